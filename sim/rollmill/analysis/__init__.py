@@ -1,0 +1,1 @@
+"""Counts and exact answers in; intervals, verdicts and judged claims out."""

@@ -1,0 +1,1 @@
+"""Kernel timings that can be compared between runs."""

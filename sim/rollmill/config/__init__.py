@@ -1,0 +1,1 @@
+"""TOML or a dict in, validated cells out."""

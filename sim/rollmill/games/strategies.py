@@ -1,0 +1,133 @@
+"""Loading strategies and asking them for decisions. Built-in ones load as a user's file does."""
+
+import hashlib
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from rollmill._errors import ConfigError, located
+from rollmill._paths import bundled
+from rollmill.parsing.names import canonical, quoted, unknown
+from rollmill.parsing.numbers import read_number
+
+Decision = TypeVar("Decision")
+
+_ROUNDING = Fraction(1, 10**9)
+_IMPORT_LOCK = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Strategy:
+    name: str
+    function: Callable[..., Any]
+
+    def ask(self, view: object, read: Callable[[Any], Decision]) -> Decision:
+        """Return the decision at `view`, which `read` checks. Asking twice exposes randomness."""
+        try:
+            first, second = read(self._answer(view)), read(self._answer(view))
+            if first != second:
+                raise ConfigError("gave two different answers; a strategy must not be random")
+        except ConfigError as error:
+            where = f"strategy {quoted(self.name)}, at {view}"
+            raise ConfigError(f"{where}: {error}") from error.__cause__
+        return first
+
+    def _answer(self, view: object) -> Any:
+        try:
+            answer = self.function(view)
+            # A generator runs the user's code as it is read.
+            return list(answer) if hasattr(answer, "__next__") else answer
+        except (Exception, SystemExit) as error:
+            raise ConfigError(f"raised {describe_failure(error)}") from error
+
+
+def load_strategy(value: object, folder: Path, module: str, names: Collection[str]) -> Strategy:
+    """Return a function, a `file.py:function` under `folder`, or one of `names` in `module`."""
+    if callable(value):
+        return Strategy(getattr(value, "__name__", type(value).__name__), value)
+    if isinstance(value, str) and canonical(value) in names:
+        name = canonical(value)
+        return Strategy(name, getattr(load_file(bundled("strategies") / f"{module}.py"), name))
+    if not isinstance(value, str) or ".py" not in value.lower():
+        hint = 'Your own goes as "file.py:function".'
+        raise ConfigError(f"{unknown('strategy', value, names)} {hint}")
+    file, _, function = (part.strip() for part in value.rpartition(":"))
+    with located(f"strategy {quoted(value)}"):
+        if not file.lower().endswith(".py"):
+            raise ConfigError('name the function too, as in "file.py:function"')
+        loaded = load_file(strategy_path(file, folder))
+        return Strategy(f"{file}:{function}", find_function(loaded, function))
+
+
+def strategy_path(file: str, folder: Path) -> Path:
+    """Return where a strategy file is; a config written on Windows works elsewhere too."""
+    return folder / file.strip().replace("\\", "/")
+
+
+def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
+    functions = {key: value for key, value in vars(module).items() if callable(value)}
+    if not functions:
+        raise ConfigError(f"the file defines no function; add def {name}(...)")
+    if name not in functions:
+        raise unknown("function", name, functions)
+    return functions[name]
+
+
+def load_file(path: Path) -> ModuleType:
+    """Run a Python file, once for each content, without leaving bytecode beside it."""
+    try:
+        source = path.read_bytes()
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise ConfigError(f"cannot read {quoted(str(path))}: {reason}") from None
+    return load_source(source, path.absolute())
+
+
+@lru_cache(maxsize=256)
+def load_source(source: bytes, path: Path) -> ModuleType:
+    module = ModuleType(f"_rollmill_strategy_{hashlib.sha256(source).hexdigest()[:16]}")
+    module.__file__ = str(path)
+    with _IMPORT_LOCK:
+        # Dataclasses look their module up by name, and a file may import its neighbours.
+        sys.modules[module.__name__] = module
+        sys.path.append(str(path.parent))
+        try:
+            utf16 = source[:2] in (b"\xff\xfe", b"\xfe\xff")
+            code = compile(source.decode("utf-16") if utf16 else source, str(path), "exec")
+            exec(code, vars(module))  # noqa: S102 - a strategy file is code, and runs as the user
+        except (Exception, SystemExit) as error:
+            raise ConfigError(f"loading it raised {describe_failure(error)}") from error
+        finally:
+            sys.path.remove(str(path.parent))
+    return module
+
+
+def describe_failure(error: BaseException) -> str:
+    """Name an exception and the line of the user's code that it came from."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    own = [frame for frame in frames if frame.filename == frames[0].filename]
+    line = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{line}"
+
+
+def read_chances(answer: Any, read: Callable[[Any], Decision]) -> dict[Decision, Fraction]:
+    """Read one decision, or a dict of decisions to probabilities, leaving out those of zero."""
+    if not isinstance(answer, Mapping):
+        return {read(answer): Fraction(1)}
+    chances: dict[Decision, Fraction] = {}
+    for decision, typed in answer.items():
+        key, chance = read(decision), read_number(typed)
+        if not 0 <= chance <= 1 + _ROUNDING:
+            raise ConfigError(f"returned the probability {quoted(typed)}, outside 0 to 1")
+        chances[key] = chances.get(key, Fraction(0)) + chance
+    total = sum(chances.values())
+    if abs(total - 1) > _ROUNDING:
+        raise ConfigError(f"returned probabilities that add up to {float(total):.12g}, not 1")
+    return {decision: chance / total for decision, chance in chances.items() if chance}

@@ -1,0 +1,1 @@
+"""Batches, the schedulers that play them and the store that keeps them."""
