@@ -1,0 +1,27 @@
+"""Plays games of chance by the billion, and checks the results against exact odds.
+
+The names in `__all__` are the public interface. Every submodule is private.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from rollmill._errors import ConfigError, RunError
+from rollmill._version import __version__
+
+if TYPE_CHECKING:
+    from rollmill._api.functions import Run, exact, load, run
+
+__all__ = ["ConfigError", "Run", "RunError", "__version__", "exact", "load", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `rollmill --help` does not wait for NumPy.
+    if name not in __all__:
+        raise AttributeError(f"module 'rollmill' has no attribute {name!r}")
+    from rollmill._api import functions
+
+    return getattr(functions, name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

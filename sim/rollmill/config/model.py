@@ -11,6 +11,8 @@ from rollmill.games.model import Setup
 
 MOST_TRIALS = 10**15
 DEFAULT_ALPHA = 1e-6
+# How near, relatively, two numbers must be to count as equal when either is a float.
+FLOAT_TOLERANCE = Fraction(1, 10**9)
 
 
 @dataclass(frozen=True)
@@ -80,3 +82,4 @@ class Plan:
     seconds: float | None = None
     # The config with flags applied, ready for JSON. Running it gives this plan again.
     config: dict[str, Any] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()

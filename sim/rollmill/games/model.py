@@ -27,6 +27,10 @@ class Metric:
     values: tuple[int | Fraction, ...] | None = None
     # What a trial costs, if the values are winnings.
     price: Fraction | None = None
+    # Whether the last outcome stands for all larger values too.
+    open_ended: bool = False
+    # Whether the user named it, so that its letter case counts.
+    coined: bool = False
 
     @classmethod
     def numeric(cls, name: str, values: Iterable[int]) -> "Metric":
@@ -55,6 +59,11 @@ class Setup(ABC):
     default_trials: int = 10**8
     method: str = "plain"
 
+    def pace(self, nanoseconds: float) -> None:
+        """Size batches and the default trials from a trial's cost, reckoned and never timed."""
+        self.batch_trials = max(2**12, 2 ** int(5e7 / nanoseconds).bit_length() // 2)
+        self.default_trials = min(10**8, 10 ** (len(str(int(2e10 / nanoseconds))) - 1))
+
     @abstractmethod
     def count(self, stream: Stream, trials: int) -> list[int]:
         """Play exactly the stream's first `trials` trials, and count each metric's outcomes.
@@ -67,7 +76,7 @@ class Setup(ABC):
         """Yield the trials that `count` plays, in order, a few at a time and without end.
 
         Each metric has a column of outcome positions under its name. Any other column has one
-        row a trial, and further axes become lists, which leave out masked entries.
+        row a trial. Further axes become lists, and the innermost leave out masked entries.
         """
 
     @abstractmethod

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -77,7 +78,8 @@ def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
         raise ConfigError(f"the file defines no function; add def {name}(...)")
     if name not in functions:
         raise unknown("function", name, functions)
-    return functions[name]
+    found: Callable[..., Any] = functions[name]
+    return found
 
 
 def load_file(path: Path) -> ModuleType:
@@ -124,10 +126,22 @@ def read_chances(answer: Any, read: Callable[[Any], Decision]) -> dict[Decision,
     chances: dict[Decision, Fraction] = {}
     for decision, typed in answer.items():
         key, chance = read(decision), read_number(typed)
-        if not 0 <= chance <= 1 + _ROUNDING:
+        if chance < 0 or chance - _ROUNDING > 1:
             raise ConfigError(f"returned the probability {quoted(typed)}, outside 0 to 1")
         chances[key] = chances.get(key, Fraction(0)) + chance
     total = sum(chances.values())
     if abs(total - 1) > _ROUNDING:
         raise ConfigError(f"returned probabilities that add up to {float(total):.12g}, not 1")
     return {decision: chance / total for decision, chance in chances.items() if chance}
+
+
+def read_count(answer: object, what: str, most: int) -> int:
+    """Read a whole number from 0 to `most` that a strategy returned."""
+    if isinstance(answer, bool) or not isinstance(answer, Real) or answer not in range(most + 1):
+        raise ConfigError(f"returned {answer!r:.60} as {what}; it must be from 0 to {most}")
+    return int(float(answer))
+
+
+def digest_of(decisions: object) -> str:
+    """Identify a strategy by its decisions, given as nested lists and tuples of numbers."""
+    return hashlib.sha256(repr(decisions).encode()).hexdigest()[:16]

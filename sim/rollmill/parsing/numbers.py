@@ -48,11 +48,11 @@ def read_number(value: object) -> Fraction:
             raise ConfigError(
                 f"{quoted(value)} is ambiguous: write it without the comma, or with a decimal point"
             )
-        return _read_text(value)
+        return read_text(value)
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, Decimal):
-        return _read_text(str(value))
+        return read_text(str(value))
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and math.isfinite(value):
         return _simplest(float(value))
     raise ConfigError(f"expected a number, not {quoted(value)}")
@@ -62,7 +62,7 @@ def read_whole(value: object, least: int, most: int) -> int:
     """Read a whole number from `least` to `most`, both included."""
     if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", plain_text(value)):
         raise ConfigError(f"{quoted(value)} is ambiguous: write it without the point")
-    number = _read_text(value) if isinstance(value, str) else read_number(value)
+    number = read_text(value) if isinstance(value, str) else read_number(value)
     if number.denominator != 1:
         raise ConfigError(f"expected a whole number, not {quoted(value)}")
     if not least <= number <= most:
@@ -105,7 +105,8 @@ def _simplest(value: float) -> Fraction:
     return simple if fits else typed
 
 
-def _read_text(typed: str) -> Fraction:
+def read_text(typed: str) -> Fraction:
+    """Read a number in which a comma can only group thousands."""
     if len(typed) > _LONGEST_NUMBER:
         raise ConfigError(f"{quoted(typed)} is too long for a number")
     top, slash, bottom = plain_text(typed).lower().partition("/")

@@ -45,6 +45,8 @@ class Finding:
     tally: Tally = Tally()
     # Running totals in order of trials, at about each doubling, ending with `tally`.
     history: tuple[Tally, ...] = ()
+    # Trials a second on one core, if the run was long enough to measure it.
+    rate: float | None = None
 
 
 @dataclass(frozen=True)

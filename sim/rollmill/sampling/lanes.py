@@ -4,7 +4,7 @@
 and comparisons, lane by lane, with other lanes or with a plain integer. Arithmetic wraps in the
 array's own type. A comparison gives all ones (-1) where it holds and 0 elsewhere.
 
-No operation moves data between lanes, so results are the same for every register width.
+A lane's result depends on no other lane, so counts are the same for every register width.
 """
 
 import operator
@@ -193,6 +193,37 @@ def lane_sum(_: Any, lanes: Any) -> Any:
         return context.cast(builder, total, wide.dtype, types.int64)
 
     return types.int64(lanes), emit
+
+
+@_primitive
+def held_lanes(_: Any, mask: Any) -> Any:
+    """Return a uint64 with bit i set where a comparison held in lane i."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        held = builder.icmp_signed("<", args[0], mask.llvm(None))
+        bits = builder.bitcast(held, ir.IntType(mask.count))
+        return bits if mask.count == 64 else builder.zext(bits, ir.IntType(64))
+
+    return types.uint64(mask), emit
+
+
+@_primitive
+def look_up(_: Any, table: Any, index: Any) -> Any:
+    """Return `table[index]` in byte lanes. The register `table` repeats its 16 entries."""
+    shuffles = {32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if index.count in shuffles:
+            shape = ir.FunctionType(index.llvm, [index.llvm] * 2)
+            shuffle = cgutils.get_or_insert_function(builder.module, shape, shuffles[index.count])
+            return builder.call(shuffle, args)
+        result = index.llvm(ir.Undefined)
+        for lane in map(ir.IntType(32), range(index.count)):
+            entry = builder.extract_element(args[0], builder.extract_element(args[1], lane))
+            result = builder.insert_element(result, entry, lane)
+        return result
+
+    return index(table, index), emit
 
 
 def _define(operators: list[Any], build: Build) -> None:

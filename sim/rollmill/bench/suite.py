@@ -1,0 +1,116 @@
+"""A whole run of `rollmill bench`, as a table."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from rollmill.analysis.significance import AGREES, DISAGREES
+from rollmill.analysis.table import Row, Table
+from rollmill.bench.baseline import INCONCLUSIVE, SLOWER, Baseline, judge_ratio, speed_ratio
+from rollmill.bench.calibration import Calibration
+from rollmill.bench.timing import Benchmark, Spread, find_benchmarks, take_samples
+from rollmill.report.terminal import wrapped
+from rollmill.report.wording import number
+from rollmill.runs.machine import cpu_name, timestamp, versions
+from rollmill.runs.store.files import replacing
+
+_TYPES = {
+    **{"benchmark": str, "game": str, "game_version": int, "trials": int, "samples": int},
+    **{"rate": float, "rate_low": float, "rate_high": float},
+    **{"score": float, "score_low": float, "score_high": float},
+    **{"compile_seconds": float, "workers": int, "scaling": float, "check": str},
+    **{"ratio": float, "ratio_low": float, "ratio_high": float, "verdict": str},
+    **dict.fromkeys(("cpu", "baseline_cpu", "rollmill", "python", "numpy", "numba", "time"), str),
+}
+_MORE_ROUNDS = 3
+_log = logging.getLogger("rollmill")
+
+
+def run_suite(
+    filters: Sequence[str],
+    seconds: float,
+    workers: int,
+    baseline: Baseline | None,
+    threshold: float,
+) -> Table:
+    benchmarks = [Benchmark(name, cell) for name, cell in find_benchmarks(filters).items()]
+    calibration = Calibration()
+    take_samples(benchmarks, calibration, seconds)
+    comparable = baseline is not None and baseline.cpu == cpu_name()
+    if baseline and not comparable:
+        _log.warning(
+            "the baseline is from another CPU type, %s, and this is %s: no verdict is possible",
+            *(baseline.cpu, cpu_name()),
+        )
+
+    def comparison(benchmark: Benchmark) -> Row:
+        if baseline is None:
+            return {}
+        row: Row = {"baseline_cpu": baseline.cpu, "verdict": INCONCLUSIVE}
+        if benchmark.name in baseline.scores:
+            ratio = speed_ratio(Spread.of(benchmark.scores), baseline.scores[benchmark.name])
+            row |= _spread_columns("ratio", ratio)
+            row["verdict"] = judge_ratio(ratio, threshold) if comparable else INCONCLUSIVE
+        return row
+
+    for _ in range(_MORE_ROUNDS if comparable else 0):
+        rows = {benchmark: comparison(benchmark) for benchmark in benchmarks}
+        doubted = [
+            b
+            for b, row in rows.items()
+            if "ratio" in row and row["verdict"] in (SLOWER, INCONCLUSIVE)
+        ]
+        if doubted:
+            _log.info("taking more samples of %s", ", ".join(each.name for each in doubted))
+            take_samples(doubted, calibration, seconds)
+    table = Table(_TYPES)
+    machine = {"cpu": cpu_name(), "time": timestamp(), "workers": workers, **versions()}
+    for benchmark in benchmarks:
+        table.add(1, machine | _measurements(benchmark, workers) | comparison(benchmark))
+    return table
+
+
+def _spread_columns(name: str, spread: Spread) -> Row:
+    return {name: spread.middle, f"{name}_low": spread.low, f"{name}_high": spread.high}
+
+
+def _measurements(benchmark: Benchmark, workers: int) -> Row:
+    return {
+        "benchmark": benchmark.name,
+        "game": benchmark.cell.game,
+        "game_version": benchmark.cell.version,
+        "trials": benchmark.tally.trials,
+        "samples": len(benchmark.rates),
+        **_spread_columns("rate", Spread.of(benchmark.rates)),
+        **_spread_columns("score", Spread.of(benchmark.scores)),
+        "compile_seconds": benchmark.compile_seconds,
+        "scaling": benchmark.scaling(workers),
+        "check": AGREES if benchmark.is_right() else DISAGREES,
+    }
+
+
+def has_failed(table: Table) -> bool:
+    return DISAGREES in table.columns["check"] or SLOWER in table.columns["verdict"]
+
+
+def save_suite(table: Table, path: Path) -> None:
+    with replacing(path) as file:
+        pq.write_table(table.arrow(), file, write_page_checksum=True)
+
+
+def suite_lines(table: Table) -> Iterator[str]:
+    rows = list(table.rows())
+    workers, against = rows[0]["workers"], "  against baseline" * bool(rows[0]["verdict"])
+    yield from wrapped(f"Millions of trials a second on one core of {rows[0]['cpu']}")
+    cores = f"{workers} core{'s' * (workers > 1)}"
+    yield f"{'benchmark':<16}{'rate':>6} {'95%':<13}{'compile':>7}{cores:>9}  counts{against}"
+    for row in rows:
+        rate, low, high = (number(row[name] / 1e6, 3) for name in ("rate", "rate_low", "rate_high"))
+        line = f"{row['benchmark']:<16}{rate:>6} {f'{low}-{high}':<13}"
+        line += f"{row['compile_seconds']:>5.1f} s{row['scaling']:>8.2f}x  {row['check']:<7}"
+        if row["verdict"]:
+            ratio = f"{row['ratio']:.2f}x" if row["ratio"] else "new"
+            line += f" {ratio:<5}  {row['verdict']}"
+        yield line.rstrip()

@@ -1,0 +1,69 @@
+"""Arguments that several commands share."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rollmill._errors import ConfigError, located
+
+if TYPE_CHECKING:
+    from rollmill.config.model import Plan
+
+Target = Annotated[str, typer.Argument(help="A config file, a game or a bundled config.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.", readable=False)]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Set a game's parameter. May be repeated."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON array of rows.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 if a claim is refuted.")]
+TableName = Annotated[
+    str, typer.Option("--table", metavar="NAME", help="The rows: results, summary or claims.")
+]
+
+
+def flag(metavar: str, text: str) -> Any:
+    """Declare a flag whose value rollmill reads itself, as leniently as in a config."""
+    return typer.Option(metavar=metavar, help=text, show_default=False, readable=False)
+
+
+def plan_from(target: str, flags: Mapping[str, Any], settings: list[str] | None) -> "Plan":
+    from rollmill.config.plans import read_plan
+
+    table: dict[str, Any] = {}
+    for setting in settings or ():
+        key, equals, value = map(str.strip, setting.partition("="))
+        with located(f"--set {key}"):
+            if not (key and equals and value):
+                raise ConfigError("expected KEY=VALUE, such as --set rolls=4")
+            if key in table:
+                raise ConfigError("is given twice; keep one")
+            table[key] = _toml_or_word(value)
+    # A strategy that prints must not spoil the JSON on standard output.
+    with redirect_stdout(sys.stderr):
+        return read_plan(target, flags, table)
+
+
+def _toml_or_word(value: str) -> Any:
+    from rollmill.config.files import parse_toml
+
+    try:
+        table = parse_toml(f"value = {value}")
+    except ConfigError:
+        if value[0] in "[{\"'“‘":
+            raise
+        return value
+    # TOML would drop what follows a # without a word.
+    whole = len(table) == 1 and ("#" not in value or value[0] in "[{\"'")
+    return table["value"] if whole else value
+
+
+def table_name(typed: str) -> str:
+    from rollmill.analysis.tables import TABLE_NAMES
+    from rollmill.parsing.names import choose
+
+    return choose("table", typed, TABLE_NAMES)

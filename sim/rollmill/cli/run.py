@@ -1,0 +1,76 @@
+"""`rollmill run`."""
+
+import logging
+import sys
+import time
+from contextlib import nullcontext, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rollmill.cli import console, options, output, signals
+
+
+def run(
+    target: options.Target = "tour",
+    settings: options.Settings = None,
+    out: Annotated[
+        Path | None, options.flag("DIR", "Results folder [results/TARGET-SEED].")
+    ] = None,
+    seed: Annotated[str | None, options.flag("N", "Decides all the dice [0].")] = None,
+    trials: Annotated[str | None, options.flag("N", "Total for each cell, such as 1e9.")] = None,
+    precision: Annotated[str | None, options.flag("WIDTH", "Stop at this 95% half-width.")] = None,
+    time_limit: Annotated[
+        str | None, typer.Option("--time", metavar="TIME", help="Stop after, say, 90s or 8h.")
+    ] = None,
+    workers: Annotated[str | None, options.flag("N", "Threads [the cores available].")] = None,
+    shard: Annotated[
+        str | None, options.flag("I/N", "Play only part I of N, to merge later.")
+    ] = None,
+    scheduler: Annotated[str | None, options.flag("ADDRESS", "Play on this Dask cluster.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List cells, saved work and the time needed.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
+    as_json: options.Json = False,
+    strict: options.Strict = False,
+    table: options.TableName = "results",
+) -> None:
+    """Simulate, and print each figure beside its exact value."""
+    started = time.monotonic()
+    from rollmill._api import operations
+    from rollmill.cli.progress import progress_display
+    from rollmill.runs.engine import Control
+
+    if quiet:
+        logging.getLogger("rollmill").setLevel(logging.WARNING)
+    table = options.table_name(table)
+    place = operations.Placement.read(out, workers, shard, scheduler)
+    flags = {"seed": seed, "trials": trials, "precision": precision, "time": time_limit}
+    plan = options.plan_from(target, flags, settings)
+    part = f"-shard-{place.shard.number}-of-{place.shard.of}" if place.shard else ""
+    place = replace(place, out=out or Path("results", f"{plan.name}-{plan.seed}{part}"))
+    if dry_run:
+        from rollmill.cli.preview import print_preview
+
+        print_preview(operations.preview(plan, place), plan.seconds, place.workers, as_json)
+        return
+    control = Control(started)
+
+    def stop() -> bool:
+        control.stop.set()
+        return control.playing
+
+    signals.stoppers.append(stop)
+    display = nullcontext() if quiet else progress_display()
+    with redirect_stdout(sys.stderr), display as control.show:
+        outcome = operations.play(plan, place, control)
+    if as_json or not signals.received:
+        output.print_outcome(outcome, table, as_json)
+    if signals.received:
+        console.note(f"Stopped, and saved in {place.out}. The same command goes on from here.")
+    elif not quiet:
+        console.note(f"Saved in {place.out}")
+    output.conclude(outcome, strict)

@@ -1,0 +1,58 @@
+"""The keys that say how long to play and how strictly to judge."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from rollmill._errors import ConfigError, located
+from rollmill.config.model import MOST_TRIALS, Precision
+from rollmill.config.outcomes import find_metric, find_outcome
+from rollmill.games.model import Setup
+from rollmill.parsing.figures import read_share
+from rollmill.parsing.names import quoted, read_table
+from rollmill.parsing.numbers import read_seconds, read_whole
+
+MOST_RECORDS = 10**10
+
+
+def _read_small_share(typed: object) -> tuple[float, bool]:
+    share, percent = read_share(typed)
+    if share >= 1 or share * 10**100 < 1:
+        raise ConfigError(f'expected a number below 1, such as 0.001 or "1%", not {quoted(typed)}')
+    return float(share), percent
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "seed": partial(read_whole, least=0, most=2**64 - 1),
+    "trials": partial(read_whole, least=1, most=MOST_TRIALS),
+    "records": partial(read_whole, least=0, most=MOST_RECORDS),
+    "time": read_seconds,
+    "alpha": lambda typed: _read_small_share(typed)[0],
+    "precision": _read_small_share,
+    "watch": partial(read_table, known=("metric", "outcome")),
+}
+
+
+def read_budgets(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Read those keys of `table` that are not about a game."""
+    budgets = {}
+    for key in filter(_READERS.__contains__, table):
+        with located(key):
+            budgets[key] = _READERS[key](table[key])
+    return budgets
+
+
+def precision_for(budgets: Mapping[str, Any], setup: Setup) -> Precision | None:
+    if "precision" not in budgets:
+        if "watch" in budgets:
+            raise ConfigError('watch: needs a precision too, such as precision = "1%"')
+        return None
+    width, percent = budgets["precision"]
+    if "watch" not in budgets:
+        return Precision(width)
+    with located("watch"):
+        metric = find_metric(budgets["watch"].get("metric"), setup.metrics)
+        if "outcome" not in budgets["watch"]:
+            raise ConfigError('needs an outcome, as in { metric = "matches", outcome = 5 }')
+        outcome = find_outcome(budgets["watch"]["outcome"], metric)
+    return Precision(width, relative=percent, watch=(metric.name, outcome))

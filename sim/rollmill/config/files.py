@@ -1,0 +1,120 @@
+"""Finding a target, and reading a config file however an editor saved it."""
+
+import codecs
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rollmill._errors import ConfigError, located
+from rollmill._paths import bundled
+from rollmill.games import game_names
+from rollmill.parsing.names import canonical, quoted, unknown
+
+LARGEST_FILE = 2_000_000
+Target = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    # What the default results folder is named after.
+    name: str
+    table: Mapping[str, Any]
+    # What strategy files are relative to.
+    folder: Path
+    # The file as messages name it, and its text; both empty if there is no file.
+    label: str = ""
+    text: str = ""
+
+
+def bundled_configs() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(bundled("configs").glob("*.toml"))}
+
+
+def find_source(target: Target) -> Source:
+    """Take `target` as a config, a file, a game's name or a bundled config's name."""
+    if isinstance(target, Mapping):
+        return Source("config", target, Path())
+    if not isinstance(target, str | os.PathLike):
+        raise ConfigError(f"expected a file, a name or a config dict, not {quoted(target)}")
+    typed = os.fspath(target)
+    # Not Path's methods, which raise for a name that is too long.
+    if os.path.exists(typed) and not os.path.isdir(typed):  # noqa: PTH110, PTH112
+        return _read_file(Path(typed), typed)
+    name, configs = canonical(typed), bundled_configs()
+    if name in game_names():
+        return Source(name, {"experiment": [{"game": name}]}, Path())
+    if name in configs:
+        return _read_file(configs[name], configs[name].name)
+    if os.path.isdir(typed):  # noqa: PTH112
+        raise ConfigError(f"{quoted(typed)} is a folder; name a config file, or use compare on it")
+    if name.endswith(".toml") or os.sep in typed:
+        raise ConfigError(f"{typed}: no such file")
+    raise unknown("file, game or bundled config", typed, [*game_names(), *configs])
+
+
+def _read_file(path: Path, label: str) -> Source:
+    with located(label):
+        try:
+            with path.open("rb") as file:
+                content = file.read(LARGEST_FILE + 1)
+        except OSError as error:
+            raise ConfigError(f"cannot read it: {error.strerror}") from None
+        if len(content) > LARGEST_FILE:
+            raise ConfigError(f"a config may have {LARGEST_FILE:,} bytes; use a sweep or split it")
+        text = _decode(content)
+        return Source(path.stem, parse_toml(text), path.parent, label, text)
+
+
+def _decode(content: bytes) -> str:
+    if content[:4] in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE):
+        encoding = "utf-32"
+    elif content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        encoding = "utf-16"
+    elif b"\0" in content[:2]:
+        encoding = "utf-16-le" if content[0] else "utf-16-be"
+    else:
+        encoding = "utf-8"
+    try:
+        return re.sub(r"\r\n?", "\n", content.decode(encoding).lstrip("\ufeff"))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"line {line}: not valid {encoding.upper()}; save it as UTF-8") from None
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    # The parser's cost is quadratic in the parts of a dotted key.
+    if re.search(r"""(?:\.[ \t]*+[\w"'-]++[ \t]*+){100}""", text):
+        raise ConfigError("a dotted key has over 100 parts")
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(_explain(str(error), text)) from None
+    except RecursionError:
+        raise ConfigError("lists or tables are nested too deep") from None
+    except ValueError:
+        raise ConfigError("a number has too many digits") from None
+
+
+def _explain(message: str, text: str) -> str:
+    """Turn the parser's message into the line and its likely cause."""
+    lines = text.rstrip("\n").split("\n")
+    place = re.search(r"at line (\d+)", message)
+    number = min(int(place[1]), len(lines)) if place else len(lines)
+    line, cause = lines[number - 1].strip(), message.partition(" (at ")[0].lower()
+    if re.search("[“”‘’„«»]", line):
+        cause = 'it has curly quotes; type straight ones (")'
+    elif re.search(r"[^\S \t]", lines[number - 1]):
+        cause = "it has a non-breaking or other special space; type a plain one"
+    elif re.fullmatch(r"\[\[?\s*experiment(\.claim)?\s*\]\]?", line, re.IGNORECASE):
+        cause = "start each experiment with [[experiment]], each claim with [[experiment.claim]]"
+    elif "overwrite" in cause or "duplicate" in cause:
+        cause = "this key is given twice; keep one"
+    elif "\\" in line:
+        cause += "; write a path with / or in single quotes"
+    elif re.match(r"""[^=]*=\s*[^\s"'\[{]""", line):
+        cause += '; text, and numbers such as "10M" or "1,000,000", go in quotes'
+    return f"line {number}: {quoted(line)} is not TOML: {cause}"

@@ -1,0 +1,115 @@
+"""Pools, prize tiers and the presets."""
+
+import re
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from rollmill._errors import ConfigError, located
+from rollmill.games.parameters import read_list
+from rollmill.parsing.names import quoted, read_table
+from rollmill.parsing.numbers import plain_text, read_whole
+
+LARGEST_POOL = 30_000
+MOST_DRAWN = 1000
+MOST_RESULTS = 10_000
+NO_TIER = "none"
+
+# The matches in each part of a draw: a pool's main balls, then its bonus balls if it has any.
+Result = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Pool:
+    size: int
+    pick: int
+    drawn: int
+    bonus: int = 0
+
+    @property
+    def parts(self) -> tuple[int, ...]:
+        """The balls drawn in each part."""
+        return (self.drawn, self.bonus) if self.bonus else (self.drawn,)
+
+
+_EURO_TIERS = "5+2 5+1 5+0 4+2 4+1 3+2 4+0 2+2 3+1 3+0 1+2 2+1"
+_AMERICAN_TIERS = "5+1 5+0 4+1 4+0 3+1 3+0 2+1 1+1 0+1"
+PRESETS = {
+    "finnish-lotto": ((Pool(40, 7, 7, bonus=1),), "7 6+1 6+0 5 4 3+1"),
+    "eurojackpot": ((Pool(50, 5, 5), Pool(12, 2, 2)), _EURO_TIERS),
+    "euromillions": ((Pool(50, 5, 5), Pool(12, 2, 2)), f"{_EURO_TIERS} 2+0"),
+    "powerball": ((Pool(69, 5, 5), Pool(26, 1, 1)), _AMERICAN_TIERS),
+    "mega-millions": ((Pool(70, 5, 5), Pool(24, 1, 1)), _AMERICAN_TIERS),
+    "uk-lotto": ((Pool(59, 6, 6, bonus=1),), "6 5+1 5+0 4 3 2"),
+}
+
+
+def read_pools(value: object) -> tuple[Pool, ...]:
+    pools = tuple(map(_read_pool, read_list(value, "[{ size = 49, pick = 6 }]", most=4)))
+    if prod(result_shape(pools)) > MOST_RESULTS:
+        raise ConfigError(f"these pools can match in over {MOST_RESULTS:,} ways; pick fewer balls")
+    return pools
+
+
+def _read_pool(value: object) -> Pool:
+    table = read_table(value, ("size", "pick", "drawn", "bonus"))
+    numbers = {}
+    for key, typed in table.items():
+        with located(key):
+            most = LARGEST_POOL if key == "size" else MOST_DRAWN
+            numbers[key] = read_whole(typed, 0 if key == "bonus" else 1, most)
+    if not {"size", "pick"} <= numbers.keys():
+        raise ConfigError("a pool needs size and pick, as in { size = 49, pick = 6 }")
+    pool = Pool(**{"drawn": numbers["pick"]} | numbers)
+    if (needed := max(pool.pick, pool.drawn + pool.bonus)) > pool.size:
+        raise ConfigError(f"cannot take {needed} balls from a pool of {pool.size}")
+    return pool
+
+
+def read_tier(value: object) -> str:
+    text = plain_text(value) if isinstance(value, str) else quoted(value)
+    if not re.fullmatch(r"\d{1,4}(\s*\+\s*\d{1,4})*", text, re.ASCII):
+        raise ConfigError(f'expected a tier such as "6" or "5+1", not {quoted(value)}')
+    return "+".join(str(int(part)) for part in text.split("+"))
+
+
+def read_tiers(value: object) -> tuple[str, ...]:
+    return tuple(map(read_tier, read_list(value, '["6", "5+1", "5+0"]', most=1000)))
+
+
+def result_shape(pools: tuple[Pool, ...]) -> tuple[int, ...]:
+    return tuple(min(balls, pool.pick) + 1 for pool in pools for balls in pool.parts)
+
+
+def all_results(pools: tuple[Pool, ...]) -> list[Result]:
+    return list(product(*map(range, result_shape(pools))))
+
+
+def assign_tiers(pools: tuple[Pool, ...], tiers: tuple[str, ...]) -> list[int]:
+    """Return the position of the first tier that each result meets, or one past the last."""
+    positions: dict[Result, int] = {}
+    for position, tier in enumerate(tiers):
+        if positions.setdefault(tuple(map(int, tier.split("+"))), position) != position:
+            raise ConfigError(f"the tier {quoted(tier)} is listed twice; keep one")
+    assigned, reached = [], set()
+    for result in all_results(pools):
+        leads = (result[:length] for length in range(1, len(result) + 1))
+        assigned.append(min(positions.get(lead, len(tiers)) for lead in leads))
+        if _can_happen(pools, result):
+            reached.add(assigned[-1])
+    for position, tier in enumerate(tiers):
+        if position not in reached:
+            raise ConfigError(
+                f"the tier {quoted(tier)} can never be won: no draw gives those matches, or an "
+                "earlier tier takes them all"
+            )
+    return assigned
+
+
+def _can_happen(pools: tuple[Pool, ...], result: Result) -> bool:
+    parts = iter(result)
+    for pool in pools:
+        matched = sum(next(parts) for _ in pool.parts)
+        if matched > pool.pick or sum(pool.parts) - matched > pool.size - pool.pick:
+            return False
+    return True

@@ -1,0 +1,144 @@
+"""One round of Yubisuma: everyone raises fingers, and the first player calls the total."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
+from math import comb, lcm
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from rollmill._errors import ConfigError
+from rollmill.games.model import Exact, Game, Metric, Records, Setup
+from rollmill.games.parameters import Parameters, read_list, reader, whole
+from rollmill.games.strategies import digest_of, load_strategy, read_chances, read_count
+from rollmill.games.thumbs.exact import round_chances
+from rollmill.parsing.names import choose
+from rollmill.parsing.numbers import plain_number, read_number
+from rollmill.sampling.blocks import BLOCK, new_rows, plan_digits
+from rollmill.sampling.streams import Stream
+from rollmill.sampling.weights import pack_weights
+
+MOST_FINGERS = 100
+LARGEST_TOTAL = 2000
+# Of the denominator of a total's chance.
+_MOST_BITS = 20_000
+_COINS_IN_A_ROW = 15
+STRATEGIES = {
+    "mean": "Calls the overall mean, rounded down",
+    "informed": "Adds the own raise to the others' likeliest total",
+    "mixed": "Adds the own raise to a uniformly chosen possible total of the others",
+}
+
+
+@dataclass(frozen=True)
+class View:
+    own: int
+    others: tuple[int, ...]
+    raises: tuple[Fraction, ...] = field(repr=False)
+
+
+def _read_raises(value: object) -> str | tuple[Fraction, ...]:
+    if isinstance(value, str):
+        return choose("way of raising", value, ("uniform", "coin"))
+    weights = tuple(map(read_number, read_list(value, "[1, 2, 1]", MOST_FINGERS + 1)))
+    if min(weights) < 0 or not any(weights):
+        raise ConfigError("weights must not be negative, nor all zero")
+    return weights
+
+
+class ThumbsParameters(Parameters):
+    players: Annotated[int, whole(1, 1000)] = Field(2, description="Players, the caller included")
+    fingers: Annotated[int, whole(1, MOST_FINGERS)] = Field(2, description="Fingers of each player")
+    raises: Annotated[str | tuple[Fraction, ...], reader(_read_raises)] = Field(
+        "uniform", description="uniform, coin, or a weight for each count from 0: [1, 2, 1]"
+    )
+    strategy: Any = Field("mean", description='The call: a built-in one, or "file.py:function"')
+
+
+class Thumbs(Setup):
+    def __init__(self, given: ThumbsParameters, folder: Path) -> None:
+        self.players, self.raises = given.players, _raise_chances(given)
+        most = given.players * given.fingers
+        if most > LARGEST_TOTAL:
+            raise ConfigError(f"players times fingers may be {LARGEST_TOTAL:,}, not {most:,}")
+        if (
+            lcm(*(each.denominator for each in self.raises)).bit_length() * self.players
+            > _MOST_BITS
+        ):
+            raise ConfigError("raises: too many digits for this many players; round the weights")
+        strategy = load_strategy(given.strategy, folder, "thumbs", STRATEGIES)
+        read = partial(read_chances, read=partial(read_count, what="the call", most=most))
+        others = (given.fingers,) * (given.players - 1)
+        self.calls = [
+            strategy.ask(View(own, others, self.raises), read) if chance else {0: Fraction(1)}
+            for own, chance in enumerate(self.raises)
+        ]
+        bounds = _row_bounds(given)
+        self.rows_each = max(1, len(bounds))
+        self.tables = (
+            plan_digits(bounds * given.players),
+            len(bounds) if given.raises == "coin" else 0,
+            pack_weights([dict(enumerate(self.raises))]),
+            pack_weights(self.calls),
+        )
+        self.metrics = (Metric.numeric("total", range(most + 1)), Metric.yes_no("hit"))
+        raises = given.raises if bounds else list(map(plain_number, map(Fraction, given.raises)))
+        self.params = dict(given) | {"raises": raises, "strategy": strategy.name}
+        self.identity = self.params | {
+            "raises": given.raises if bounds else list(map(str, self.raises)),
+            "strategy": digest_of([sorted(chances.items()) for chances in self.calls]),
+        }
+        each = self.rows_each / 6 if bounds else 1 if self.tables[2].span else 10 + given.fingers
+        self.pace(each * given.players + (0.5 if self.tables[3].span else 10 + most))
+
+    def _play(self, stream: Stream, trials: int) -> tuple[list[int], Any]:
+        from rollmill.games.thumbs.kernel import play
+
+        rows = new_rows(self.players * self.rows_each + 3)
+        return play(stream, trials, self.tables, rows, len(self.metrics[0].outcomes)), rows
+
+    def count(self, stream: Stream, trials: int) -> list[int]:
+        return self._play(stream, trials)[0]
+
+    def record(self, stream: Stream) -> Iterator[Records]:
+        while True:
+            rows = self._play(stream, BLOCK)[1]
+            fingers = rows[:-3].reshape(self.players, -1, BLOCK).sum(axis=1, dtype=rows.dtype)
+            yield {"fingers": fingers.T, "call": rows[-3], "total": rows[-2], "hit": rows[-1]}
+
+    def exact(self) -> Exact:
+        return round_chances(self.players, self.raises, self.calls)
+
+
+def _raise_chances(given: ThumbsParameters) -> tuple[Fraction, ...]:
+    counts = range(given.fingers + 1)
+    if isinstance(given.raises, str):
+        coins = given.raises == "coin"
+        weights = tuple(Fraction(comb(given.fingers, count) if coins else 1) for count in counts)
+    elif len(weights := given.raises) != len(counts):
+        raise ConfigError(
+            f"raises: {len(weights)} weights, but fingers = {given.fingers} needs {len(counts)}: "
+            f"one for each count from 0 to {given.fingers}"
+        )
+    return tuple(weight / sum(weights) for weight in weights)
+
+
+def _row_bounds(given: ThumbsParameters) -> list[int]:
+    """Return the bounds of one player's uniform draws; weights need none."""
+    if given.raises == "coin":
+        lefts = range(given.fingers, 0, -_COINS_IN_A_ROW)
+        return [2 ** min(left, _COINS_IN_A_ROW) for left in lefts]
+    return [given.fingers + 1] if given.raises == "uniform" else []
+
+
+GAME = Game(
+    version=1,
+    summary="One round of Yubisuma: the total of raised fingers, and whether the call hits it",
+    parameters=ThumbsParameters,
+    prepare=Thumbs,
+    strategies=STRATEGIES,
+    benchmarks={"thumbs-5": {"players": 5}},
+)

@@ -1,0 +1,46 @@
+"""The dice of one turn, and what they are judged by."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+# Faces from 1, sorted.
+Dice = tuple[int, ...]
+
+GOALS = (
+    *("yahtzee", "four-of-a-kind", "three-of-a-kind"),
+    *("full-house", "small-straight", "large-straight"),
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    dice: int
+    sides: int
+    face: int | None
+    goal: str
+
+    def matches(self, dice: Dice) -> int:
+        """Count the dice that show the named face or, with none named, the largest group."""
+        return dice.count(self.face) if self.face else max(map(dice.count, dice))
+
+    def __call__(self, dice: Dice) -> bool:
+        """Tell whether these dice meet the goal."""
+        if self.goal == "full-house":
+            largest, second, *_ = sorted([*map(dice.count, set(dice)), 0], reverse=True)
+            return largest >= 3 and second >= 2
+        if self.goal in ("small-straight", "large-straight"):
+            length = 4 if self.goal == "small-straight" else 5
+            return any(set(range(low, low + length)) <= set(dice) for low in dice)
+        needed = {"yahtzee": self.dice, "four-of-a-kind": 4, "three-of-a-kind": 3}[self.goal]
+        return self.matches(dice) >= needed
+
+    @property
+    def fewest_matches(self) -> int:
+        return 0 if self.face else 1
+
+
+@lru_cache(maxsize=64)
+def throws(dice: int, sides: int) -> tuple[Dice, ...]:
+    """Return what so many dice can show, in the order that policies list their decisions."""
+    return tuple(combinations_with_replacement(range(1, sides + 1), dice))

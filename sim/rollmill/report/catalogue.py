@@ -1,0 +1,54 @@
+"""The games, strategies and bundled configs on offer, as text."""
+
+from collections.abc import Iterator
+
+from rollmill.config.files import bundled_configs
+from rollmill.games import find_game, game_names
+from rollmill.parsing.names import choose, quoted
+from rollmill.report.terminal import wrapped
+
+_INDENT = 20
+
+
+def overview() -> Iterator[str]:
+    games = {name: find_game(name) for name in game_names()}
+    yield "Games"
+    for name, game in games.items():
+        yield from _entry(name, game.summary)
+    yield from ("", "Strategies")
+    for name, game in games.items():
+        if game.strategies:
+            yield from _entry(name, ", ".join(game.strategies))
+    yield from ("", "Bundled configs")
+    for name, file in bundled_configs().items():
+        yield from _entry(name, file.read_text("utf-8").partition("\n")[0].lstrip("# "))
+    yield from ("", "rollmill list NAME shows a game's parameters, a strategy or a config's text.")
+
+
+def details(typed: str) -> Iterator[str]:
+    games, configs = {name: find_game(name) for name in game_names()}, bundled_configs()
+    strategies = {strategy: None for game in games.values() for strategy in game.strategies}
+    name = choose("game, strategy or config", typed, [*games, *configs, *strategies])
+    if name in games:
+        game = games[name]
+        yield from wrapped(f"{name}, version {game.version}: {game.summary}")
+        yield from ("", "Parameters")
+        for key, field in game.parameters.model_fields.items():
+            default = "" if field.default is None else f" [{quoted(field.default)}]"
+            yield from _entry(key, f"{field.description}{default}")
+        if game.strategies:
+            yield from ("", "Strategies")
+        for strategy, text in game.strategies.items():
+            yield from _entry(strategy, text)
+    elif name in configs:
+        yield from configs[name].read_text("utf-8").splitlines()
+    else:
+        for game_name, game in games.items():
+            if name in game.strategies:
+                yield from wrapped(f"{name}, in {game_name}: {game.strategies[name]}")
+
+
+def _entry(name: str, text: str) -> Iterator[str]:
+    first, *rest = wrapped(text, _INDENT)
+    yield f"  {name:<{_INDENT - 3}} {first[_INDENT:]}"
+    yield from rest

@@ -1,0 +1,105 @@
+"""Advancing one track: what to play next, and adding results in order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rollmill.games.model import Setup
+from rollmill.runs.batches import FIRST_BATCH, last_boundary, next_checkpoint
+from rollmill.runs.findings import Tally
+from rollmill.runs.ledger import Ledger, Track
+from rollmill.runs.tasks import Stretch, Task
+
+# A cell's first task is tiny, so that every cell soon has data. Later ones grow by this much.
+_GROWTH = 16
+
+
+@dataclass
+class Goal:
+    """A position to reach. `is_enough` lowers it to the first checkpoint that passes."""
+
+    limit: int
+    is_enough: Callable[[Tally], bool] | None = None
+    checked: int = 0
+
+
+class Job:
+    def __init__(self, track: Track, setup: Setup, ledger: Ledger, goals: list[Goal]) -> None:
+        self.track, self.setup, self.goals = track, setup, goals
+        self.failure: BaseException | None = None
+        self._ledger, self._marks, self._full = ledger, ledger.marks(track), setup.batch_trials
+        # Positions that are saved or being played.
+        self._coming = set(self._marks)
+        # Results that arrived before the ones that they follow.
+        self._early: dict[Stretch, Tally] = {}
+        self._kept = {at for goal in goals for at in (goal.limit, self._boundary(goal.limit))}
+        # A partial batch is played again in full to go on, so its start must stay too.
+        self._kept |= {self._boundary(at) for at in self._marks if at != self._boundary(at)}
+        self._check_goals()
+
+    @property
+    def has_data(self) -> bool:
+        least = min(goal.limit for goal in self.goals)
+        return any(0 < position <= least for position in self._marks)
+
+    def trials_left(self) -> int:
+        """Reckon the trials still to play, if no goal is lowered."""
+        limit = max((goal.limit for goal in self.goals if goal.limit not in self._marks), default=0)
+        return (limit - max(at for at in self._marks if at <= limit)) // self.track.shard.of
+
+    def next_task(self, most_batches: int) -> Task | None:
+        """Plan the next trials, or return None if all are planned."""
+        if self.failure or not (stretch := self._next_stretch(0)):
+            return None
+        size = min(max(FIRST_BATCH, _GROWTH * stretch[0]), most_batches * self._full)
+        room = size * self.track.shard.of
+        stretches: list[Stretch] = []
+        while stretch := self._next_stretch(room):
+            room -= stretch[1] - stretch[0]
+            if stretches and room < 0:
+                break
+            stretches.append(stretch)
+            self._coming.add(stretch[1])
+        return Task(self.track, tuple(stretches))
+
+    def _next_stretch(self, room: int) -> Stretch | None:
+        """Return at least one batch and at most `room`, without passing a checkpoint or goal."""
+        limits = [goal.limit for goal in self.goals if goal.limit not in self._coming]
+        if not limits:
+            return None
+        limit = min(limits)
+        start = self._boundary(max(position for position in self._coming if position < limit))
+        if start == self._boundary(limit):
+            return start, limit
+        furthest = self._boundary(start + max(room, self._full))
+        return start, min(furthest, next_checkpoint(start, self._full), self._boundary(limit))
+
+    def add(self, task: Task, tallies: list[Tally]) -> None:
+        self._early.update(zip(task.stretches, tallies, strict=True))
+        for start, end in sorted(self._early):
+            if start in self._marks:
+                self._marks[end] = self._marks[start] + self._early.pop((start, end))
+                self._ledger.changed.add(self.track)
+                if not self._is_kept(start):
+                    del self._marks[start]
+                    self._coming.remove(start)
+        self._check_goals()
+
+    def _is_kept(self, position: int) -> bool:
+        return (
+            not position
+            or position in self._kept
+            or next_checkpoint(position - 1, self._full) == position
+        )
+
+    def _check_goals(self) -> None:
+        for goal in self.goals:
+            while goal.is_enough:
+                checkpoint = next_checkpoint(goal.checked, self._full)
+                if checkpoint >= goal.limit or checkpoint not in self._marks:
+                    break
+                goal.checked = checkpoint
+                if goal.is_enough(self._marks[checkpoint]):
+                    goal.limit = checkpoint
+
+    def _boundary(self, position: int) -> int:
+        return last_boundary(position, self._full)

@@ -1,0 +1,89 @@
+"""Streaming a cell's first trials to Parquet, as its kernel drew them."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from rollmill.config.model import Cell
+from rollmill.runs.batches import batch_start
+from rollmill.runs.store.files import replacing
+from rollmill.sampling.streams import open_stream
+
+RECORDS = "records"
+_GROUP_BYTES = 2**24
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def write_records(folder: Path, cell: Cell, seed: int, trials: int, stop: threading.Event) -> None:
+    """Write the file unless it is there already. A stop leaves any older one in place."""
+    path = folder / RECORDS / f"{cell.id}.parquet"
+    label = {b"seed": b"%d" % seed, b"trials": b"%d" % trials}
+    with suppress(OSError, pa.ArrowException):
+        if pq.read_schema(path).metadata == label:
+            return
+    groups = _row_groups(_chunks(cell, seed, trials), stop)
+    with suppress(_StoppedError), replacing(path) as file:
+        first = next(groups)
+        schema = first.schema.with_metadata(label)
+        with pq.ParquetWriter(file, schema, write_page_checksum=True) as writer:
+            writer.write_table(first)
+            for group in groups:
+                writer.write_table(group)
+
+
+def _row_groups(chunks: Iterator[pa.RecordBatch], stop: threading.Event) -> Iterator[pa.Table]:
+    group, size = [], 0
+    for chunk in chunks:
+        if stop.is_set():
+            raise _StoppedError
+        group.append(chunk)
+        size += chunk.nbytes
+        if size >= _GROUP_BYTES:
+            yield pa.Table.from_batches(group).combine_chunks()
+            group, size = [], 0
+    if group:
+        yield pa.Table.from_batches(group).combine_chunks()
+
+
+def _chunks(cell: Cell, seed: int, trials: int) -> Iterator[pa.RecordBatch]:
+    setup, done = cell.setup, 0
+    outcomes = {metric.name: pa.array(metric.outcomes) for metric in setup.metrics}
+    for batch in count():
+        end = min(trials, batch_start(batch + 1, setup.batch_trials))
+        played = setup.record(open_stream(seed, cell.id, batch))
+        while done < end:
+            columns = {name: column[: end - done] for name, column in next(played).items()}
+            rows = len(columns[setup.metrics[0].name])
+            arrays = {"trial": pa.array(np.arange(done, done + rows))} | {
+                name: outcomes[name].take(pa.array(column)) if name in outcomes else _nested(column)
+                for name, column in columns.items()
+            }
+            yield pa.record_batch(arrays)
+            done += rows
+        if done == trials:
+            return
+
+
+def _nested(column: NDArray[Any]) -> pa.Array:
+    """Turn each axis after the first into a list. The innermost leave out masked entries."""
+    present = ~np.ma.getmaskarray(column)
+    if column.ndim == 1:
+        return pa.array(np.ma.getdata(column), mask=~present)
+    array = pa.array(np.ma.getdata(column)[present])
+    lengths = present.sum(axis=-1)
+    for _ in range(1, column.ndim):
+        offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+        array = pa.ListArray.from_arrays(offsets, array)
+        lengths = np.full(lengths.shape[:-1], lengths.shape[-1])
+    return array

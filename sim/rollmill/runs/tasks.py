@@ -1,0 +1,55 @@
+"""The work that a scheduler hands out."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from rollmill.games.model import Setup
+from rollmill.runs.batches import owned_batches
+from rollmill.runs.findings import Tally
+from rollmill.runs.ledger import Track
+from rollmill.sampling.streams import open_stream
+
+# From a batch boundary to a later position.
+Stretch = tuple[int, int]
+
+
+class Played(NamedTuple):
+    # One for each stretch.
+    tallies: list[Tally]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Task:
+    track: Track
+    stretches: tuple[Stretch, ...]
+
+    def play(self, setup: Setup) -> Played:
+        seed, cell, shard = self.track
+        tallies, began = [], time.perf_counter()
+        for start, end in self.stretches:
+            tally = Tally()
+            for batch, trials in owned_batches(cell, shard, setup.batch_trials, start, end):
+                tally += Tally(trials, tuple(setup.count(open_stream(seed, cell, batch), trials)))
+            tallies.append(tally)
+        return Played(tallies, time.perf_counter() - began)
+
+
+class Scheduler(ABC):
+    # How many tasks to keep under way, and the most full batches to put in each.
+    capacity: int
+    batches_per_task: int
+
+    def __init__(self) -> None:
+        # Each task with its result or its failure. With no task, the scheduler itself failed.
+        self.finished: SimpleQueue[tuple[Task | None, Played | BaseException]] = SimpleQueue()
+
+    @abstractmethod
+    def submit(self, task: Task, setup: Setup) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drop waiting tasks, and give running ones a moment to finish."""
