@@ -126,7 +126,7 @@ def read_chances(answer: Any, read: Callable[[Any], Decision]) -> dict[Decision,
     chances: dict[Decision, Fraction] = {}
     for decision, typed in answer.items():
         key, chance = read(decision), read_number(typed)
-        if chance < 0 or chance - _ROUNDING > 1:
+        if chance.numerator < 0 or chance - _ROUNDING > 1:
             raise ConfigError(f"returned the probability {quoted(typed)}, outside 0 to 1")
         chances[key] = chances.get(key, Fraction(0)) + chance
     total = sum(chances.values())
