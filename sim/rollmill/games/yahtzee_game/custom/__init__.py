@@ -1,0 +1,1 @@
+"""Strategies written in Python: compiling them, and turning them into policies."""

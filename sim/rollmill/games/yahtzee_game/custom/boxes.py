@@ -1,0 +1,131 @@
+"""Sets of boxes for compiled strategies: bit masks that behave as tuples of names."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.core.imputils import RefType, iternext_impl
+from numba.cpython.unicode import _get_code_point as _letter
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import lower_builtin, models, overload, register_model
+
+from rollmill.games.yahtzee_game.custom.structs import builder_of, declare, helper
+from rollmill.games.yahtzee_game.rules import BOXES
+from rollmill.sampling.lanes import bit_count
+
+NO_BOX = len(BOXES)
+
+# The first two letters and the length tell the names apart.
+_CANDIDATES = np.zeros((16, 32), np.uint8)
+for _number, _name in enumerate(BOXES):
+    _CANDIDATES[len(_name), (ord(_name[0]) + ord(_name[1])) % 32] = _number
+
+
+class _IteratorType(types.SimpleIteratorType):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("iterator over boxes", types.unicode_type)
+
+
+class BoxesType(types.SimpleIterableType):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("boxes", _IteratorType())
+
+
+@register_model(_IteratorType)
+class _IteratorModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, iterator: _IteratorType) -> None:
+        super().__init__(manager, iterator, [("left", types.EphemeralPointer(types.int64))])
+
+
+declare(BoxesType, mask=types.int64)
+make_boxes = builder_of(BoxesType)
+
+
+@helper
+def _number_of_name(name: str) -> Any:
+    if 2 <= len(name) < 16:
+        number = _CANDIDATES[len(name), (_letter(name, 0) + _letter(name, 1)) % 32]
+        if name == BOXES[number]:
+            return np.int64(number)
+    return NO_BOX
+
+
+def box_number(box: Any) -> int:
+    """In compiled code, return the number of a box given by name or number, or NO_BOX."""
+    raise NotImplementedError
+
+
+@overload(box_number, prefer_literal=True, strict=False)
+def _box_number(box: Any) -> Callable[[Any], Any] | None:
+    if isinstance(box, types.StringLiteral) and box.literal_value in BOXES:
+        number = BOXES.index(box.literal_value)
+        return lambda box: number
+    if isinstance(box, types.StringLiteral | types.UnicodeType):
+        return lambda box: _number_of_name(box)
+    if isinstance(box, types.Integer):
+        return lambda box: np.int64(box) if 0 <= box < NO_BOX else NO_BOX
+    return None
+
+
+@helper
+def known_box(number: int) -> int:
+    if number == NO_BOX:
+        raise KeyError('there is no such box; names are spelt like "full-house"')
+    return number
+
+
+@overload(operator.contains, prefer_literal=True, strict=False)
+def _contains(boxes: Any, box: Any) -> Callable[[Any, Any], Any] | None:
+    if isinstance(boxes, BoxesType):
+        return lambda boxes, box: boxes._mask >> known_box(box_number(box)) & 1 == 1
+    return None
+
+
+@overload(len, strict=False)
+def _length(boxes: Any) -> Callable[[Any], Any] | None:
+    return (lambda boxes: bit_count(boxes._mask)) if isinstance(boxes, BoxesType) else None
+
+
+@overload(operator.getitem, strict=False)
+def _item(boxes: Any, place: Any) -> Callable[[Any, Any], Any] | None:
+    def item(boxes: Any, place: Any) -> str:
+        left, size = boxes._mask, len(boxes)
+        if not -size <= place < size:
+            raise IndexError("there are not so many boxes")
+        for _ in range(place % size):
+            left &= left - 1
+        return _first_name(left)
+
+    return item if isinstance(boxes, BoxesType) and isinstance(place, types.Integer) else None
+
+
+@helper
+def _first_name(mask: int) -> str:
+    name: str = BOXES[trailing_zeros(mask)]
+    return name
+
+
+def _start_iterating(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    iterator = context.make_helper(builder, signature.return_type)
+    mask = context.make_helper(builder, signature.args[0], args[0]).mask
+    iterator.left = cgutils.alloca_once_value(builder, mask)
+    return iterator._getvalue()
+
+
+def _step(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    pointer = context.make_helper(builder, signature.args[0], args[0]).left
+    left = builder.load(pointer)
+    any_left = cgutils.is_true(builder, left)
+    result.set_valid(any_left)
+    with builder.if_then(any_left):
+        naming = types.unicode_type(types.int64)
+        result.yield_(
+            context.compile_internal(builder, lambda mask: _first_name(mask), naming, [left])
+        )
+        builder.store(builder.and_(left, builder.sub(left, left.type(1))), pointer)
+
+
+lower_builtin("getiter", BoxesType)(_start_iterating)
+lower_builtin("iternext", _IteratorType)(iternext_impl(RefType.NEW)(_step))

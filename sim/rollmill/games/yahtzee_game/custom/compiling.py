@@ -1,0 +1,125 @@
+"""Compiling a strategy's functions, and the helpers that they call, without touching the originals.
+
+Numba freezes the globals that it finds, so every strategy gets fresh copies: in a notebook, a
+constant may have changed since the last run.
+"""
+
+import inspect
+import linecache
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from numba import njit
+from numba.core.dispatcher import Dispatcher
+
+from rollmill._errors import ConfigError
+
+_LIBRARIES = sys.stdlib_module_names | {"numba", "numpy"}
+_OPTIONS = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PLACE = re.compile(r'File "(.+)", line (\d+)')
+
+
+class Translator:
+    """Makes what a strategy refers to fit for Numba."""
+
+    def __init__(self) -> None:
+        # By id, with the original kept alive so that its id stays its own.
+        self._done: dict[int, tuple[object, Any]] = {}
+        self._files: set[str] = set()
+
+    def decision(self, name: str, function: Callable[..., Any], compiler: type) -> Any:
+        """Return `keep` or `box`, to be compiled when first called from compiled code."""
+        plain = function.py_func if isinstance(function, Dispatcher) else function
+        if not isinstance(plain, FunctionType | MethodType):
+            raise ConfigError(f"{name} must be a function made with def or lambda")
+        try:
+            inspect.signature(plain).bind("turn", "card")
+        except TypeError:
+            raise ConfigError(f"{name} must take two arguments: def {name}(turn, card)") from None
+        if inspect.isgeneratorfunction(plain):
+            raise ConfigError(f"{name} must return its answer, not yield it")
+        return self._function(plain, pipeline_class=compiler)
+
+    def explain(self, error: Exception) -> str:
+        """Boil Numba's report down to its cause and the strategy's line."""
+        report = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+        lines = (line.strip() for line in report.splitlines())
+        cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
+        cause = re.sub(
+            r"Function\(<(?:built-in function|class|function) '?([\w.]+).*?>\)", r"\1", cause
+        )
+        if signature := re.search(r">>> (.+)", report):
+            cause = cause.replace("signature:", signature[1])
+        for file, number in _PLACE.findall(report) + re.findall(r" at (.+) \((\d+)\)", report):
+            if file in self._files or Path(file).name in map(_file_name, self._files):
+                source = next(own for own in self._files if _file_name(own) == Path(file).name)
+                linecache.checkcache(source)
+                text = linecache.getline(source, int(number)).strip()
+                return f"{_file_name(source)}, line {number}{text and f' (`{text}`)'}: {cause}"
+        return f"it: {cause}"
+
+    def _translate(self, value: Any) -> Any:
+        if id(value) in self._done:
+            return self._done[id(value)][1]
+        if isinstance(value, list) or type(value) is tuple:
+            return tuple(map(self._translate, value))
+        if isinstance(value, set | frozenset):
+            return tuple(sorted(value, key=repr))
+        if isinstance(value, ModuleType) and _is_own(value.__name__):
+            return self._namespace(value)
+        if isinstance(value, FunctionType | MethodType) and _is_own(value.__module__):
+            return self._function(value)
+        return value
+
+    def _namespace(self, owner: object) -> ModuleType:
+        """Return a module that stands for a module or an object; Numba reads those as constants."""
+        if id(owner) not in self._done:
+            namespace = ModuleType(getattr(owner, "__name__", type(owner).__name__))
+
+            def attribute(name: str) -> Any:
+                setattr(namespace, name, self._translate(getattr(owner, name)))
+                return getattr(namespace, name)
+
+            vars(namespace)["__getattr__"] = attribute
+            self._done[id(owner)] = owner, namespace
+        known: ModuleType = self._done[id(owner)][1]
+        return known
+
+    def _function(self, function: Any, **options: Any) -> Any:
+        if isinstance(function, MethodType):
+            method = self._function(function.__func__, **options)
+            owner = self._namespace(function.__self__)
+            return njit(**_OPTIONS)(lambda *arguments: method(owner, *arguments))
+        code, scope = function.__code__, {"__name__": __name__}
+        cells = tuple(CellType() for _ in code.co_freevars)
+        defaults = self._translate(function.__defaults__)
+        copy = FunctionType(code, scope, function.__name__, defaults, cells)
+        compiled = njit(**_OPTIONS, **options)(copy)
+        self._files.add(code.co_filename)
+        if not options:
+            # Before its globals are read, since it may be among them.
+            self._done[id(function)] = function, compiled
+        for name in set(_names_in(code)) & function.__globals__.keys():
+            scope[name] = self._translate(function.__globals__[name])
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            cell.cell_contents = self._translate(original.cell_contents)
+        return compiled
+
+
+def _file_name(file: str) -> str:
+    return Path(file).name
+
+
+def _is_own(module: str | None) -> bool:
+    return (module or "").partition(".")[0] not in _LIBRARIES
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)

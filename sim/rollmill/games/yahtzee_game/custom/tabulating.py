@@ -1,0 +1,150 @@
+"""Following a strategy into every position that it can reach, and no other.
+
+Rows are filed in the order first met, so strategies that play alike get the very same table.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmill._errors import ConfigError
+from rollmill.games.yahtzee_game.custom.asking import (
+    ILLEGAL,
+    RANDOM,
+    USES_HELD,
+    USES_UPPER,
+    VARIES_WITH_HELD,
+    Ask,
+    Form,
+)
+from rollmill.games.yahtzee_game.custom.faults import describe_illegal, describe_position
+from rollmill.games.yahtzee_game.policy import BY_ARRIVAL, UPPER_TOTALS, Policy
+from rollmill.games.yahtzee_game.positions import (
+    ARRIVAL_COUNT,
+    ARRIVAL_HAND,
+    ARRIVAL_KEEP,
+    HAND_COUNT,
+    KEEP_COUNT,
+    KEEP_OF,
+    NO_MOVE,
+)
+from rollmill.games.yahtzee_game.progress import reported
+from rollmill.games.yahtzee_game.rows import ARRIVAL_ROW, MOST_BYTES, RowStore, file_row
+from rollmill.games.yahtzee_game.rules import ROLLS, UPPER_BOXES, UPPER_TARGET, Rules
+from rollmill.games.yahtzee_game.scoring import Scoring, card_after, is_joker, scoring_of
+from rollmill.sampling.compiler import inline, kernel
+
+
+def tabulate(ask: Ask, rules: Rules) -> Policy:
+    scoring = scoring_of(rules)
+    interview = _Interview(ask, rules)
+    rows = np.zeros((scoring.card_room, UPPER_TOTALS, ROLLS), np.uint32)
+    reached = np.zeros((scoring.card_room, UPPER_TOTALS), np.bool_)
+    reached[0, 0] = True
+    for card in reported(scoring.cards, "Asking the strategy for its moves"):
+        if uppers := reached[card].nonzero()[0].tolist():
+            interview.fill_card(card, uppers, rows[card])
+            _reach_from(scoring, card, rows, interview.store.moves, reached)
+    return Policy(rows, interview.store.moves)
+
+
+class _Interview:
+    def __init__(self, ask: Ask, rules: Rules) -> None:
+        self.store = RowStore.empty()
+        self._ask, self._rules, self._scoring = ask, rules, scoring_of(rules)
+        self._form = Form.empty()
+        self._by_hand = self._form.by_hand.view(np.uint64)
+        self._by_arrival = self._form.by_arrival.view(np.uint64)
+        self._moves = self.store.words.view(np.uint8)
+
+    def fill_card(self, card: int, uppers: list[int], rows: NDArray[np.uint32]) -> None:
+        # By roll, the entry that serves every upper total, or 0.
+        shared = [0] * ROLLS
+        for upper in uppers:
+            entry = 0
+            for roll in range(ROLLS):
+                if shared[roll]:
+                    entry = shared[roll]
+                else:
+                    # Once a card is millions of questions asked twice: enough to expose chance.
+                    times = 2 if upper == uppers[0] else 1
+                    entry, found = self._row(card, upper, roll, times, entry)
+                    if not found & USES_UPPER and (not found & USES_HELD or all(shared[:roll])):
+                        shared[roll] = entry
+                rows[upper, roll] = entry
+            if all(shared):
+                rows[uppers] = shared
+                return
+
+    def _row(self, card: int, upper: int, roll: int, times: int, before: int) -> tuple[int, int]:
+        """Return the entry for a roll and what asking found, given the entry of the roll before."""
+        _list_keeps(self._moves, before, self._form.kept)
+        try:
+            found = self._ask(self._scoring, card, upper, roll, times, self._form)
+        except Exception as error:
+            fault = f"raised {type(error).__name__}: {error}".rstrip(": ")
+            raise self._refusal(card, upper, roll, fault) from error
+        if found == RANDOM:
+            fault = "gave two different answers; a strategy must not be random"
+            raise self._refusal(card, upper, roll, fault)
+        if found == ILLEGAL:
+            fault = describe_illegal(self._rules, card, roll, self._form)
+            raise self._refusal(card, upper, roll, fault)
+        if self.store.used_bytes[0] > MOST_BYTES - ARRIVAL_ROW:
+            raise ConfigError(
+                f"its table of moves passes the limit of {MOST_BYTES >> 30} GiB; "
+                "let it depend less on turn.held or card.upper_total"
+            )
+        if found & VARIES_WITH_HELD:
+            _complete_arrivals(self._form)
+            return file_row(self.store, self._by_arrival), found
+        return file_row(self.store, self._by_hand), found
+
+    def _refusal(self, card: int, upper: int, roll: int, fault: str) -> ConfigError:
+        position = describe_position(self._rules, card, upper, roll, self._form)
+        return ConfigError(f"at {position}: {'keep' if roll < ROLLS - 1 else 'box'} {fault}")
+
+
+@inline
+def _row_size(entry: int) -> int:
+    return ARRIVAL_COUNT if entry & BY_ARRIVAL else HAND_COUNT
+
+
+@kernel
+def _list_keeps(moves: NDArray[np.uint8], entry: int, kept: NDArray[np.bool_]) -> None:
+    """Mark the keeps that a row makes. Before the first roll, the entry is 0 and nothing is kept.
+
+    Every hand can show on every roll, since a throw can bring back the dice that were thrown.
+    """
+    for keep in range(KEEP_COUNT):
+        kept[keep] = False
+    for place in range(_row_size(entry)):
+        hold = moves[(entry & ~BY_ARRIVAL) + place]
+        if hold != NO_MOVE:
+            kept[KEEP_OF[ARRIVAL_HAND[place], hold]] = True
+
+
+@kernel
+def _complete_arrivals(form: Form) -> None:
+    for arrival in range(ARRIVAL_COUNT):
+        if form.kept[ARRIVAL_KEEP[arrival]] and form.by_arrival[arrival] == NO_MOVE:
+            form.by_arrival[arrival] = form.by_hand[ARRIVAL_HAND[arrival]]
+
+
+@kernel
+def _reach_from(
+    scoring: Scoring,
+    card: int,
+    rows: NDArray[np.uint32],
+    moves: NDArray[np.uint8],
+    reached: NDArray[np.bool_],
+) -> None:
+    for upper in range(UPPER_TOTALS):
+        if not reached[card, upper]:
+            continue
+        entry = rows[card, upper, ROLLS - 1]
+        for place in range(_row_size(entry)):
+            box, hand = moves[(entry & ~BY_ARRIVAL) + place], ARRIVAL_HAND[place]
+            if box != NO_MOVE:
+                points = scoring.points[is_joker(card, hand), hand, box]
+                total = min(upper + points * (box < UPPER_BOXES), UPPER_TARGET)
+                reached[card_after(scoring, card, box, points), total] = True

@@ -1,0 +1,166 @@
+"""The chance of each way that one turn can end."""
+
+from collections import Counter
+from math import factorial, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmill.games.yahtzee_game.exact.payouts import joker_payouts, payouts
+from rollmill.games.yahtzee_game.policy import BY_ARRIVAL, EARNS_BONUS, FLAWLESS, Policy
+from rollmill.games.yahtzee_game.positions import (
+    ARRIVAL_HAND,
+    FIRST_ARRIVAL,
+    HAND_COUNT,
+    KEEP_COUNT,
+    KEEP_OF,
+    KEEPS,
+    throws,
+)
+from rollmill.games.yahtzee_game.rules import HANDS, ROLLS, YAHTZEE, Dice, Rules
+from rollmill.sampling.compiler import inline, subroutine
+
+
+def _chance_of(throw: Dice) -> float:
+    orders = factorial(len(throw)) // prod(map(factorial, Counter(throw).values()))
+    results: int = 6 ** len(throw)
+    return orders / results
+
+
+_THROW_CHANCES = [[_chance_of(throw) for throw in throws(dice)] for dice in range(6)]
+_ARRIVAL_CHANCE = np.concatenate([_THROW_CHANCES[5 - len(keep)] for keep in KEEPS])
+_FIVE_OF = np.array([dice[0] if len(set(dice)) == 1 else 0 for dice in HANDS], np.int64)
+_MOST_POINTS = 50
+_MOST_MOVES = 16
+
+# The columns of `Turn.endings`.
+BOX, POINTS, FIVE_ALIKE, GAIN, NEXT_CARD = range(5)
+
+
+class Referee(NamedTuple):
+    payouts: NDArray[np.int64]
+    joker_payouts: NDArray[np.int64]
+    yahtzee_bonus: int
+    upper_bonus: int
+    # The best that each box can hold, and the bit for a card that has only those, or 0.
+    best_points: NDArray[np.int64]
+    flawless: int
+
+    @classmethod
+    def of(cls, rules: Rules, policy: Policy) -> "Referee":
+        table = payouts(rules)
+        bonuses = (rules.yahtzee_bonus, rules.upper_bonus)
+        flawless = policy.first_card & FLAWLESS
+        return cls(table, joker_payouts(rules), *bonuses, table.max(axis=0), flawless)
+
+
+class Turn(NamedTuple):
+    """Working memory. The first few `endings` and `chances` are the result."""
+
+    kept: NDArray[np.float64]
+    next_kept: NDArray[np.float64]
+    hands: NDArray[np.float64]
+    # Chances by box, points and whether five are alike; all zero between turns.
+    tally: NDArray[np.float64]
+    endings: NDArray[np.int64]
+    chances: NDArray[np.float64]
+
+    @classmethod
+    def empty(cls) -> "Turn":
+        tally = np.zeros((_MOST_MOVES, _MOST_POINTS + 1, 2))
+        return cls(
+            np.zeros(KEEP_COUNT),
+            np.zeros(KEEP_COUNT),
+            np.zeros(HAND_COUNT),
+            tally,
+            np.zeros((tally.size, 5), np.int64),
+            np.zeros(tally.size),
+        )
+
+
+@inline
+def _note_ending(
+    referee: Referee, card: int, hand: int, box: int, chance: float, turn: Turn, found: int
+) -> int:
+    face, points = _FIVE_OF[hand], referee.payouts[hand, box]
+    if face and card >> YAHTZEE & 1 and card >> (face - 1) & 1:
+        points += referee.joker_payouts[box]
+    five_alike = int(face != 0)
+    if turn.tally[box, points, five_alike] == 0:
+        turn.endings[found, BOX], turn.endings[found, POINTS] = box, points
+        turn.endings[found, FIVE_ALIKE] = five_alike
+        found += 1
+    turn.tally[box, points, five_alike] += chance
+    return found
+
+
+@subroutine
+def _throw(kept: NDArray[np.float64], hands: NDArray[np.float64]) -> None:
+    for hand in range(HAND_COUNT):
+        hands[hand] = 0
+    for keep in range(KEEP_COUNT):
+        chance = kept[keep]
+        if chance:
+            for arrival in range(FIRST_ARRIVAL[keep], FIRST_ARRIVAL[keep + 1]):
+                hands[ARRIVAL_HAND[arrival]] += chance * _ARRIVAL_CHANCE[arrival]
+
+
+@subroutine
+def _hold(row: NDArray[np.uint8], by_arrival: bool, turn: Turn) -> None:
+    """Replace the chances of the keeps with those a throw and a hold later."""
+    if by_arrival:
+        for keep in range(KEEP_COUNT):
+            if turn.kept[keep]:
+                for arrival in range(FIRST_ARRIVAL[keep], FIRST_ARRIVAL[keep + 1]):
+                    chance = turn.kept[keep] * _ARRIVAL_CHANCE[arrival]
+                    turn.next_kept[KEEP_OF[ARRIVAL_HAND[arrival], row[arrival]]] += chance
+    else:
+        _throw(turn.kept, turn.hands)
+        for hand in range(HAND_COUNT):
+            turn.next_kept[KEEP_OF[hand, row[hand]]] += turn.hands[hand]
+    for keep in range(KEEP_COUNT):
+        turn.kept[keep], turn.next_kept[keep] = turn.next_kept[keep], 0
+
+
+@subroutine
+def _write(referee: Referee, card: int, row: Any, by_arrival: bool, turn: Turn) -> int:
+    """Tally a throw and the choice of a box, and return how many endings there are."""
+    found = np.int64(0)
+    if by_arrival:
+        for keep in range(KEEP_COUNT):
+            if turn.kept[keep]:
+                for arrival in range(FIRST_ARRIVAL[keep], FIRST_ARRIVAL[keep + 1]):
+                    hand, chance = ARRIVAL_HAND[arrival], turn.kept[keep] * _ARRIVAL_CHANCE[arrival]
+                    found = _note_ending(referee, card, hand, row[arrival], chance, turn, found)
+    else:
+        _throw(turn.kept, turn.hands)
+        for hand in range(HAND_COUNT):
+            found = _note_ending(referee, card, hand, row[hand], turn.hands[hand], turn, found)
+    return found
+
+
+@subroutine
+def end_turn(referee: Referee, policy: Policy, card: int, upper: int, turn: Turn) -> int:
+    """List the endings of a turn from that state, and return how many there are."""
+    for keep in range(KEEP_COUNT):
+        turn.kept[keep] = keep == 0
+    for roll in range(ROLLS - 1):
+        entry = policy.rows[card, upper, roll]
+        _hold(policy.moves[entry & ~BY_ARRIVAL :], entry & BY_ARRIVAL != 0, turn)
+    entry = policy.rows[card, upper, ROLLS - 1]
+    found = _write(
+        referee, card, policy.moves[entry & ~BY_ARRIVAL :], entry & BY_ARRIVAL != 0, turn
+    )
+    for number in range(found):
+        ending = turn.endings[number]
+        box, points, five_alike = ending[BOX], ending[POINTS], ending[FIVE_ALIKE]
+        turn.chances[number] = turn.tally[box, points, five_alike]
+        turn.tally[box, points, five_alike] = 0
+        bonus = referee.yahtzee_bonus if five_alike and card & EARNS_BONUS else 0
+        ending[GAIN], ending[NEXT_CARD] = points + bonus, card | 1 << box
+        if referee.yahtzee_bonus and box == YAHTZEE and five_alike:
+            ending[NEXT_CARD] |= EARNS_BONUS
+        if points < referee.best_points[box] or not (bonus or box == YAHTZEE):
+            ending[NEXT_CARD] &= ~referee.flawless
+    return found

@@ -1,0 +1,49 @@
+"""The chance of a perfect game, by fixed-effort splitting.
+
+A crowd of games plays a turn. Those that can still score 1575 are copied until the crowd is whole
+again, and so on to the last turn. Every survivor expects the same number of copies, so the product
+of the shares that survive is an unbiased estimate, whatever the size of the crowd.
+"""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from rollmill.games.yahtzee_game.playing.kernel import (
+    CARD,
+    POINTS,
+    UPPER,
+    Block,
+    new_games,
+    play_turn,
+)
+from rollmill.games.yahtzee_game.policy import FLAWLESS, Policy
+from rollmill.games.yahtzee_game.rules import PERFECT_SCORE, UPPER_TARGET, Rules
+from rollmill.games.yahtzee_game.scoring import scoring_of
+from rollmill.sampling.compiler import kernel
+from rollmill.sampling.generator import next_below
+from rollmill.sampling.streams import Stream
+
+
+def estimate_perfect(stream: Stream, rules: Rules, policy: Policy, crowd: int) -> Fraction:
+    scoring = scoring_of(rules)
+    games, block = new_games(policy, crowd), Block.empty(scoring.boxes)
+    estimate = Fraction(1)
+    for turn in range(scoring.boxes - 1):
+        play_turn(stream, scoring, policy, games, block, turn)
+        survivors = games[games[:, CARD] & FLAWLESS != 0]
+        if not len(survivors):
+            return Fraction(0)
+        estimate *= Fraction(len(survivors), crowd)
+        # Copies are dealt round from a random start, so the odd ones favour nobody.
+        dealt = np.roll(survivors, _draw_below(stream, len(survivors)), axis=0)
+        games = np.resize(dealt, games.shape)
+    play_turn(stream, scoring, policy, games, block, scoring.boxes - 1)
+    scores = games[:, POINTS] + rules.upper_bonus * (games[:, UPPER] == UPPER_TARGET)
+    return estimate * Fraction(int(np.count_nonzero(scores == PERFECT_SCORE)), crowd)
+
+
+@kernel
+def _draw_below(stream: Stream, bound: int) -> Any:
+    return next_below(stream, bound)

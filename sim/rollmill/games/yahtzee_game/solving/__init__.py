@@ -1,0 +1,1 @@
+"""Working out the strategies that look ahead, by dynamic programming."""
