@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from rollmill.games.yahtzee_game.cache import Arrays, cached
-from rollmill.games.yahtzee_game.policy import Policy
+from rollmill.games.yahtzee_game.policy import PackedPolicy, Policy
 from rollmill.games.yahtzee_game.rules import Rules
 
 _LOCK = threading.RLock()
@@ -18,7 +18,7 @@ class Player:
     rules: Rules
     # The name of a built-in strategy, or the digest of a user's table, which `packed` then holds.
     plays: str
-    packed: bytes | None = field(default=None, compare=False, repr=False)
+    packed: PackedPolicy | None = field(default=None, compare=False, repr=False)
 
     def policy(self) -> Policy:
         with _LOCK:
@@ -39,7 +39,7 @@ class Player:
 @lru_cache(maxsize=4)
 def _recent_policy(player: Player) -> Policy:
     if player.packed is not None:
-        return Policy.unpack(player.packed)
+        return player.packed.unpack()
 
     def build() -> Arrays:
         return [np.asarray(part) for part in _solve(player.rules, player.plays)]

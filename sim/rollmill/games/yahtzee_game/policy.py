@@ -10,19 +10,20 @@ on what was held too, and the row has one for each arrival, NO_MOVE where that c
 """
 
 import hashlib
-import io
 import zlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmill.games.yahtzee_game.rules import UPPER_TARGET
+from rollmill.games.yahtzee_game.rules import ROLLS, UPPER_TARGET
 
 EARNS_BONUS = 1 << 13
 FLAWLESS = 1 << 14
 UPPER_TOTALS = UPPER_TARGET + 1
 BY_ARRIVAL = 1
+
+_PIECE_BYTES = 2**21
 
 
 class Policy(NamedTuple):
@@ -32,20 +33,37 @@ class Policy(NamedTuple):
 
     def digest(self) -> str:
         digest = hashlib.sha256(self.rows.data)
-        digest.update(self.moves.data)
+        for piece in _pieces(self.moves):
+            digest.update(piece)
         return digest.hexdigest()[:32]
 
-    def pack(self) -> bytes:
-        """Compress the table, to send to another process."""
+    def pack(self) -> "PackedPolicy":
         # Neighbouring states mostly share their rows, so the differences are mostly zero.
         steps = np.diff(self.rows, axis=1, prepend=np.uint32(0))
-        buffer = io.BytesIO()
-        for array in (steps, self.moves, np.array(self.first_card)):
-            np.save(buffer, array)
-        return zlib.compress(buffer.getbuffer())
+        return PackedPolicy(_compress(steps), _compress(self.moves), self.first_card)
 
-    @classmethod
-    def unpack(cls, packed: bytes) -> "Policy":
-        buffer = io.BytesIO(zlib.decompress(packed))
-        steps, moves, first_card = (np.load(buffer) for _ in cls._fields)
-        return cls(steps.cumsum(axis=1, dtype=np.uint32), moves, int(first_card))
+
+class PackedPolicy(NamedTuple):
+    """A policy compressed, to send to another process."""
+
+    steps: list[bytes]
+    moves: list[bytes]
+    first_card: int
+
+    def unpack(self) -> Policy:
+        steps = _expand(self.steps).view(np.uint32).reshape(-1, UPPER_TOTALS, ROLLS)
+        return Policy(steps.cumsum(axis=1, dtype=np.uint32), _expand(self.moves), self.first_card)
+
+
+def _pieces(array: NDArray[Any]) -> list[memoryview]:
+    """Cut an array's bytes up, since Ctrl-C has to wait for the piece in hand."""
+    data = array.data.cast("B")
+    return [data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES)]
+
+
+def _compress(array: NDArray[Any]) -> list[bytes]:
+    return [zlib.compress(piece) for piece in _pieces(array)]
+
+
+def _expand(pieces: list[bytes]) -> NDArray[np.uint8]:
+    return np.concatenate([np.frombuffer(zlib.decompress(piece), np.uint8) for piece in pieces])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rollmill.games.yahtzee_game.policy import EARNS_BONUS, FLAWLESS
 from rollmill.games.yahtzee_game.positions import ALIKE_FACE, HAND_COUNT
-from rollmill.games.yahtzee_game.rules import HANDS, UPPER_BOXES, YAHTZEE, Rules
+from rollmill.games.yahtzee_game.rules import HANDS, UPPER_BOXES, UPPER_TARGET, YAHTZEE, Rules
 from rollmill.sampling.compiler import inline
 
 UPPER_SECTION = (1 << UPPER_BOXES) - 1
@@ -19,6 +19,10 @@ POINTS_ROOM = 51
 _JOKER_NEEDS = np.array(
     [1 << YAHTZEE | 1 << int(face) - 1 if face else 1 << BOX_ROOM for face in ALIKE_FACE], np.uint32
 )
+
+
+# A table, because `min` compiles to a branch that the CPU often guesses wrong.
+_CAPPED = np.minimum(np.arange(UPPER_TARGET + POINTS_ROOM), UPPER_TARGET).astype(np.uint8)
 
 
 class Scoring(NamedTuple):
@@ -93,5 +97,11 @@ def yahtzee_bonus(scoring: Scoring, card: int, hand: int) -> Any:
 
 
 @inline
+def upper_after(upper: int, box: int, points: int) -> Any:
+    return _CAPPED[upper + points * (box < UPPER_BOXES)]
+
+
+@inline
 def card_after(scoring: Scoring, card: int, box: int, points: int) -> int:
-    return card | 1 << box | scoring.earns_bonus * ((box == YAHTZEE) & (points != 0))
+    # Only the Yahtzee box can hold 50.
+    return card | 1 << box | scoring.earns_bonus * (points == 50)

@@ -21,7 +21,11 @@ STRATEGIES = {
 
 # The digests of chase's tables. A user's strategy that plays just like it is the same strategy.
 _CHASE_DIGESTS = {
-    "official": "",
+    "official": "200687fcf9c0d5960b43cf278c672019",
+    "free-joker": "200687fcf9c0d5960b43cf278c672019",
+    "no-joker": "1ff4476416fc9211dff954a4c1995991",
+    "plain": "a9ad73cc36e7719fd1f5b5683a38ab98",
+    "yatzy": "6d93eb5e41d1caedc1d3ccaa3cf14eab",
 }
 
 
@@ -64,7 +68,7 @@ def _own_player(strategy: object, rules: Rules) -> Player:
 
     policy = tabulating.tabulate(asking.compile_strategy(keep, box, rules), rules)
     digest = policy.digest()
-    if digest == _CHASE_DIGESTS.get(rules.name):
+    if digest == _CHASE_DIGESTS[rules.name]:
         return Player(rules, "chase")
     return Player(rules, digest, policy.pack())
 

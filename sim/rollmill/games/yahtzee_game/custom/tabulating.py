@@ -29,8 +29,14 @@ from rollmill.games.yahtzee_game.positions import (
 )
 from rollmill.games.yahtzee_game.progress import reported
 from rollmill.games.yahtzee_game.rows import ARRIVAL_ROW, MOST_BYTES, RowStore, file_row
-from rollmill.games.yahtzee_game.rules import ROLLS, UPPER_BOXES, UPPER_TARGET, Rules
-from rollmill.games.yahtzee_game.scoring import Scoring, card_after, is_joker, scoring_of
+from rollmill.games.yahtzee_game.rules import ROLLS, Rules
+from rollmill.games.yahtzee_game.scoring import (
+    Scoring,
+    card_after,
+    is_joker,
+    scoring_of,
+    upper_after,
+)
 from rollmill.sampling.compiler import inline, kernel
 
 
@@ -146,5 +152,5 @@ def _reach_from(
             box, hand = moves[(entry & ~BY_ARRIVAL) + place], ARRIVAL_HAND[place]
             if box != NO_MOVE:
                 points = scoring.points[is_joker(card, hand), hand, box]
-                total = min(upper + points * (box < UPPER_BOXES), UPPER_TARGET)
+                total = upper_after(upper, box, points)
                 reached[card_after(scoring, card, box, points), total] = True

@@ -5,13 +5,19 @@ has a lower half below 2^32 mod 6^5 are drawn again, which leaves every result e
 words (Lemire's method). A throw of n dice takes the first n digits, which are word * 6^n >> 32.
 """
 
-from itertools import accumulate, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmill.games.yahtzee_game.positions import FIRST_ARRIVAL, KEEPS, throws
+from rollmill.games.yahtzee_game.positions import (
+    ARRIVAL_HAND,
+    FIRST_ARRIVAL,
+    KEEP_OF,
+    KEEPS,
+    throws,
+)
 from rollmill.games.yahtzee_game.rules import FACES
 from rollmill.sampling.compiler import inline, kernel
 from rollmill.sampling.generator import next_word
@@ -21,22 +27,20 @@ _RESULTS = 6**5
 _SPARE_WORDS = 2**32 % _RESULTS
 
 
-def _sorted_ranks(dice: int) -> list[int]:
+def _sorted_ranks(dice: int) -> NDArray[np.int64]:
+    """Return which sorted throw each sequence of faces is."""
     ranks = {throw: rank for rank, throw in enumerate(throws(dice))}
-    return [ranks[tuple(sorted(throw))] for throw in product(FACES, repeat=dice)]
+    return np.array([ranks[tuple(sorted(throw))] for throw in product(FACES, repeat=dice)])
 
 
-# For no dice, then one, and so on: which sorted throw each sequence of faces is.
-_RANKS = np.array([rank for dice in range(6) for rank in _sorted_ranks(dice)], np.uint8)
-_FIRST_RANK = list(accumulate((6**dice for dice in range(5)), initial=0))
-# For each keep: its sequences of faces, where their ranks start, and its first arrival.
-_THROWS = np.array(
-    [
-        (6 ** (5 - len(keep)), _FIRST_RANK[5 - len(keep)], FIRST_ARRIVAL[number])
-        for number, keep in enumerate(KEEPS)
-    ],
-    np.uint16,
-)
+_RANKS = [_sorted_ranks(dice) for dice in range(6)]
+_BY_KEEP = [FIRST_ARRIVAL[number] + _RANKS[5 - len(keep)] for number, keep in enumerate(KEEPS)]
+_SEQUENCES = np.array([len(arrivals) for arrivals in _BY_KEEP])
+# A *throw* is a keep with one sequence of faces for the other dice.
+THROW_ARRIVAL = np.concatenate(_BY_KEEP).astype(np.uint16)
+THROW_HAND = ARRIVAL_HAND[THROW_ARRIVAL]
+# By hand and hold: how many throws the keep has, and the number of its first.
+_THROWS = np.column_stack([_SEQUENCES, _SEQUENCES.cumsum() - _SEQUENCES]).astype(np.uint16)[KEEP_OF]
 
 
 @inline
@@ -57,7 +61,12 @@ def redraw_spare_words(stream: Stream, words: NDArray[np.uint32]) -> None:
 
 
 @inline
-def throw(keep: int, word: Any) -> Any:
-    """Throw the dice that are not kept, and return the arrival."""
-    faces = np.uint64(word) * np.uint64(_THROWS[keep, 0]) >> np.uint64(32)
-    return _THROWS[keep, 2] + _RANKS[_THROWS[keep, 1] + faces]
+def throw_all(word: Any) -> Any:
+    return np.uint64(word) * np.uint64(_RESULTS) >> np.uint64(32)
+
+
+@inline
+def throw_rest(hand: int, hold: int, word: Any) -> Any:
+    """Throw the dice that are not held."""
+    faces = np.uint64(word) * np.uint64(_THROWS[hand, hold, 0]) >> np.uint64(32)
+    return _THROWS[hand, hold, 1] + faces

@@ -23,7 +23,7 @@ from rollmill.games.yahtzee_game.scoring import POINTS_ROOM, Scoring, scoring_of
 from rollmill.sampling.compiler import kernel
 from rollmill.sampling.streams import Stream
 
-_GAMES_A_CALL = 512 * BLOCK
+_GAMES_A_CALL = 32 * BLOCK
 _DICE = np.array(HANDS, np.int8)
 
 

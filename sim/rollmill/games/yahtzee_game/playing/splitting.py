@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rollmill.games.yahtzee_game.playing.kernel import (
+    BLOCK,
     CARD,
     POINTS,
     UPPER,
@@ -30,8 +31,9 @@ def estimate_perfect(stream: Stream, rules: Rules, policy: Policy, crowd: int) -
     scoring = scoring_of(rules)
     games, block = new_games(policy, crowd), Block.empty(scoring.boxes)
     estimate = Fraction(1)
-    for turn in range(scoring.boxes - 1):
-        play_turn(stream, scoring, policy, games, block, turn)
+    for turn in range(scoring.boxes):
+        for first in range(0, crowd, BLOCK):
+            play_turn(stream, scoring, policy, games[first : first + BLOCK], block, turn)
         survivors = games[games[:, CARD] & FLAWLESS != 0]
         if not len(survivors):
             return Fraction(0)
@@ -39,7 +41,7 @@ def estimate_perfect(stream: Stream, rules: Rules, policy: Policy, crowd: int) -
         # Copies are dealt round from a random start, so the odd ones favour nobody.
         dealt = np.roll(survivors, _draw_below(stream, len(survivors)), axis=0)
         games = np.resize(dealt, games.shape)
-    play_turn(stream, scoring, policy, games, block, scoring.boxes - 1)
+    # The score has the last word, not the flag that guided the copying.
     scores = games[:, POINTS] + rules.upper_bonus * (games[:, UPPER] == UPPER_TARGET)
     return estimate * Fraction(int(np.count_nonzero(scores == PERFECT_SCORE)), crowd)
 

@@ -25,6 +25,7 @@ from rollmill.games.yahtzee_game.scoring import (
     card_after,
     is_joker,
     legal_boxes,
+    upper_after,
     yahtzee_bonus,
 )
 from rollmill.games.yahtzee_game.solving.vectors import (
@@ -98,7 +99,7 @@ def look_ahead(
         for points in range(0, step * most + 1, step):
             following = card_after(scoring, card, box, points)
             for lane in range(WIDTH):
-                upper = min(uppers[lane] + (points if box < UPPER_BOXES else 0), UPPER_TARGET)
+                upper = upper_after(uppers[lane], box, points)
                 bonus = scoring.upper_bonus if uppers[lane] < upper == UPPER_TARGET else 0
                 ahead[box * POINTS_ROOM + points, lane] = futures[following, upper] + bonus
 
