@@ -4,14 +4,16 @@ Numba wants all of a function's `return`s to have one type, but people return a 
 tuple there. So a compiler pass wraps each returned value in `dice_answer` or `box_answer`.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba.core import compiler, compiler_machinery, ir, ir_utils, types, untyped_passes
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 from rollmill.games.yahtzee_game.custom.boxes import box_number
+from rollmill.games.yahtzee_game.custom.structs import implements
 from rollmill.games.yahtzee_game.rules import FACES, Dice
 
 NOTHING, WRONG_TYPE, NOT_DICE = -1, -2, -3
@@ -39,17 +41,16 @@ def box_answer(answer: Any) -> int:
     raise NotImplementedError
 
 
-def _read_dice(answer: Any) -> int:
-    code = size = 0
-    for die in answer:
-        size += 1
-        if size > 5 or not 1 <= die <= 6:
+def _read_dice(answer: Any) -> Any:
+    code: Any = 0
+    for place, die in enumerate(answer):
+        if place >= 5 or not 1 <= die <= 6:
             return NOT_DICE
         code += 1 << _COUNT_BITS * (np.int64(die) - 1)
     return code
 
 
-@overload(dice_answer, strict=False)
+@implements(dice_answer)
 def _dice_answer(answer: Any) -> Callable[[Any], Any]:
     if isinstance(answer, types.NoneType):
         return lambda answer: NOTHING
@@ -63,7 +64,7 @@ def _dice_answer(answer: Any) -> Callable[[Any], Any]:
     return lambda answer: WRONG_TYPE
 
 
-@overload(box_answer, strict=False, prefer_literal=True)
+@implements(box_answer)
 def _box_answer(answer: Any) -> Callable[[Any], Any]:
     if isinstance(answer, types.NoneType):
         return lambda answer: NOTHING
@@ -86,22 +87,40 @@ _present: Callable[[Any], Any] = intrinsic(_type_present)
 
 
 def _wrap_returns(function: Any, read: Callable[[Any], int]) -> None:
+    assignments: dict[str, list[tuple[Any, Any]]] = defaultdict(list)
+    mentions: Counter[str] = Counter()
     for block in function.blocks.values():
-        if not isinstance(block.terminator, ir.Return):
-            continue
-        # A return comes as `result = cast(value)`, then `return result`.
-        cast = block.body[-2].value
-        made = ir_utils.guard(ir_utils.get_definition, function, cast.value)
-        is_fresh = len(block.body) > 2 and getattr(block.body[-3], "value", None) is made
-        if is_fresh and getattr(made, "op", None) == "build_list" and not made.items:
-            # Numba cannot give `[]` a type.
-            block.body[-3].value = ir.Const((), cast.loc)
-        reader, answer = (block.scope.make_temp(cast.loc) for _ in range(2))
-        block.body[-2:-2] = [
-            ir.Assign(ir.Global(read.__name__, read, cast.loc), reader, cast.loc),
-            ir.Assign(ir.Expr.call(reader, [cast.value], (), cast.loc), answer, cast.loc),
+        for statement in block.body:
+            mentions.update(variable.name for variable in statement.list_vars())
+            if isinstance(statement, ir.Assign):
+                assignments[statement.target.name].append((block, statement))
+
+    def wrapped(value: Any, block: Any, user: Any) -> Any:
+        """Return a variable with the reading of `value`, for the statement `user` in `block`."""
+        sources = assignments[value.name]
+        if mentions[value.name] == len(sources) + 1:
+            if value.is_temp and all(isinstance(source.value, ir.Var) for _, source in sources):
+                # The arms of a conditional expression may differ in type too.
+                for origin, source in sources:
+                    source.value = wrapped(source.value, origin, source)
+                return value
+            for _, source in sources:
+                if getattr(source.value, "op", None) == "build_list" and not source.value.items:
+                    # Numba cannot give `[]` a type.
+                    source.value = ir.Const((), source.loc)
+        reader, answer = (block.scope.make_temp(user.loc) for _ in range(2))
+        place = next(place for place, statement in enumerate(block.body) if statement is user)
+        block.body[place:place] = [
+            ir.Assign(ir.Global(read.__name__, read, user.loc), reader, user.loc),
+            ir.Assign(ir.Expr.call(reader, [value], (), user.loc), answer, user.loc),
         ]
-        cast.value = answer
+        return answer
+
+    for block in function.blocks.values():
+        if isinstance(block.terminator, ir.Return):
+            # A return comes as `result = cast(value)`, then `return result`.
+            for origin, result in assignments[block.terminator.value.name]:
+                result.value.value = wrapped(result.value.value, origin, result)
     function._definitions = ir_utils.build_definitions(function.blocks)
 
 

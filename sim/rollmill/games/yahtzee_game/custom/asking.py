@@ -11,8 +11,15 @@ from numpy.typing import NDArray
 
 from rollmill._errors import ConfigError
 from rollmill.games.yahtzee_game.custom.answers import BOX_COMPILER, KEEP_COMPILER, dice_code
+from rollmill.games.yahtzee_game.custom.compile_errors import explain
 from rollmill.games.yahtzee_game.custom.compiling import Translator
-from rollmill.games.yahtzee_game.custom.views import SAW_HELD, SAW_UPPER, make_card, make_turn
+from rollmill.games.yahtzee_game.custom.views import (
+    SAW_CARD,
+    SAW_HELD,
+    SAW_UPPER,
+    make_card,
+    make_turn,
+)
 from rollmill.games.yahtzee_game.positions import (
     ARRIVAL_HAND,
     ARRIVAL_KEEP,
@@ -33,8 +40,8 @@ from rollmill.games.yahtzee_game.scoring import (
 )
 from rollmill.sampling.compiler import kernel
 
-# What asking found: some of the first three bits, or one fault.
-USES_HELD, USES_UPPER, VARIES_WITH_HELD, ILLEGAL, RANDOM = (1 << bit for bit in range(5))
+# What asking found: some of the first four bits, or one fault.
+USES_HELD, USES_UPPER, USES_CARD, VARIES_WITH_HELD, ILLEGAL, RANDOM = (1 << bit for bit in range(6))
 # Places in `Form.asked`.
 ARRIVAL, ANSWER = range(2)
 
@@ -59,7 +66,9 @@ class Form(NamedTuple):
     @classmethod
     def empty(cls) -> "Form":
         rows = np.zeros(HAND_ROW, np.uint8), np.zeros(ARRIVAL_ROW, np.uint8)
-        return cls(np.zeros(KEEP_COUNT, np.bool_), *rows, *np.zeros((2, 2), np.int64))
+        return cls(
+            np.zeros(KEEP_COUNT, np.bool_), *rows, np.zeros(3, np.int64), np.zeros(2, np.int64)
+        )
 
 
 # Takes the card, the upper total, the roll, and how many times to ask each question.
@@ -77,7 +86,7 @@ def compile_strategy(keep: Callable[..., Any], box: Callable[..., Any], rules: R
     try:
         compiled: Ask = njit(signature, nogil=True, no_cfunc_wrapper=True)(ask)
     except Exception as error:  # Numba's own errors have no common base.
-        raise ConfigError(f"Numba cannot compile {translator.explain(error)}") from error
+        raise ConfigError(explain(error, translator.code)) from error
     return compiled
 
 
@@ -104,7 +113,7 @@ def _asker(keep: Any, box: Any) -> Ask:
     def ask(scoring: Scoring, card: int, upper: int, roll: int, times: int, form: Form) -> int:
         kept, by_hand, by_arrival, marks, asked = form
         by_arrival[:] = NO_MOVE
-        found = marks[SAW_UPPER] = 0
+        found = marks[SAW_UPPER] = marks[SAW_CARD] = 0
         unfilled = open_boxes(scoring, card)
         bonus = scoring.yahtzee_bonus if card & scoring.earns_bonus else 0
         for hand in range(HAND_COUNT):
@@ -132,6 +141,6 @@ def _asker(keep: Any, box: Any) -> Ask:
                     break
                 by_arrival[arrival] = move
                 found |= USES_HELD | VARIES_WITH_HELD * (move != by_hand[hand])
-        return found | USES_UPPER * int(marks[SAW_UPPER])
+        return found | USES_UPPER * int(marks[SAW_UPPER]) | USES_CARD * int(marks[SAW_CARD])
 
     return ask

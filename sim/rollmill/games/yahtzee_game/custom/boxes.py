@@ -9,9 +9,9 @@ from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.cpython.unicode import _get_code_point as _letter
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import lower_builtin, models, overload, register_model
+from numba.extending import lower_builtin, models, register_model
 
-from rollmill.games.yahtzee_game.custom.structs import builder_of, declare, helper
+from rollmill.games.yahtzee_game.custom.structs import builder_of, declare, helper, implements
 from rollmill.games.yahtzee_game.rules import BOXES
 from rollmill.sampling.lanes import bit_count
 
@@ -57,7 +57,7 @@ def box_number(box: Any) -> int:
     raise NotImplementedError
 
 
-@overload(box_number, prefer_literal=True, strict=False)
+@implements(box_number)
 def _box_number(box: Any) -> Callable[[Any], Any] | None:
     if isinstance(box, types.StringLiteral) and box.literal_value in BOXES:
         number = BOXES.index(box.literal_value)
@@ -76,19 +76,19 @@ def known_box(number: int) -> int:
     return number
 
 
-@overload(operator.contains, prefer_literal=True, strict=False)
+@implements(operator.contains)
 def _contains(boxes: Any, box: Any) -> Callable[[Any, Any], Any] | None:
     if isinstance(boxes, BoxesType):
         return lambda boxes, box: boxes._mask >> known_box(box_number(box)) & 1 == 1
     return None
 
 
-@overload(len, strict=False)
+@implements(len)
 def _length(boxes: Any) -> Callable[[Any], Any] | None:
     return (lambda boxes: bit_count(boxes._mask)) if isinstance(boxes, BoxesType) else None
 
 
-@overload(operator.getitem, strict=False)
+@implements(operator.getitem)
 def _item(boxes: Any, place: Any) -> Callable[[Any, Any], Any] | None:
     def item(boxes: Any, place: Any) -> str:
         left, size = boxes._mask, len(boxes)

@@ -5,11 +5,9 @@ constant may have changed since the last run.
 """
 
 import inspect
-import linecache
-import re
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from contextlib import suppress
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -20,7 +18,6 @@ from rollmill._errors import ConfigError
 
 _LIBRARIES = sys.stdlib_module_names | {"numba", "numpy"}
 _OPTIONS = {"boundscheck": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_PLACE = re.compile(r'File "(.+)", line (\d+)')
 
 
 class Translator:
@@ -29,7 +26,8 @@ class Translator:
     def __init__(self) -> None:
         # By id, with the original kept alive so that its id stays its own.
         self._done: dict[int, tuple[object, Any]] = {}
-        self._files: set[str] = set()
+        # All the strategy's code that has been met so far.
+        self.code: list[CodeType] = []
 
     def decision(self, name: str, function: Callable[..., Any], compiler: type) -> Any:
         """Return `keep` or `box`, to be compiled when first called from compiled code."""
@@ -43,24 +41,6 @@ class Translator:
         if inspect.isgeneratorfunction(plain):
             raise ConfigError(f"{name} must return its answer, not yield it")
         return self._function(plain, pipeline_class=compiler)
-
-    def explain(self, error: Exception) -> str:
-        """Boil Numba's report down to its cause and the strategy's line."""
-        report = re.sub(r"\x1b\[[\d;]*m", "", str(error))
-        lines = (line.strip() for line in report.splitlines())
-        cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
-        cause = re.sub(
-            r"Function\(<(?:built-in function|class|function) '?([\w.]+).*?>\)", r"\1", cause
-        )
-        if signature := re.search(r">>> (.+)", report):
-            cause = cause.replace("signature:", signature[1])
-        for file, number in _PLACE.findall(report) + re.findall(r" at (.+) \((\d+)\)", report):
-            if file in self._files or Path(file).name in map(_file_name, self._files):
-                source = next(own for own in self._files if _file_name(own) == Path(file).name)
-                linecache.checkcache(source)
-                text = linecache.getline(source, int(number)).strip()
-                return f"{_file_name(source)}, line {number}{text and f' (`{text}`)'}: {cause}"
-        return f"it: {cause}"
 
     def _translate(self, value: Any) -> Any:
         if id(value) in self._done:
@@ -99,27 +79,28 @@ class Translator:
         defaults = self._translate(function.__defaults__)
         copy = FunctionType(code, scope, function.__name__, defaults, cells)
         compiled = njit(**_OPTIONS, **options)(copy)
-        self._files.add(code.co_filename)
+        parts = list(_with_inner_code(code))
+        self.code += parts
         if not options:
             # Before its globals are read, since it may be among them.
             self._done[id(function)] = function, compiled
-        for name in set(_names_in(code)) & function.__globals__.keys():
+        for name in {
+            name for part in parts for name in part.co_names
+        } & function.__globals__.keys():
             scope[name] = self._translate(function.__globals__[name])
         for cell, original in zip(cells, function.__closure__ or (), strict=True):
-            cell.cell_contents = self._translate(original.cell_contents)
+            # A cell is empty if its variable has no value yet; Numba then reports the line.
+            with suppress(ValueError):
+                cell.cell_contents = self._translate(original.cell_contents)
         return compiled
-
-
-def _file_name(file: str) -> str:
-    return Path(file).name
 
 
 def _is_own(module: str | None) -> bool:
     return (module or "").partition(".")[0] not in _LIBRARIES
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _with_inner_code(constant)

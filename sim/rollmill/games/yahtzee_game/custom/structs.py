@@ -1,11 +1,18 @@
-"""Small value types for Numba, whose fields are private to rollmill."""
+"""Teaching Numba small value types, and functions on them."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import types
-from numba.extending import intrinsic, make_attribute_wrapper, models, register_model
+from numba.extending import (
+    intrinsic,
+    make_attribute_wrapper,
+    models,
+    overload,
+    overload_method,
+    register_model,
+)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,6 +20,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def helper(function: Function) -> Function:
     """Compile a function that only compiled strategies call. It may allocate and raise."""
     return cast(Function, njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+
+
+def implements(target: Any, method: str | None = None) -> Callable[[Function], Function]:
+    """Register a function that maps Numba types to code for `target`, or for a type's method."""
+    # Strictness would have the type annotations of the two functions match.
+    options = {"strict": False, "prefer_literal": True}
+    register = overload_method(target, method, **options) if method else overload(target, **options)
+    return cast(Callable[[Function], Function], register)
 
 
 def declare(kind: type, **fields: Any) -> None:

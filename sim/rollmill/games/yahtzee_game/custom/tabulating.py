@@ -3,6 +3,8 @@
 Rows are filed in the order first met, so strategies that play alike get the very same table.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,7 @@ from rollmill._errors import ConfigError
 from rollmill.games.yahtzee_game.custom.asking import (
     ILLEGAL,
     RANDOM,
+    USES_CARD,
     USES_HELD,
     USES_UPPER,
     VARIES_WITH_HELD,
@@ -39,6 +42,8 @@ from rollmill.games.yahtzee_game.scoring import (
 )
 from rollmill.sampling.compiler import inline, kernel
 
+_TIMES_IF_NEVER_AGAIN = 16
+
 
 def tabulate(ask: Ask, rules: Rules) -> Policy:
     scoring = scoring_of(rules)
@@ -61,6 +66,7 @@ class _Interview:
         self._by_hand = self._form.by_hand.view(np.uint64)
         self._by_arrival = self._form.by_arrival.view(np.uint64)
         self._moves = self.store.words.view(np.uint8)
+        self._holds_for_any_card: dict[tuple[int, int], tuple[int, int]] = {}
 
     def fill_card(self, card: int, uppers: list[int], rows: NDArray[np.uint32]) -> None:
         # By roll, the entry that serves every upper total, or 0.
@@ -71,7 +77,7 @@ class _Interview:
                 if shared[roll]:
                     entry = shared[roll]
                 else:
-                    # Once a card is millions of questions asked twice: enough to expose chance.
+                    # Asking twice for one total a card is millions of chances to expose randomness.
                     times = 2 if upper == uppers[0] else 1
                     entry, found = self._row(card, upper, roll, times, entry)
                     if not found & USES_UPPER and (not found & USES_HELD or all(shared[:roll])):
@@ -83,7 +89,17 @@ class _Interview:
 
     def _row(self, card: int, upper: int, roll: int, times: int, before: int) -> tuple[int, int]:
         """Return the entry for a roll and what asking found, given the entry of the roll before."""
+        if known := self._holds_for_any_card.get((roll, before)):
+            return known
         _list_keeps(self._moves, before, self._form.kept)
+        found = self._checked_ask(card, upper, roll, times)
+        entry = self._file(found)
+        if roll < ROLLS - 1 and not found & (USES_CARD | USES_UPPER):
+            self._checked_ask(card, upper, roll, _TIMES_IF_NEVER_AGAIN)
+            self._holds_for_any_card[roll, before] = entry, found
+        return entry, found
+
+    def _checked_ask(self, card: int, upper: int, roll: int, times: int) -> int:
         try:
             found = self._ask(self._scoring, card, upper, roll, times, self._form)
         except Exception as error:
@@ -95,6 +111,9 @@ class _Interview:
         if found == ILLEGAL:
             fault = describe_illegal(self._rules, card, roll, self._form)
             raise self._refusal(card, upper, roll, fault)
+        return found
+
+    def _file(self, found: int) -> Any:
         if self.store.used_bytes[0] > MOST_BYTES - ARRIVAL_ROW:
             raise ConfigError(
                 f"its table of moves passes the limit of {MOST_BYTES >> 30} GiB; "
@@ -102,8 +121,8 @@ class _Interview:
             )
         if found & VARIES_WITH_HELD:
             _complete_arrivals(self._form)
-            return file_row(self.store, self._by_arrival), found
-        return file_row(self.store, self._by_hand), found
+            return file_row(self.store, self._by_arrival)
+        return file_row(self.store, self._by_hand)
 
     def _refusal(self, card: int, upper: int, roll: int, fault: str) -> ConfigError:
         position = describe_position(self._rules, card, upper, roll, self._form)

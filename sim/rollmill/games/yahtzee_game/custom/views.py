@@ -1,7 +1,7 @@
 """The `turn` and `card` that a compiled strategy sees.
 
-Reading `turn.held` or `card.upper_total` leaves a mark. A decision made without them is the same
-whatever they are, which saves asking for it thousands of times.
+Reading `turn.held`, `card.upper_total` or the rest of the card leaves a mark. A decision made
+without one of them is the same whatever that is, which saves asking for it thousands of times.
 """
 
 import operator
@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import overload, overload_attribute, overload_method
+from numba.extending import overload_attribute
 
 from rollmill.games.yahtzee_game.custom.boxes import box_number, known_box, make_boxes
-from rollmill.games.yahtzee_game.custom.structs import builder_of, declare
+from rollmill.games.yahtzee_game.custom.structs import builder_of, declare, helper, implements
 from rollmill.games.yahtzee_game.positions import KEEPS
 from rollmill.games.yahtzee_game.rules import HANDS
 
 # Places in the array of marks.
-SAW_HELD, SAW_UPPER = range(2)
+SAW_HELD, SAW_UPPER, SAW_CARD = range(3)
 
 # Each keep's dice, then its size.
 _KEPT = np.array([(*keep, *[0] * (5 - len(keep)), len(keep)) for keep in KEEPS], np.uint8)
@@ -76,6 +76,12 @@ def _held(turn: Any) -> list[Any]:
     return [np.int64(_KEPT[turn._keep, place]) for place in range(_KEPT[turn._keep, -1])]
 
 
+@helper
+def _seen(card: Any) -> Any:
+    card._marks[SAW_CARD] = 1
+    return card
+
+
 def _upper_total(card: Any) -> Any:
     card._marks[SAW_UPPER] = 1
     return card._upper_total
@@ -85,14 +91,14 @@ _attribute(_TurnType, "dice", _dice)
 _attribute(_TurnType, "held", _held)
 _attribute(_TurnType, "rolls_left", lambda turn: turn._rolls_left)
 _attribute(_TurnType, "sides", lambda turn: 6)
-_attribute(_CardType, "open", lambda card: make_boxes(card._open))
-_attribute(_CardType, "legal", lambda card: make_boxes(card._legal))
-_attribute(_CardType, "pays", lambda card: _make_pays(card._open, card._points))
+_attribute(_CardType, "open", lambda card: make_boxes(_seen(card)._open))
+_attribute(_CardType, "legal", lambda card: make_boxes(_seen(card)._legal))
+_attribute(_CardType, "pays", lambda card: _make_pays(_seen(card)._open, card._points))
 _attribute(_CardType, "upper_total", _upper_total)
-_attribute(_CardType, "yahtzee_bonus", lambda card: card._yahtzee_bonus)
+_attribute(_CardType, "yahtzee_bonus", lambda card: _seen(card)._yahtzee_bonus)
 
 
-@overload(operator.getitem, prefer_literal=True, strict=False)
+@implements(operator.getitem)
 def _pay(pays: Any, box: Any) -> Callable[[Any, Any], Any] | None:
     def pay(pays: Any, box: Any) -> Any:
         number = known_box(box_number(box))
@@ -101,7 +107,7 @@ def _pay(pays: Any, box: Any) -> Callable[[Any, Any], Any] | None:
     return pay if isinstance(pays, _PaysType) else None
 
 
-@overload_method(types.UniTuple, "count", strict=False)
+@implements(types.UniTuple, "count")
 def _count(items: Any, wanted: Any) -> Callable[[Any, Any], Any]:
     """Numba's tuples lack this, and `turn.dice.count(6)` is the natural thing to write."""
 

@@ -41,7 +41,7 @@ from rollmill.games.yahtzee_game.solving.vectors import (
 from rollmill.sampling.compiler import inline, kernel, subroutine
 from rollmill.sampling.streams import aligned
 
-# A later option must win by more than rounding could, so that true ties go to the earlier one.
+# A rival must win by more than rounding could, so that a rule settles true ties.
 TIE_MARGIN = 1 - 1e-13
 
 _WITH_DIE = np.array(
@@ -138,7 +138,7 @@ def _average_over_throws(worth: NDArray[np.float64]) -> None:
 def choose_holds(work: Workspace) -> None:
     """From the final hands' worth, find both holds, and leave the turn's worth in `worth[0]`.
 
-    A tie goes to keeping a die, else to throwing the lowest.
+    A tie goes to throwing another die, and then to throwing the highest.
     """
     for roll in range(ROLLS - 2, -1, -1):
         _average_over_throws(work.worth)
@@ -146,7 +146,7 @@ def choose_holds(work: Workspace) -> None:
             best, move = load(work.worth, keep), spread(keep)
             for place in range(_DISTINCT_FACES[keep]):
                 fewer = _WITHOUT_DIE[keep, place]
-                best, move = _better(best, move, load(work.worth, fewer), load(work.choice, fewer))
+                best, move = _better(load(work.worth, fewer), load(work.choice, fewer), best, move)
             store(work.worth, keep, best)
             store(work.choice, keep, move)
         for hand in range(HAND_COUNT):

@@ -1,0 +1,216 @@
+import pickle
+import random
+import shutil
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from games.yahtzee_game.scorecard import (
+    UPPER,
+    Scorecard,
+    exact_chances,
+    exact_mean,
+    prepare,
+    recorded_turns,
+    stream,
+)
+from rollmill._errors import ConfigError
+from rollmill._paths import bundled
+from rollmill.games.strategies import load_file
+from rollmill.games.yahtzee_game.custom import asking, chase, tabulating
+from rollmill.games.yahtzee_game.rules import RULES
+
+
+def keep_nothing(turn, card):
+    return []
+
+
+def first_box(turn, card):
+    return card.legal[0]
+
+
+def own(keep=keep_nothing, box=first_box, **parameters):
+    return prepare(strategy=SimpleNamespace(keep=keep, box=box), **parameters)
+
+
+def assert_plays_as_in_python(setup, keep, box, games):
+    records = next(setup.record(stream()))
+    for game in range(games):
+        sheet = Scorecard(setup.params["rules"])
+        for dice, held, written in recorded_turns(records, game):
+            for roll, shown in enumerate(dice):
+                before = held[roll - 1] if roll else []
+                turn = SimpleNamespace(dice=tuple(shown), held=before, rolls_left=2 - roll, sides=6)
+                pays = {name: sheet.pays(shown, name) for name in sheet.open}
+                card = SimpleNamespace(
+                    open=sheet.open,
+                    legal=sheet.legal(shown),
+                    pays=dict.fromkeys(sheet.written, 0) | pays,
+                    upper_total=min(sheet.upper_total, 63),
+                    yahtzee_bonus=sheet.bonus([1] * 5),
+                )
+                if roll < 2:
+                    assert sorted(keep(turn, card)) == held[roll]
+            assert box(turn, card) == written
+            sheet.write(dice[2], written)
+
+
+def test_the_example_plays_as_in_python_and_travels_without_its_file(tmp_path):
+    file = tmp_path / "mine.py"
+    shutil.copy(bundled("strategies") / "yahtzee_game.py", file)
+    pickled, example = pickle.dumps(prepare(tmp_path, strategy="mine.py")), load_file(file)
+    file.unlink()
+    assert len(pickled) < 500_000
+    assert example.__name__.encode() not in pickled
+    assert_plays_as_in_python(pickle.loads(pickled), example.keep, example.box, games=300)
+
+
+def test_a_strategy_may_use_all_that_it_sees():
+    def keep(turn, card):
+        if turn.rolls_left == 2:
+            return turn.dice[:2] if card.upper_total % 2 else [turn.dice[4]]
+        if card.yahtzee_bonus:
+            return range(turn.dice[0], turn.dice[0] + 1)
+        if turn.held[0] == turn.sides:
+            return np.array(turn.held)
+        return [] if turn.dice[2] == 1 else [die for die in turn.dice if die == turn.dice[2]]
+
+    def box(turn, card):
+        if "yahtzee" in card.open and card.pays["yahtzee"]:
+            return "yahtzee"
+        return card.legal[-1] if len(turn.held) > 2 and len(card.open) < 9 else card.legal[0]
+
+    setup = own(keep, box)
+    assert_plays_as_in_python(setup, keep, box, games=500)
+    scores = setup.metrics[0].values
+    simulated = np.dot(setup.count(stream(), 10**6)[: len(scores)], scores) / 10**6
+    assert simulated == pytest.approx(exact_mean(setup), abs=0.15)
+
+
+def test_one_roll_in_card_order_has_the_odds_of_five_dice():
+    def box(turn, card):
+        # Illegal on cards that this strategy never reaches.
+        return 13 - len(card.open)
+
+    setup = own(box=box, rules="plain")
+    assert exact_mean(setup, "box:fours") == pytest.approx(4 * 5 / 6)
+    assert exact_chances(setup, "box:small-straight")[30] == pytest.approx(1200 / 7776)
+    # Of 7776 rolls, 300, 1200, 240 and 6 fill the fixed-score boxes, and one tops each other box.
+    best = 300 * 1200 * 240 * 6 / 7776**13
+    assert exact_chances(setup, "score")[375] == pytest.approx(best, rel=1e-12, abs=0)
+
+
+class Collector:
+    def __init__(self, least):
+        self.least = least
+
+    def wanted(self, die):
+        return die >= self.least
+
+    def keep(self, turn, card):
+        return [die for die in turn.dice if self.wanted(die)]
+
+    def box(self, turn, card):
+        return card.legal[0]
+
+
+def test_identity_is_what_a_strategy_does():
+    faces = [5, 6]
+
+    def wanted(die):
+        return die in faces
+
+    def keep(turn, card):
+        if len(turn.held) > 5 or card.upper_total > 63:
+            return []
+        return [die for die in turn.dice[::-1] if wanted(die)]
+
+    identity = prepare(strategy=Collector(5)).identity
+    assert own(keep, lambda turn, card: card.legal[0]).identity == identity
+    faces.append(4)
+    assert own(keep).identity != identity
+
+
+def test_a_copy_of_chase_is_chase_under_all_rules(monkeypatch):
+    ask = asking.compile_strategy(chase.keep, chase.box, RULES["official"])
+    monkeypatch.setattr(asking, "compile_strategy", lambda *_: ask)
+    for rules in RULES:
+        copy = own(chase.keep, chase.box, rules=rules)
+        assert copy.identity == prepare(rules=rules, strategy="chase").identity
+
+
+def forgets_to_return(turn, card):
+    if turn.dice[0] == 1:
+        return turn.dice
+    return None
+
+
+@pytest.mark.parametrize(
+    ("functions", "message"),
+    [
+        (
+            {"keep": lambda turn, card: [6]},
+            r"at dice=\(1, 1, 1, 1, 1\), held=\(\), rolls_left=2, upper_total=0, open=\(ones, .*"
+            r"keep returned \[6\], which are not all among the dice",
+        ),
+        ({"keep": lambda turn, card: [0, 1]}, "a number outside 1 to 6"),
+        ({"keep": lambda turn, card: [die > 3 for die in turn.dice]}, "of whole numbers"),
+        ({"keep": forgets_to_return}, r"dice=\(2, 2, 2, 2, 2\).*keep returned None"),
+        ({"keep": lambda turn, card: [np.array(turn.dice)[5]]}, "keep raised IndexError"),
+        ({"keep": lambda turn, card: [1][: random.random() < 0.5]}, "must not be random"),
+        ({"box": lambda turn, card: "chance"}, 'box returned "chance", which is already filled'),
+        ({"box": lambda turn, card: "pair"}, "a box that the official rules do not have"),
+        ({"box": lambda turn, card: card.pays["full_house"]}, "there is no such box"),
+        ({"box": lambda turn, card: card.open[-1]}, "which the joker rule forbids"),
+        ({"box": lambda turn: UPPER[0]}, r"two arguments: def box\(turn, card\)"),
+        ({"box": None}, r"add def box\(turn, card\)"),
+    ],
+)
+def test_a_bad_strategy_is_refused_with_the_reason(functions, message):
+    with pytest.raises(ConfigError, match=message):
+        own(**functions)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("return Counter(turn.dice)", "Counter"),
+        ("return turn.die", "die"),
+        ("import math", "IMPORT_NAME"),
+        ("return nothing", "'nothing' is not defined"),
+        ("return sum(die for die in turn.dice)", "use a list comprehension"),
+    ],
+)
+def test_code_that_cannot_compile_is_refused_with_its_line(tmp_path, line, cause):
+    (tmp_path / "mine.py").write_text(
+        "from collections import Counter\n"
+        f"def helper(turn):\n    {line}\n"
+        "def keep(turn, card):\n    return helper(turn)\n"
+        "def box(turn, card):\n    return card.legal[0]\n"
+    )
+    with pytest.raises(ConfigError) as refusal:
+        prepare(tmp_path, strategy="mine.py")
+    place, _, reason = str(refusal.value).partition(f" (`{line}`): ")
+    assert place == 'strategy "mine.py": Numba cannot compile mine.py, line 3'
+    assert cause in reason
+
+
+@pytest.mark.parametrize(
+    ("strategy", "message"),
+    [
+        ("optimum", 'Did you mean "optimal"'),
+        ("mine.py:keep", 'name the file alone, as in "mine.py"'),
+        ("missing.py", "cannot read"),
+        (keep_nothing, "a module or object with both"),
+    ],
+)
+def test_a_strategy_that_cannot_be_found_is_refused(strategy, message):
+    with pytest.raises(ConfigError, match=message):
+        prepare(strategy=strategy)
+
+
+def test_a_table_too_large_for_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(tabulating, "MOST_BYTES", 5000)
+    with pytest.raises(ConfigError, match="passes the limit"):
+        own()

@@ -1,0 +1,158 @@
+import hashlib
+import os
+import pickle
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import numpy as np
+import pytest
+
+from games.yahtzee_game.scorecard import Scorecard, by_metric, prepare, recorded_turns, stream
+from rollmill.games.yahtzee_game.playing.dice import (
+    THROW_HAND,
+    redraw_spare_words,
+    throw_all,
+    throw_rest,
+)
+from rollmill.games.yahtzee_game.rules import HANDS
+
+PINNED = {
+    "optimal": "ade2bd05b49f7a83",
+    "greedy": "c63a457ce40b4fca",
+    "chase": "21c9f1070b589aae",
+    "perfect": "ad0ba73755e54910",
+}
+
+
+def fingerprint(counts):
+    return hashlib.sha256(repr(counts).encode()).hexdigest()[:16]
+
+
+def run_python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.check_output(command, env={**os.environ, **environment}, text=True).strip()
+
+
+@pytest.mark.parametrize("strategy", PINNED)
+def test_a_seed_gives_the_counts_that_it_always_has(strategy):
+    assert fingerprint(prepare(strategy=strategy).count(stream(), 10_000)) == PINNED[strategy]
+
+
+def test_a_cpu_without_wide_vectors_solves_and_plays_the_same(tmp_path):
+    code = """if True:
+        from rollmill.games.yahtzee_game import GAME
+        from rollmill.sampling.streams import open_stream
+        setup = GAME.prepare(GAME.parameters(), None)
+        print(setup.count(open_stream(7, "0123456789abcdef", 0), 10_000), setup._policy.digest())
+    """
+    generic = {"NUMBA_CPU_NAME": "generic", "ROLLMILL_CACHE_DIR": str(tmp_path)}
+    setup = prepare()
+    assert (
+        run_python(code, **generic) == f"{setup.count(stream(), 10_000)} {setup._policy.digest()}"
+    )
+
+
+def test_preparing_a_built_in_strategy_leaves_numba_unloaded():
+    code = """if True:
+        import sys
+        from rollmill.games.yahtzee_game import GAME
+        for strategy in GAME.strategies:
+            GAME.prepare(GAME.parameters(strategy=strategy), None)
+        print("numba" in sys.modules)
+    """
+    assert run_python(code) == "False"
+
+
+@pytest.mark.parametrize("trials", [0, 1, 255, 257, 700, 4096, 4097, 9000])
+def test_records_are_the_trials_that_are_counted(trials):
+    setup = prepare()
+    source = setup.record(stream())
+    blocks = [next(source) for _ in range(3)]
+    counts = by_metric(setup, setup.count(stream(), trials))
+    for metric in setup.metrics:
+        outcomes = np.concatenate([block[metric.name] for block in blocks])[:trials]
+        assert np.bincount(outcomes, minlength=len(metric.outcomes)).tolist() == counts[metric.name]
+
+
+@pytest.mark.parametrize(
+    ("rules", "strategy"),
+    [
+        ("official", "chase"),
+        ("official", "perfect"),
+        ("free-joker", "optimal"),
+        ("no-joker", "optimal"),
+        ("yatzy", "optimal"),
+    ],
+)
+def test_recorded_games_replay_by_the_rules(rules, strategy):
+    setup = prepare(rules=rules, strategy=strategy)
+    records = next(setup.record(stream()))
+    with_several_yahtzees = np.flatnonzero(records["yahtzees"] >= 2)
+    assert len(with_several_yahtzees) > 100
+    for game in [*range(100), *with_several_yahtzees]:
+        sheet, yahtzees = Scorecard(rules), 0
+        for turn, (dice, held, box) in enumerate(recorded_turns(records, game)):
+            for roll in (0, 1):
+                assert Counter(held[roll]) <= Counter(dice[roll]) & Counter(dice[roll + 1])
+            sheet.write(dice[2], box)
+            yahtzees += len(set(dice[2])) == 1
+            assert records["points"][game, turn] == sheet.written[box]
+        assert {m.name: m.outcomes[records[m.name][game]] for m in setup.metrics} == {
+            "score": str(sheet.score),
+            "yahtzees": str(yahtzees),
+            "upper-bonus": "yes" if sheet.upper_total >= 63 else "no",
+            **{f"box:{box}": str(points) for box, points in sheet.written.items()},
+        }
+
+
+def test_chase_keeps_the_largest_group_and_stays_with_a_held_pair():
+    records = next(prepare(strategy="chase").record(stream()))
+    for game in range(300):
+        for dice, held, _ in recorded_turns(records, game):
+            for shown, before, kept in zip(dice, [[], held[0]], held, strict=False):
+                size, _, face = max((shown.count(die), die in before, die) for die in shown)
+                assert kept == ([face] * size if size > 1 else [])
+
+
+def test_each_sequence_of_faces_is_thrown_once():
+    # The middle of the range of words that stands for each of the 7776 results.
+    words = [(2 * result + 1) * 2**31 // 6**5 for result in range(6**5)]
+    thrown = Counter(HANDS[THROW_HAND[throw_all.py_func(word)]] for word in words)
+    assert thrown == Counter(tuple(sorted(dice)) for dice in product(range(1, 7), repeat=5))
+    hand = HANDS.index((1, 2, 4, 4, 6))
+    thrown = Counter(HANDS[THROW_HAND[throw_rest.py_func(hand, 0b10010, word)]] for word in words)
+    expected = Counter(tuple(sorted((2, 6, *dice))) for dice in product(range(1, 7), repeat=3))
+    assert thrown == {dice: 36 * ways for dice, ways in expected.items()}
+
+
+@pytest.mark.parametrize("result", [0, 1, 2, 3, 4000, 7775])
+def test_every_result_keeps_the_same_number_of_words(result):
+    first, stop = (-(-edge * 2**32 // 6**5) for edge in (result, result + 1))
+    words = np.arange(first, stop).astype(np.uint32)
+    redrawn = words.copy()
+    redraw_spare_words(stream(), redrawn)
+    assert np.count_nonzero(redrawn == words) == 2**32 // 6**5
+
+
+def test_a_setup_that_has_played_still_pickles_small():
+    setup = prepare()
+    counts = setup.count(stream(), 1000)
+    pickled = pickle.dumps(setup)
+    assert len(pickled) < 50_000
+    assert pickle.loads(pickled).count(stream(), 1000) == counts
+
+
+def test_threads_share_a_setup():
+    setup = prepare(rules="plain", strategy="greedy")
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda batch: setup.count(stream(batch), 20_000), range(4)))
+    assert together == [setup.count(stream(batch), 20_000) for batch in range(4)]
+
+
+def test_perfect_is_greedy_where_1575_cannot_happen():
+    perfect, greedy = (prepare(rules="no-joker", strategy=name) for name in ("perfect", "greedy"))
+    assert perfect.identity == greedy.identity
+    assert perfect.params["strategy"] == "perfect"
