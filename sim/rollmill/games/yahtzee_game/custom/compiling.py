@@ -84,9 +84,8 @@ class Translator:
         if not options:
             # Before its globals are read, since it may be among them.
             self._done[id(function)] = function, compiled
-        for name in {
-            name for part in parts for name in part.co_names
-        } & function.__globals__.keys():
+        names = {name for part in parts for name in part.co_names}
+        for name in names & function.__globals__.keys():
             scope[name] = self._translate(function.__globals__[name])
         for cell, original in zip(cells, function.__closure__ or (), strict=True):
             # A cell is empty if its variable has no value yet; Numba then reports the line.

@@ -124,9 +124,10 @@ def _hold(row: NDArray[np.uint8], by_arrival: bool, turn: Turn) -> None:
 
 
 @subroutine
-def _write(referee: Referee, card: int, row: Any, by_arrival: bool, turn: Turn) -> int:
+def _write(referee: Referee, card: int, row: Any, by_arrival: bool, turn: Turn) -> Any:
     """Tally a throw and the choice of a box, and return how many endings there are."""
-    found = np.int64(0)
+    # Not a bare 0, for which Numba would compile the helper a second time.
+    found: Any = np.int64(0)
     if by_arrival:
         for keep in range(KEEP_COUNT):
             if turn.kept[keep]:
@@ -149,7 +150,7 @@ def end_turn(referee: Referee, policy: Policy, card: int, upper: int, turn: Turn
         entry = policy.rows[card, upper, roll]
         _hold(policy.moves[entry & ~BY_ARRIVAL :], entry & BY_ARRIVAL != 0, turn)
     entry = policy.rows[card, upper, ROLLS - 1]
-    found = _write(
+    found: int = _write(
         referee, card, policy.moves[entry & ~BY_ARRIVAL :], entry & BY_ARRIVAL != 0, turn
     )
     for number in range(found):

@@ -124,7 +124,8 @@ def _fill_boxes(
     next_wave = games[first + _WAVE :] if first + 2 * _WAVE <= len(games) else games
     for game in range(len(wave)):
         card, hand, box = wave[game, CARD], hands[game], policy.moves[block.next_move[game]]
-        points = gain = np.int64(scoring.points[0, hand, box])
+        points: Any = np.int64(scoring.points[0, hand, box])
+        gain = points
         if ALIKE_FACE[hand]:
             points = np.int64(scoring.points[is_joker(card, hand), hand, box])
             gain = points + yahtzee_bonus(scoring, card, hand)
