@@ -1,0 +1,69 @@
+"""A strategy as a table of every move that it makes.
+
+A *card* is a bit mask of the filled boxes. Under rules with a Yahtzee bonus it also has the bit
+EARNS_BONUS, and for the strategy that cares, FLAWLESS. Between turns, a game's *state* is its
+card and its upper total, which stops at 63.
+
+For each state and roll, `rows` has an *entry*: where a row starts in `moves`. The row has a hold,
+or after the last roll a box, for each hand. If the entry has the bit BY_ARRIVAL, the move depends
+on what was held too, and the row has one for each arrival, NO_MOVE where that cannot happen.
+"""
+
+import hashlib
+import zlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmill.games.yahtzee_game.rules import ROLLS, UPPER_TARGET
+
+EARNS_BONUS = 1 << 13
+FLAWLESS = 1 << 14
+UPPER_TOTALS = UPPER_TARGET + 1
+BY_ARRIVAL = 1
+
+_PIECE_BYTES = 2**21
+
+
+class Policy(NamedTuple):
+    rows: NDArray[np.uint32]
+    moves: NDArray[np.uint8]
+    first_card: int = 0
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(self.rows.data)
+        for piece in _pieces(self.moves):
+            digest.update(piece)
+        return digest.hexdigest()[:32]
+
+    def pack(self) -> "PackedPolicy":
+        # Neighbouring states mostly share their rows, so the differences are mostly zero.
+        steps = np.diff(self.rows, axis=1, prepend=np.uint32(0))
+        return PackedPolicy(_compress(steps), _compress(self.moves), self.first_card)
+
+
+class PackedPolicy(NamedTuple):
+    """A policy compressed, to send to another process."""
+
+    steps: list[bytes]
+    moves: list[bytes]
+    first_card: int
+
+    def unpack(self) -> Policy:
+        steps = _expand(self.steps).view(np.uint32).reshape(-1, UPPER_TOTALS, ROLLS)
+        return Policy(steps.cumsum(axis=1, dtype=np.uint32), _expand(self.moves), self.first_card)
+
+
+def _pieces(array: NDArray[Any]) -> list[memoryview]:
+    """Cut an array's bytes up, since Ctrl-C has to wait for the piece in hand."""
+    data = array.data.cast("B")
+    return [data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES)]
+
+
+def _compress(array: NDArray[Any]) -> list[bytes]:
+    return [zlib.compress(piece) for piece in _pieces(array)]
+
+
+def _expand(pieces: list[bytes]) -> NDArray[np.uint8]:
+    return np.concatenate([np.frombuffer(zlib.decompress(piece), np.uint8) for piece in pieces])
