@@ -2,19 +2,47 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test lint setup
+.PHONY: run test lint check-install check-speed baseline bench alarms fairness randomness setup
 
 run: setup
 	$(BIN)/rollmill run
 
 test: setup
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Installs the wheel, and the last commit by its git URL, outside the checkout.
+check-install: setup
+	$(BIN)/pytest -m install
+
+# The margin is wide because CI machines are shared.
+check-speed: setup
+	$(BIN)/rollmill bench --time 0.5s --workers 1 --threshold 100% \
+		--against "$$($(BIN)/python benchmarks/baseline_path.py --any)"
+
+baseline: setup
+	$(BIN)/rollmill bench --time 3s --save "$$($(BIN)/python benchmarks/baseline_path.py)"
+
+bench: $(UV)
+	$(UV) sync --quiet --locked --inexact --python $(PYTHON) --group peers
+	$(BIN)/python benchmarks/side_by_side.py
+	$(BIN)/python benchmarks/whole_game.py
+	$(BIN)/python benchmarks/long_run.py
+
+alarms: setup
+	$(BIN)/python benchmarks/alarms.py
+
+fairness: setup
+	$(BIN)/rollmill run benchmarks/fairness.toml
+
+# Needs dieharder on the PATH.
+randomness: setup
+	$(BIN)/python benchmarks/randomness.py
 
 setup: $(UV)
 	$(UV) sync --quiet --locked --inexact --python $(PYTHON)

@@ -56,7 +56,9 @@ def plot_curve(cells: Sequence[CellRows], metric: str, parameter: str, axes: Axe
         others = [f"{key} = {shown(value)}" for key, value in swept.items() if key != parameter]
         for row in [rows.summary] if rows.summary else rows.outcomes:
             if numeric or row["outcome"] in outcomes:
-                parts = others if numeric or len(outcomes) == 1 else [f"{metric} = {row['outcome']}"]
+                parts = (
+                    others if numeric or len(outcomes) == 1 else [f"{metric} = {row['outcome']}"]
+                )
                 lines[", ".join(parts)][shown(swept.get(parameter))] = row
     places = place(axes, list({value: None for line in lines.values() for value in line}))
     exact, simulated = ("exact_mean", "mean") if numeric else ("exact", "estimate")

@@ -35,7 +35,6 @@ class Automaton:
     entries: Entries
     # For each roll and step: where its table starts, and the span that its words must suit.
     steps: NDArray[np.int64]
-    start: int
     dice_in_step: int
     # For each roll: the entries that lead into it, less their goal bit, with the dice then held.
     holds: list[dict[int, Dice]]
@@ -59,7 +58,6 @@ def build_automaton(rules: Rules, policy: Policy) -> Automaton:
     return Automaton(
         entries=np.concatenate(builder.tables),
         steps=np.array([steps for steps, _ in played], np.int64),
-        start=next(iter(played[0][1])),
         dice_in_step=builder.dice_in_step,
         holds=[holds for _, holds in played],
     )

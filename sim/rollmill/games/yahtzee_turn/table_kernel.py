@@ -21,10 +21,20 @@ from rollmill.games.yahtzee_turn.rules import Rules
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
 from rollmill.sampling.compiler import inline, kernel
 from rollmill.sampling.draws import draw_words
-from rollmill.sampling.lanes import LANES_32, filled, load, load_like, store, where
+from rollmill.sampling.lanes import (
+    LANES_16,
+    LANES_32,
+    Lanes,
+    filled,
+    high_product,
+    load,
+    load_like,
+    store,
+)
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.tally import tally
 
+_WAITING = 1 << GOAL_BIT
 _NO_TRACE = np.zeros((0, 0, 2, BLOCK), np.uint32)
 
 
@@ -39,10 +49,8 @@ def record_turns(stream: Stream, rules: Rules, automaton: Automaton) -> Iterator
     while True:
         rows = _run(stream, BLOCK, rules, automaton, trace)[1]
         dice = np.zeros((BLOCK, rolls, rules.dice), np.int16)
-        for roll, holds in enumerate(automaton.holds):
-            codes, which = np.unique(
-                trace[roll, 0, 0] & ~np.uint32(1 << GOAL_BIT), return_inverse=True
-            )
+        for roll, holds in enumerate(automaton.holds[1:], 1):
+            codes, which = np.unique(trace[roll, 0, 0] & ~np.uint32(_WAITING), return_inverse=True)
             dice[:, roll] = np.array([(holds[c] + (0,) * rules.dice)[: rules.dice] for c in codes])[
                 which
             ]
@@ -62,8 +70,7 @@ def _run(
 ) -> tuple[Counts, Rows]:
     counts = np.zeros(rules.dice - rules.fewest_matches + len(automaton.steps) + 2, np.int64)
     rows = new_rows(3, np.uint32)
-    tables = automaton.entries, automaton.steps, automaton.start
-    _play(stream, trials, *tables, rows, new_scratch(), counts, trace)
+    _play(stream, trials, automaton.entries, automaton.steps, rows, new_scratch(), counts, trace)
     return counts, rows
 
 
@@ -73,51 +80,63 @@ def _play(
     trials: int,
     entries: Entries,
     steps: NDArray[np.int64],
-    start: int,
     rows: Rows,
     scratch: Scratch,
     counts: Counts,
     trace: Rows,
 ) -> None:
-    states, reached, places, rolls = rows[0], rows[1], rows[2], len(steps)
+    """While a turn is played, `waited` is its rolls without the goal, plus _WAITING until then."""
+    states, waited, places, rolls = rows[0], rows[1], rows[2], len(steps)
     for left in range(trials, 0, -BLOCK):
-        for at in range(0, BLOCK, LANES_32):
-            store(states, at, filled(states, start))
-            store(reached, at, filled(reached, rolls))
         for roll in range(rolls):
             for step in range(steps.shape[1]):
                 draw_words(stream, steps[roll, step, 1], scratch)
                 if len(trace):
                     _copy(states, trace[roll, step, 0])
                     _copy(scratch[0], trace[roll, step, 1])
-                _throw(states, scratch, places, reached, roll - 1)
                 table = entries[steps[roll, step, 0] :]
-                for trial in range(0, BLOCK, 8):
-                    for unrolled in range(trial, trial + 8):
-                        states[np.uint64(unrolled)] = table[places[np.uint64(unrolled)]]
+                if roll == step == 0:
+                    _throw_first(steps[0, 0, 1], scratch[0], waited)
+                    _look_up(table, scratch[0], states)
+                    continue
+                for at in range(0, BLOCK, LANES_32):
+                    state = load(states, at)
+                    if step == 0:
+                        store(waited, at, _wait(load(waited, at), state))
+                    span = state & SPAN_MASK
+                    throw = load_like(scratch, at, state) * span >> 16
+                    store(places, at, (state >> STATE_SHIFT) * span + throw)
+                _look_up(table, places, states)
         for at in range(0, BLOCK, LANES_32):
-            _note_goal(states, reached, at, rolls - 1)
-            store(states, at, load(states, at) >> STATE_SHIFT)
+            state = load(states, at)
+            store(waited, at, _wait(load(waited, at), state) & ~_WAITING)
+            store(states, at, state >> STATE_SHIFT)
         tally(states, left, counts[: -rolls - 1], scratch)
-        tally(reached, left, counts[-rolls - 1 :], scratch)
+        tally(waited, left, counts[-rolls - 1 :], scratch)
 
 
 @inline
-def _throw(states: Row, words: Scratch, places: Row, reached: Row, finished_roll: int) -> None:
-    """Find each turn's next entry, after noting whether its last one showed the goal."""
+def _throw_first(span: int, words: Row, waited: Row) -> None:
+    """All turns start in one state, so their first throw is its own place in the table."""
+    for at in range(0, BLOCK, LANES_16):
+        store(words, at, high_product(load(words, at), span))
     for at in range(0, BLOCK, LANES_32):
-        _note_goal(states, reached, at, finished_roll)
-        state = load(states, at)
-        span = state & SPAN_MASK
-        throw = load_like(words, at, state) * span >> 16
-        store(places, at, (state >> STATE_SHIFT) * span + throw)
+        store(waited, at, filled(waited, _WAITING))
 
 
 @inline
-def _note_goal(states: Row, reached: Row, at: int, roll: int) -> None:
-    earliest = load(reached, at)
-    candidate = where(load(states, at) << 31 - GOAL_BIT, roll, earliest)
-    store(reached, at, where(candidate < earliest, candidate, earliest))
+def _wait(waited: Lanes, state: Lanes) -> Lanes:
+    waited &= ~(state & _WAITING)
+    return waited + (waited >> GOAL_BIT)
+
+
+@inline
+def _look_up(table: Entries, places: Row, states: Row) -> None:
+    # Four loads ahead of their stores, which the compiler must assume could alter the table.
+    for at in range(0, BLOCK, 4):
+        a, b, c, d = np.uint64(at), np.uint64(at + 1), np.uint64(at + 2), np.uint64(at + 3)
+        found = table[places[a]], table[places[b]], table[places[c]], table[places[d]]
+        states[a], states[b], states[c], states[d] = found
 
 
 @inline

@@ -1,0 +1,51 @@
+"""What a whole run keeps of its bare kernel's rate, saving included, and what two workers add."""
+
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+
+import rollmill
+from rollmill.bench.timing import find_benchmarks
+from rollmill.config.model import Cell
+from rollmill.sampling.streams import open_stream
+
+ROUNDS, BATCHES = 5, 150
+
+
+def bare_rate(cell: Cell, threads: int) -> float:
+    trials = BATCHES * cell.setup.batch_trials
+    streams = [open_stream(0, cell.id, batch) for batch in range(threads)]
+    start = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(cell.setup.count, streams, [trials] * threads))
+    return threads * trials / (time.perf_counter() - start)
+
+
+def run_rate(cell: Cell, workers: int) -> float:
+    trials = workers * BATCHES * cell.setup.batch_trials
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        rollmill.run(cell.game, trials=trials, workers=workers, out=folder)
+        return trials / (time.perf_counter() - start)
+
+
+def main() -> None:
+    cell = find_benchmarks(["turn-abandon"])["turn-abandon"]
+    rollmill.run(cell.game, trials=1)
+    rounds = []
+    for _ in range(ROUNDS):
+        bare, one, two, both = (
+            bare_rate(cell, 1),
+            run_rate(cell, 1),
+            run_rate(cell, 2),
+            bare_rate(cell, 2),
+        )
+        rounds.append((one / bare, two / one, both / bare))
+    kept, scaling, allowed = map(median, zip(*rounds, strict=True))
+    print(f"A run keeps {kept:.1%} of the bare kernel's rate.")
+    print(f"Two workers give {scaling:.2f} times one; two bare kernels give {allowed:.2f}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""What every game must do, whatever its rules."""
+
+import hashlib
+import json
+import pickle
+import subprocess
+import sys
+from fractions import Fraction
+from os import environ
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rollmill
+from helpers import ROOT, prepare, stream
+from rollmill.games import find_game, game_names
+
+KNOWN = json.loads(Path(__file__).with_name("known_answers.json").read_text())
+# One case for each way through a kernel, with a digest of its cell and counts under seed 1.
+CASES = json.loads(Path(__file__).with_name("pinned_counts.json").read_text())
+SETUPS = [(case["game"], case["params"]) for case in CASES]
+
+
+def digest(game, params):
+    results = rollmill.run(game, seed=1, trials=20_000, **params).results
+    text = repr([results.cell[0], *map(int, results["count"])])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def test_every_game_has_pinned_counts_and_a_benchmark():
+    assert {game for game, _ in SETUPS} == set(game_names())
+    assert all(find_game(name).benchmarks for name in game_names())
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_counts_change_only_with_a_games_version(case):
+    assert find_game(case["game"]).version == case["version"]
+    assert digest(case["game"], case["params"]) == case["digest"]
+
+
+def test_counts_are_the_same_on_a_cpu_without_wide_vectors():
+    # The whole game has a test of its own for this, which also solves it afresh.
+    cases = [case for case in CASES if case["game"] != "yahtzee-game"]
+    code = f"""if True:
+        from games.test_conformance import digest
+        from rollmill.sampling.lanes import REGISTER_BYTES
+        print(REGISTER_BYTES, *(digest(case["game"], case["params"]) for case in {cases!r}))
+    """
+    environment = {**environ, "NUMBA_CPU_NAME": "generic", "PYTHONPATH": str(ROOT / "tests")}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.split() == ["16", *(case["digest"] for case in cases)]
+
+
+@pytest.mark.parametrize(("game", "params"), SETUPS, ids=str)
+def test_any_number_of_trials_counts_exactly_the_first_records(game, params):
+    setup = pickle.loads(pickle.dumps(prepare(game, **params)))
+    chunks, records = [], setup.record(stream())
+    while sum(len(chunk[setup.metrics[0].name]) for chunk in chunks) < 9000:
+        chunks.append({name: np.copy(column) for name, column in next(records).items()})
+    for trials in 1, 63, 1024, 1025, 3500, 9000:
+        expected = []
+        for metric in setup.metrics:
+            outcomes = np.concatenate([chunk[metric.name] for chunk in chunks])[:trials]
+            expected += np.bincount(outcomes.astype(int), minlength=len(metric.outcomes)).tolist()
+        assert setup.count(stream(), trials) == expected
+
+
+@pytest.mark.parametrize(("game", "params"), SETUPS, ids=str)
+def test_the_simulation_agrees_with_the_exact_answer(game, params):
+    setup = prepare(game, **params)
+    assert setup.batch_trials.bit_count() == 1
+    run = rollmill.run(game, trials=4 * setup.batch_trials + 7, alpha=1e-4, **params)
+    assert run.ok
+    assert set(run.results.verdict) <= {"agrees", "too-few-trials"}
+    by_metric = run.results.groupby("metric")
+    assert set(by_metric["count"].sum()) == {4 * setup.batch_trials + 7}
+    assert by_metric["exact"].sum().tolist() == pytest.approx([1] * len(by_metric), abs=1e-12)
+
+
+@pytest.mark.parametrize("case", KNOWN, ids=lambda case: f"{case['game']} {case['params']}")
+def test_known_answers_come_out_exactly_and_are_simulated(case):
+    run = rollmill.run(case["game"], trials=2e7, **case["params"])
+    rows = run.results[run.results.metric == case["metric"]]
+    found = dict(zip(rows.outcome, map(Fraction, rows.exact_fraction), strict=True))
+    assert found == {outcome: Fraction(chance) for outcome, chance in case["exact"].items()}
+    assert run.ok
