@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from random import randrange
+from typing import Any
 
 from numba import njit
 
@@ -70,7 +71,8 @@ def thumbs(trials: int) -> list[int]:
 
 
 def baselines(compiled: bool) -> dict[str, Callable[[int], list[int]]]:
-    turns, urns, hands, rounds = (njit(f) if compiled else f for f in (turn, urn, poker, thumbs))
+    loops: list[Any] = [turn, urn, poker, thumbs]
+    turns, urns, hands, rounds = map(njit, loops) if compiled else loops
     return {
         "turn-abandon": partial(turns, True),
         "turn-target": partial(turns, False),

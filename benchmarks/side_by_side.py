@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from statistics import median
 
-import loop_baselines
 import numpy as np
+
+import loop_baselines
 import numpy_baselines
 import poker_peers
-
 from rollmill.bench.timing import find_benchmarks
 from rollmill.config.model import Cell
 from rollmill.sampling.compiler import kernel

@@ -45,13 +45,13 @@ def test_a_running_folder_can_be_read_but_not_written_and_survives_a_kill(here):
 
 
 KILLED_AT_A_RENAME = """
-import os, signal, sys
+import os, sys
 from rollmill.cli import main
 from rollmill.runs import engine
 
 engine._SAVE_SECONDS = 0
 renames, replace = iter(range(int(sys.argv.pop(1)), -1, -1)), os.replace
-os.replace = lambda *paths: replace(*paths) if next(renames) else os.kill(os.getpid(), signal.SIGKILL)
+os.replace = lambda *paths: replace(*paths) if next(renames) else os.kill(os.getpid(), 9)
 main()
 """
 

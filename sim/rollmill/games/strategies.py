@@ -126,10 +126,10 @@ def read_chances(answer: Any, read: Callable[[Any], Decision]) -> dict[Decision,
     chances: dict[Decision, Fraction] = {}
     for decision, typed in answer.items():
         key, chance = read(decision), read_number(typed)
-        if chance.numerator < 0 or chance - _ROUNDING > 1:
+        if chance < 0 or chance > 1 + _ROUNDING:
             raise ConfigError(f"returned the probability {quoted(typed)}, outside 0 to 1")
         chances[key] = chances.get(key, Fraction(0)) + chance
-    total = sum(chances.values())
+    total = sum(chances.values(), Fraction(0))
     if abs(total - 1) > _ROUNDING:
         raise ConfigError(f"returned probabilities that add up to {float(total):.12g}, not 1")
     return {decision: chance / total for decision, chance in chances.items() if chance}

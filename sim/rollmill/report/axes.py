@@ -16,6 +16,8 @@ Item = TypeVar("Item")
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f", "#000000")
 SIMULATED, EXACT, WRONG = COLOURS[0], "#c4ccd4", "#c0271c"
+# Each tick in full: a shared factor would be printed where the legend is.
+FULL_TICKS = "{x:.8g}"
 _LOWEST_SHOWN = 1e-30
 
 
@@ -66,8 +68,8 @@ def chance_axis(axes: Axes, chances: NDArray[np.float64], decades: float = 2.5) 
         axes.set_ylim(max(positive.min(), _LOWEST_SHOWN * positive.max()) / 5, positive.max() * 3)
     else:
         axes.set_ylim(bottom=0)
-        if len(positive) and positive.max() > 1e-4:
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        common = len(positive) and positive.max() > 1e-4
+        axes.yaxis.set_major_formatter(PercentFormatter(1) if common else FULL_TICKS)
 
 
 def with_intervals(

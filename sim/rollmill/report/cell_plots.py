@@ -38,7 +38,7 @@ def plot_distribution(cell: CellRows, metric: str, axes: Axes) -> None:
     dots = with_intervals(
         axes, [places[at] for at in drawn], [rows[at] for at in drawn], "estimate", style.SIMULATED
     )
-    entries.append((dots, "simulated, with 95% interval"))
+    entries.append((dots, "simulated, 95%"))
     chance_axis(axes, np.concatenate([exact, column(rows, "estimate")]))
     axes.set_xlabel(literal(metric))
     add_legend(axes, entries)
@@ -75,7 +75,8 @@ def _deviations(rows: Sequence[Row]) -> Any:
 
 def followed_outcome(cell: CellRows, metric: str) -> tuple[Row, Row | None]:
     """Pick the outcome most worth following, with its refuted claim if it has one."""
-    rows = {row["outcome"]: row for row in cell.metrics[metric].outcomes}
+    every = cell.metrics[metric].outcomes
+    rows = {row["outcome"]: row for row in [row for row in every if row["estimate"]] or every}
     refuted = [
         claim
         for claim in cell.claims
@@ -84,6 +85,8 @@ def followed_outcome(cell: CellRows, metric: str) -> tuple[Row, Row | None]:
     if refuted:
         claim = min(refuted, key=lambda claim: abs(claim["off_by"] or 0))
         return rows[claim["outcome"]], claim
+    if "yes" in rows:
+        return rows["yes"], None
     wrong = [row for row in rows.values() if row["verdict"] == DISAGREES]
     return max(wrong or rows.values(), key=lambda row: row["estimate"] or 0), None
 
@@ -119,5 +122,5 @@ def plot_convergence(cell: CellRows, metric: str, axes: Axes) -> None:
     margin = margin or max(marks) or 1
     axes.set_ylim(max(0, min(marks) - margin), min(1, max(marks) + margin))
     axes.set(xscale="log", xlabel="trials", ylabel=literal(f"P({metric} = {row['outcome']})", 30))
-    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.yaxis.set_major_formatter(style.FULL_TICKS)
     add_legend(axes, entries)

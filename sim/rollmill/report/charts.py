@@ -20,7 +20,7 @@ from rollmill.report.sections import CellRows, Section
 from rollmill.report.sweep_plots import MOST_LINES, plot_curve, plot_overlay
 
 _WIDTH, _HEIGHT = 4.3, 3.1
-_MOST_METRICS = 3
+_MOST_METRICS, _LEADING_METRICS = 8, 3
 _SETTINGS_LOCK = threading.Lock()
 
 
@@ -72,7 +72,7 @@ def is_doubted(cell: CellRows) -> bool:
 
 
 def charts_of(section: Section, only: str | None = None) -> Iterator[Chart]:
-    """Yield the plots of one metric, or of the first few and any that are in doubt."""
+    """Yield the plots of one metric, or of all; of many, the first few and any in doubt."""
     names = list({name: None for cell in section.cells for name in cell.metrics})
     doubted = {
         row["metric"]
@@ -80,8 +80,9 @@ def charts_of(section: Section, only: str | None = None) -> Iterator[Chart]:
         for row in (*cell.claims, *(row for each in cell.metrics.values() for row in each.judged))
         if row["verdict"] in (DISAGREES, REFUTED)
     }
-    chosen = [name for at, name in enumerate(names) if at < _MOST_METRICS or name in doubted]
-    for metric in [only] if only else chosen[: 2 * _MOST_METRICS]:
+    leading = _LEADING_METRICS if len(names) > _MOST_METRICS else len(names)
+    chosen = [name for at, name in enumerate(names) if at < leading or name in doubted]
+    for metric in [only] if only else chosen[:_MOST_METRICS]:
         cells = [cell for cell in section.cells if metric in cell.metrics]
         if cells:
             yield from _metric_charts(section.experiment, cells, metric)
@@ -93,9 +94,10 @@ def _metric_charts(experiment: str, cells: list[CellRows], metric: str) -> Itera
     where = f" ({featured.label})" if len(cells) > 1 and featured.label else ""
     if len(cells) > 1 and featured.finding.swept:
         some = f", {MOST_LINES} of {len(cells):,} cells" if len(cells) > MOST_LINES else ""
-        yield chart(
-            "overlay", f"{metric} across the sweep{some}", partial(plot_overlay, cells, metric)
-        )
+        # For a plain yes or no, the curve says it all.
+        if any(row["outcome"] not in ("yes", "no") for row in featured.metrics[metric].outcomes):
+            overlay = partial(plot_overlay, cells, metric)
+            yield chart("overlay", f"{metric} across the sweep{some}", overlay)
         for name in featured.finding.swept:
             if len({repr(cell.finding.swept.get(name)) for cell in cells}) > 1:
                 curve = partial(plot_curve, cells, metric, name)

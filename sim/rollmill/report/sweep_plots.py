@@ -26,7 +26,7 @@ _MOST_POINTS = 400
 def plot_overlay(cells: Sequence[CellRows], metric: str, axes: Axes) -> None:
     """Lay some cells' distributions over each other."""
     picked = spread(cells, MOST_LINES)
-    series = [spread(cell.metrics[metric].outcomes, _MOST_POINTS) for cell in picked]
+    series = [spread(_body(cell.metrics[metric].outcomes), _MOST_POINTS) for cell in picked]
     places = place(axes, list(dict.fromkeys(row["outcome"] for rows in series for row in rows)))
     entries = []
     for cell, rows, colour in zip(picked, series, COLOURS, strict=False):
@@ -41,6 +41,13 @@ def plot_overlay(cells: Sequence[CellRows], metric: str, axes: Axes) -> None:
     chance_axis(axes, np.fmax(column(every, "exact"), column(every, "estimate")), decades)
     axes.set_xlabel(literal(metric))
     add_legend(axes, entries)
+
+
+def _body(rows: list[Row]) -> list[Row]:
+    """Leave out a long distribution's thinnest outcomes, which would squeeze the rest."""
+    chances = np.nan_to_num(np.fmax(column(rows, "exact"), column(rows, "estimate")))
+    least = chances.max() / 500 if len(rows) > 40 else 0
+    return [row for row, chance in zip(rows, chances, strict=True) if chance >= least]
 
 
 def plot_curve(cells: Sequence[CellRows], metric: str, parameter: str, axes: Axes) -> None:

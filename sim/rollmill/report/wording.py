@@ -100,7 +100,7 @@ def claim_subject(row: Row) -> str:
 
 def claim_figure(row: Row, column: str) -> str:
     is_chance = row["outcome"] not in _STATISTICS and row["times"] == 1
-    return chance_text(row.get(column)) if is_chance else number(row.get(column))
+    return chance_text(row.get(column)) if is_chance else number(row.get(column), 8)
 
 
 def claim_remarks(row: Row, finding: Finding) -> str:
@@ -108,11 +108,12 @@ def claim_remarks(row: Row, finding: Finding) -> str:
     remarks = []
     if row["verdict"] != HOLDS and (off_by := row["off_by"]) is not None:
         if off_by > 1:
-            remarks.append(f"{number(1 + off_by, 3)} times the exact value")
+            remarks.append(f"the claim is {number(1 + off_by, 3)} times the exact value")
         elif -1 < off_by < -0.5:
-            remarks.append(f"{number(1 / (1 + off_by), 3)} times too low")
+            remarks.append(f"the exact value is {number(1 / (1 + off_by), 3)} times the claim")
         else:
-            remarks.append(f"{percent(abs(off_by), 3)} too {'high' if off_by > 0 else 'low'}")
+            side = "high" if off_by > 0 else "low"
+            remarks.append(f"the claim is {percent(abs(off_by), 3)} too {side}")
     if row.get("simulation") == "rejects":
         remarks.append("the simulation rejects it")
     elif row.get("simulation"):
