@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import rollmill
@@ -61,3 +62,16 @@ def test_a_script_needs_no_main_guard_and_keeps_its_settings(here):
         print(settings() == before, "matplotlib.pyplot" in sys.modules)
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True False\n"
+
+
+@pytest.mark.parametrize("game", ["lottery", "yahtzee-turn", "cards", "thumbs"])
+def test_a_rows_params_can_be_played_again(game):
+    first = rollmill.run(game, trials=np.int64(1000))
+    again = rollmill.run(game, trials=1000, **json.loads(first.results.params[0]))
+    assert counts(again) == counts(first)
+
+
+def test_a_sweep_takes_arrays():
+    assert list(
+        rollmill.exact("thumbs", table="summary", sweep={"players": np.arange(2, 5)}).exact_mean
+    ) == [2, 3, 4]

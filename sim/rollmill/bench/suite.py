@@ -42,7 +42,8 @@ def run_suite(
     if baseline and not comparable:
         _log.warning(
             "the baseline is from another CPU type, %s, and this is %s: no verdict is possible",
-            *(baseline.cpu, cpu_name()),
+            baseline.cpu,
+            cpu_name(),
         )
 
     def comparison(benchmark: Benchmark) -> Row:

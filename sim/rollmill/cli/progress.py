@@ -12,6 +12,8 @@ _FIRST_LINE_SECONDS, _LONGEST_GAP_SECONDS = 5, 600
 
 
 def describe(progress: Progress) -> str:
+    if not progress.trials:
+        return "preparing kernels"
     rate = _with_prefix(progress.trials / progress.seconds)
     text = f"{_with_prefix(progress.trials)} trials, {rate}/s"
     if progress.cells > 1:
@@ -48,7 +50,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
     def show(progress: Progress) -> None:
         total = None if progress.seconds_left is None else progress.seconds + progress.seconds_left
-        text = describe(progress) if progress.trials else "preparing kernels"
+        text = describe(progress)
         with suppress(OSError):
             display.start()
             display.update(

@@ -66,8 +66,7 @@ class Experiment:
             self.fixed.pop(key, None)
             self.table.pop(key, None)
             with located(key):
-                listed = list(typed[: MOST_CELLS + 1]) if isinstance(typed, range) else typed
-                sweep[key] = read_list(listed, "[1, 2, 3]", MOST_CELLS)
+                sweep[key] = read_list(typed, "[1, 2, 3]", MOST_CELLS)
         return sweep
 
     def check_values(self) -> None:

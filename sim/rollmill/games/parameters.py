@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError
 
 from rollmill._errors import ConfigError
@@ -19,7 +20,8 @@ class Parameters(BaseModel):
     @classmethod
     def read(cls, table: Mapping[str, Any]) -> Self:
         try:
-            return cls.model_validate(read_table(table, cls.model_fields))
+            given = read_table(table, cls.model_fields).items()
+            return cls.model_validate({key: value for key, value in given if value is not None})
         except ValidationError as error:
             first = error.errors()[0]
             cause = first.get("ctx", {}).get("error", first["msg"].lower())
@@ -39,10 +41,12 @@ def one_of(kind: str, names: Collection[str]) -> PlainValidator:
 
 
 def read_list(value: object, example: str, most: int) -> list[Any]:
+    if isinstance(value, range | np.ndarray):
+        value = np.atleast_1d(value[: most + 1] if isinstance(value, range) else value).tolist()
     if not isinstance(value, list | tuple) or not value:
         raise ConfigError(f"expected a list such as {example}, not {quoted(value)}")
     if len(value) > most:
-        raise ConfigError(f"the list may have {most:,} entries; this has {len(value):,}")
+        raise ConfigError(f"the list may have {most:,} entries at most")
     return list(value)
 
 

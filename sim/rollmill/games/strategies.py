@@ -24,16 +24,19 @@ _ROUNDING = Fraction(1, 10**9)
 _IMPORT_LOCK = threading.RLock()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Strategy:
     name: str
     function: Callable[..., Any]
+    # Spent on the first positions, since a small game has too few to expose randomness.
+    spare_questions: int = 40
 
     def ask(self, view: object, read: Callable[[Any], Decision]) -> Decision:
         """Return the decision at `view`, which `read` checks. Asking twice exposes randomness."""
         try:
-            first, second = read(self._answer(view)), read(self._answer(view))
-            if first != second:
+            first, extra = read(self._answer(view)), min(10, self.spare_questions)
+            self.spare_questions -= extra
+            if any(read(self._answer(view)) != first for _ in range(1 + extra)):
                 raise ConfigError("gave two different answers; a strategy must not be random")
         except ConfigError as error:
             where = f"strategy {quoted(self.name)}, at {view}"
@@ -55,7 +58,8 @@ def load_strategy(value: object, folder: Path, module: str, names: Collection[st
         return Strategy(getattr(value, "__name__", type(value).__name__), value)
     if isinstance(value, str) and canonical(value) in names:
         name = canonical(value)
-        return Strategy(name, getattr(load_file(bundled("strategies") / f"{module}.py"), name))
+        built_in = getattr(load_file(bundled("strategies") / f"{module}.py"), name)
+        return Strategy(name, built_in, spare_questions=0)
     if not isinstance(value, str) or ".py" not in value.lower():
         hint = 'Your own goes as "file.py:function".'
         raise ConfigError(f"{unknown('strategy', value, names)} {hint}")

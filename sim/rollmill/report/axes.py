@@ -87,7 +87,8 @@ def add_legend(axes: Axes, entries: Sequence[tuple[Any, str]]) -> None:
         labels = [literal(label, 48) for _, label in entries]
         columns = max(1, min(4, 56 // (max(map(len, labels)) + 5)))
         axes.legend(
-            *([handle for handle, _ in entries], labels),
+            [handle for handle, _ in entries],
+            labels,
             loc="lower left",
             bbox_to_anchor=(0, 1),
             ncols=columns,

@@ -18,7 +18,7 @@ from rollmill.runs.store.files import replacing
 from rollmill.sampling.streams import open_stream
 
 RECORDS = "records"
-_GROUP_BYTES = 2**24
+_GROUP_BYTES = 2**22
 
 
 class _StoppedError(Exception):

@@ -117,7 +117,9 @@ class Session:
                 _log.warning(
                     "saved cells of %s are from version %d of that game, and this is version %d: "
                     "they are kept apart, and these start afresh",
-                    *(game, version, current[game]),
+                    game,
+                    version,
+                    current[game],
                 )
 
     def _update_view(self, store: Store, seconds: float) -> None:
@@ -127,24 +129,14 @@ class Session:
             for seed in listing.limits.keys() - {plan.seed}:
                 limits = others[listing.cell]
                 limits[seed] = max(limits.get(seed, 0), listing.limits[seed])
-        view.listings = [
-            Listing(
-                *(
-                    entry.experiment,
-                    entry.cell.id,
-                    entry.cell.setup.params,
-                    entry.swept,
-                    entry.claims,
-                ),
-                others[entry.cell.id]
-                | ({plan.seed: goal.limit} if entry.trials or goal.limit < MOST_TRIALS else {}),
-            )
-            for entry, goal in zip(plan.entries, self.goals, strict=True)
-        ]
+        view.listings = []
+        for entry, goal in zip(plan.entries, self.goals, strict=True):
+            bounded = entry.trials or goal.limit < MOST_TRIALS
+            limits = others[entry.cell.id] | ({plan.seed: goal.limit} if bounded else {})
+            details = entry.cell.setup.params, entry.swept, entry.claims
+            view.listings.append(Listing(entry.experiment, entry.cell.id, *details, limits))
         view.descriptions |= self.descriptions
-        view.seeds = sorted(
-            {plan.seed, *view.seeds, *(track.seed for track in store.ledger.tracks())}
-        )
+        view.seeds = sorted({plan.seed, *view.seeds})
         view.alpha = plan.alpha
         view.about = {
             "name": plan.name,

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from itertools import cycle
 
 import icepool
 import pytest
@@ -70,3 +71,9 @@ def test_recorded_fingers_give_the_recorded_outcomes(tmp_path, raises, likeliest
 def test_bad_raises_and_calls_are_refused(params, message):
     with pytest.raises(ConfigError, match=message):
         prepare("thumbs", **params)
+
+
+def test_a_call_that_is_only_sometimes_different_is_still_refused():
+    answers = cycle([2, 2, 2, 2, 3])
+    with pytest.raises(ConfigError, match="must not be random"):
+        prepare("thumbs", strategy=lambda view: next(answers))

@@ -129,7 +129,7 @@ def _pools_and_tiers(given: LotteryParameters) -> tuple[tuple[rules.Pool, ...], 
     if given.pools is None:
         pools, tiers = rules.PRESETS[given.preset]
         return pools, given.tiers or tuple(tiers.split())
-    if "preset" in given.model_fields_set:
+    if "preset" in given.model_fields_set and given.pools != rules.PRESETS[given.preset][0]:
         raise ConfigError("give either preset or pools, not both")
     if given.tiers is None:
         raise ConfigError('pools: needs tiers too, such as tiers = ["6", "5", "4"]')

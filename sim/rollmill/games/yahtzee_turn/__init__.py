@@ -19,6 +19,7 @@ from rollmill.games.yahtzee_turn.rules import GOALS, Rules
 from rollmill.sampling.streams import Stream
 
 MOST_HANDS = 50_000
+MOST_SOLVED = 1_000_000
 # The bit kernel drops one turn in twenty at each roll, so it loses its lead in long turns.
 _MOST_BIT_ROLLS = 24
 STRATEGIES = {
@@ -51,6 +52,11 @@ class YahtzeeTurn(Setup):
             raise ConfigError(
                 f"{given.dice} dice of {given.sides} sides can show {hands:,} different hands, "
                 f"and the limit is {MOST_HANDS:,}; use fewer dice or sides"
+            )
+        if built_in and strategy.name == "optimal" and hands * given.rolls > MOST_SOLVED:
+            raise ConfigError(
+                f"optimal would solve {hands:,} hands for each of {given.rolls} rolls, and the "
+                f"limit is {MOST_SOLVED:,} in all; use fewer dice, sides or rolls"
             )
         self.rules, self.rolls = Rules(given.dice, given.sides, face, given.goal), given.rolls
         if built_in:

@@ -62,6 +62,8 @@ def read_folder(folder: Path) -> Contents:
             contents.ledger.include(*codec.decode_track(part))
     except (zlib.error, ValueError, LookupError, TypeError, ArithmeticError) as error:
         raise RunError(f"{folder / BATCHES} holds files that rollmill did not write") from error
+    seeds = {*contents.view.seeds, *(track.seed for track in contents.ledger.tracks())}
+    contents.view.seeds = sorted(seeds)
     return contents
 
 

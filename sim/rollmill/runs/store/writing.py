@@ -50,7 +50,8 @@ class Store:
                 raise RunError(f"cannot set aside the damaged {file}: {error.strerror}") from error
             _log.warning(
                 "%s is damaged and was set aside as %s; what no intact copy holds is played again",
-                *(file, aside.name),
+                file,
+                aside.name,
             )
         self._damaged = []
 
