@@ -15,7 +15,8 @@ from rollmill.cli import main as rollmill
 from rollmill.games.model import Setup
 from rollmill.sampling.streams import Stream
 
-WORKLOADS = ("turn-abandon", "turn-user", "poker-7", "lotto-7-of-40", "thumbs-5")
+# The samplers that are slowed down, in turn. Every run times all the benchmarks.
+SLOWED = ("turn-abandon", "turn-user", "poker-7", "lotto-7-of-40", "game-optimal")
 UNCHANGED_RUNS, SLOWED_RUNS, EXTRA_WORK = 20, 10, 0.3
 
 
@@ -33,7 +34,7 @@ def slow_down(workload: str) -> None:
 
 
 def verdicts(slowed: str, *flags: str) -> dict[str, str]:
-    command = [sys.executable, __file__, slowed, "bench", *WORKLOADS, "--workers=1", "--json"]
+    command = [sys.executable, __file__, slowed, "bench", "--workers=1", "--json"]
     done = subprocess.run([*command, *flags], capture_output=True, text=True, check=False)
     return {row["benchmark"]: row["verdict"] for row in json.loads(done.stdout)}
 
@@ -46,7 +47,7 @@ def main() -> None:
         alarms = sum("slower" in run.values() for run in unchanged)
         every = Counter(verdict for run in unchanged for verdict in run.values())
         print(f"False alarms: {alarms} of {UNCHANGED_RUNS} runs; verdicts {dict(every)}")
-        slowed = [WORKLOADS[run % len(WORKLOADS)] for run in range(SLOWED_RUNS)]
+        slowed = [SLOWED[run % len(SLOWED)] for run in range(SLOWED_RUNS)]
         caught = sum(verdicts(name, f"--against={baseline}")[name] == "slower" for name in slowed)
         print(f"Slowdowns caught: {caught} of {SLOWED_RUNS}")
 

@@ -10,7 +10,7 @@ from rollmill.bench.timing import find_benchmarks
 from rollmill.config.model import Cell
 from rollmill.sampling.streams import open_stream
 
-ROUNDS, BATCHES = 5, 150
+ROUNDS, BATCHES = 11, 100
 
 
 def bare_rate(cell: Cell, threads: int) -> float:

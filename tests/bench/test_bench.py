@@ -8,10 +8,11 @@ import pytest
 from helpers import cli, cli_rows, write
 from rollmill.bench import suite
 from rollmill.bench.baseline import Baseline, judge_ratio, speed_ratio
-from rollmill.bench.timing import Spread
+from rollmill.bench.timing import Sample, Speed, Spread
 from rollmill.games.poker import Poker
 from rollmill.runs.machine import cpu_name
 
+USUAL = Speed(Spread(100, 99, 101), calibration_seconds=1)
 QUICK = ["bench", "poker-5", "--time=0.01s", "--workers=2"]
 
 
@@ -25,7 +26,12 @@ QUICK = ["bench", "poker-5", "--time=0.01s", "--workers=2"]
     ],
 )
 def test_a_verdict_needs_the_whole_interval(now, verdict):
-    assert judge_ratio(speed_ratio(Spread(*now), Spread(100, 99, 101)), 0.15) == verdict
+    assert judge_ratio(speed_ratio(Speed(Spread(*now), 1), USUAL), 0.15) == verdict
+
+
+def test_a_machine_much_busier_than_the_baselines_gives_no_verdict():
+    busy = Speed(Spread(80, 79, 81), calibration_seconds=1.7)
+    assert judge_ratio(speed_ratio(busy, USUAL), 0.15) == "inconclusive"
 
 
 def test_a_slow_spell_gets_more_samples_before_a_verdict(monkeypatch):
@@ -33,12 +39,11 @@ def test_a_slow_spell_gets_more_samples_before_a_verdict(monkeypatch):
         def take_samples(benchmarks, calibration, seconds):
             score = next(spells)
             for benchmark in benchmarks:
-                benchmark.rates += [1.0] * 20
-                benchmark.scores += [score] * 20
+                benchmark.samples += [Sample(1, score)] * 20
 
         return take_samples
 
-    baseline = Baseline(cpu_name(), {"poker-5": Spread(100, 99, 101)})
+    baseline = Baseline(cpu_name(), {"poker-5": USUAL})
     for spells, verdict in (iter([50, 100, 100, 100]), "same"), (cycle([50]), "slower"):
         monkeypatch.setattr(suite, "take_samples", sampler(spells))
         (row,) = suite.run_suite(["poker-5"], 0, 1, baseline, 0.15).rows()

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
+
+from rollmill.runs.store.arrays import number_array, text_array
 
 if TYPE_CHECKING:
     import pandas as pd
-    import pyarrow as pa
 
 Row = dict[str, Any]
 
@@ -38,9 +39,7 @@ class Table:
         for values in zip(*self.columns.values(), strict=True):
             yield dict(zip(self.columns, values, strict=True))
 
-    def arrow(self) -> "pa.Table":
-        import pyarrow as pa
-
+    def arrow(self) -> pa.Table:
         arrays = {name: _array(self.columns[name], kind) for name, kind in self.types.items()}
         # Without this hint, pandas reads whole numbers as floats once one is missing.
         nullable = [
@@ -58,21 +57,9 @@ class Table:
         return self.arrow().to_pandas()
 
 
-def _array(values: list[Any], kind: type) -> "pa.Array":
-    """Build from buffers: `pa.array` imports pandas, which takes longer than a short run."""
-    import pyarrow as pa
-
-    present = np.packbits(
-        np.array([value is not None for value in values], bool), bitorder="little"
-    )
+def _array(values: list[Any], kind: type) -> pa.Array:
+    present = np.array([value is not None for value in values], bool)
     filled = [value or kind() for value in values]
     if kind is str:
-        texts = [text.encode(errors="replace") for text in filled]
-        offsets = np.array([0, *accumulate(map(len, texts))], np.int64)
-        arrow_type, data = pa.large_string(), [offsets, b"".join(texts)]
-    elif kind is bool:
-        arrow_type, data = pa.bool_(), [np.packbits(np.array(filled, bool), bitorder="little")]
-    else:
-        numbers = np.array(filled, np.int64 if kind is int else np.float64)
-        arrow_type, data = pa.from_numpy_dtype(numbers.dtype), [numbers]
-    return pa.Array.from_buffers(arrow_type, len(values), list(map(pa.py_buffer, [present, *data])))
+        return text_array(filled, present)
+    return number_array(np.array(filled, np.int64 if kind is int else kind), present)

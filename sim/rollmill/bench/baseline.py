@@ -8,16 +8,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rollmill._errors import ConfigError
-from rollmill.bench.timing import Spread
+from rollmill.bench.timing import Speed, Spread
 
 FASTER, SAME, SLOWER, INCONCLUSIVE = "faster", "same", "slower", "inconclusive"
-_COLUMNS = ("benchmark", "score", "score_low", "score_high", "cpu")
+_COLUMNS = ("benchmark", "score", "score_low", "score_high", "calibration_seconds", "cpu")
+# On a busy machine, a kernel slows by up to this share more or less than the calibration loop.
+_CALIBRATION_ERROR = 0.35
 
 
 @dataclass(frozen=True)
 class Baseline:
     cpu: str
-    scores: dict[str, Spread]
+    speeds: dict[str, Speed]
 
     @classmethod
     def read(cls, path: Path) -> "Baseline":
@@ -25,10 +27,10 @@ class Baseline:
             with path.open("rb") as file:
                 columns = pq.ParquetFile(file, page_checksum_verification=True).read().to_pydict()
             names, *numbers, cpus = (columns[name] for name in _COLUMNS)
-            scores = dict(zip(names, map(Spread, *numbers), strict=True))
-            if not all(0 < score < math.inf for spread in scores.values() for score in spread):
+            if not all(0 < number < math.inf for column in numbers for number in column):
                 raise ValueError
-            return cls(cpus[0], scores)
+            speeds = map(Speed, map(Spread, *numbers[:3]), numbers[3])
+            return cls(cpus[0], dict(zip(names, speeds, strict=True)))
         except FileNotFoundError:
             raise ConfigError(f"--against: {path}: no such file") from None
         except (OSError, pa.ArrowException, LookupError, TypeError, ValueError):
@@ -37,11 +39,13 @@ class Baseline:
             ) from None
 
 
-def speed_ratio(now: Spread, then: Spread) -> Spread:
-    """Return new speed over old. The two errors are independent, so they add in squares."""
+def speed_ratio(new: Speed, old: Speed) -> Spread:
+    """Return new speed over old. The errors are independent, so they add in squares."""
+    now, then = new.score, old.score
+    drift = _CALIBRATION_ERROR * math.log(new.calibration_seconds / old.calibration_seconds)
+    below = math.hypot(math.log(now.middle / now.low), math.log(then.high / then.middle), drift)
+    above = math.hypot(math.log(now.high / now.middle), math.log(then.middle / then.low), drift)
     ratio = now.middle / then.middle
-    below = math.hypot(math.log(now.middle / now.low), math.log(then.high / then.middle))
-    above = math.hypot(math.log(now.high / now.middle), math.log(then.middle / then.low))
     return Spread(ratio, ratio * math.exp(-below), ratio * math.exp(above))
 
 

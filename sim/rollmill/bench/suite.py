@@ -19,12 +19,12 @@ from rollmill.runs.store.files import replacing
 _TYPES = {
     **{"benchmark": str, "game": str, "game_version": int, "trials": int, "samples": int},
     **{"rate": float, "rate_low": float, "rate_high": float},
-    **{"score": float, "score_low": float, "score_high": float},
+    **{"score": float, "score_low": float, "score_high": float, "calibration_seconds": float},
     **{"compile_seconds": float, "workers": int, "scaling": float, "check": str},
     **{"ratio": float, "ratio_low": float, "ratio_high": float, "verdict": str},
     **dict.fromkeys(("cpu", "baseline_cpu", "rollmill", "python", "numpy", "numba", "time"), str),
 }
-_MORE_ROUNDS = 3
+_MORE_ROUNDS = 6
 _log = logging.getLogger("rollmill")
 
 
@@ -50,8 +50,8 @@ def run_suite(
         if baseline is None:
             return {}
         row: Row = {"baseline_cpu": baseline.cpu, "verdict": INCONCLUSIVE}
-        if benchmark.name in baseline.scores:
-            ratio = speed_ratio(Spread.of(benchmark.scores), baseline.scores[benchmark.name])
+        if benchmark.name in baseline.speeds:
+            ratio = speed_ratio(benchmark.speed(), baseline.speeds[benchmark.name])
             row |= _spread_columns("ratio", ratio)
             row["verdict"] = judge_ratio(ratio, threshold) if comparable else INCONCLUSIVE
         return row
@@ -78,14 +78,16 @@ def _spread_columns(name: str, spread: Spread) -> Row:
 
 
 def _measurements(benchmark: Benchmark, workers: int) -> Row:
+    speed = benchmark.speed()
     return {
         "benchmark": benchmark.name,
         "game": benchmark.cell.game,
         "game_version": benchmark.cell.version,
         "trials": benchmark.tally.trials,
-        "samples": len(benchmark.rates),
-        **_spread_columns("rate", Spread.of(benchmark.rates)),
-        **_spread_columns("score", Spread.of(benchmark.scores)),
+        "samples": len(benchmark.samples),
+        **_spread_columns("rate", Spread.of([each.rate for each in benchmark.quiet_samples()])),
+        **_spread_columns("score", speed.score),
+        "calibration_seconds": speed.calibration_seconds,
         "compile_seconds": benchmark.compile_seconds,
         "scaling": benchmark.scaling(workers),
         "check": AGREES if benchmark.is_right() else DISAGREES,

@@ -4,12 +4,12 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import count, cycle
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
-
-import joblib
 
 from rollmill.analysis.tables import build_tables
 from rollmill.bench.calibration import Calibration
@@ -20,6 +20,7 @@ from rollmill.runs.findings import Description, Finding, Findings, Tally
 from rollmill.sampling.streams import open_stream
 
 _FEWEST_ROUNDS = 9
+_AS_QUIET = 1.05
 _log = logging.getLogger("rollmill")
 
 
@@ -36,12 +37,21 @@ class Spread(NamedTuple):
         return cls(median(ordered), ordered[outside], ordered[-1 - outside])
 
 
+class Speed(NamedTuple):
+    # Trials in the time that the calibration loop takes, and that time.
+    score: Spread
+    calibration_seconds: float
+
+
+class Sample(NamedTuple):
+    calibration_seconds: float
+    rate: float
+
+
 class Benchmark:
     def __init__(self, name: str, cell: Cell) -> None:
         self.name, self.cell = name, cell
-        # Trials a second, and trials in the time that the calibration loop takes.
-        self.rates: list[float] = []
-        self.scores: list[float] = []
+        self.samples: list[Sample] = []
         self.tally = Tally()
         self._batches = count()
         _log.info("preparing %s", name)
@@ -56,23 +66,34 @@ class Benchmark:
         self.tally += Tally(trials, tuple(counts))
         return seconds
 
+    def quiet_samples(self) -> list[Sample]:
+        """Return those from the machine's fastest moments, as busy ones slow each loop unevenly."""
+        ordered = sorted(self.samples)
+        slowest = _AS_QUIET * ordered[:_FEWEST_ROUNDS][-1].calibration_seconds
+        return [sample for sample in ordered if sample.calibration_seconds <= slowest]
+
+    def speed(self) -> Speed:
+        quiet = self.quiet_samples()
+        scores = [seconds * rate for seconds, rate in quiet]
+        return Speed(Spread.of(scores), median(seconds for seconds, _ in quiet))
+
     def scaling(self, workers: int) -> float:
         """Return how many times one worker's rate so many reach together."""
         setup = self.cell.setup
 
-        def seconds(threads: int) -> float:
-            def work() -> None:
-                setup.count(open_stream(1, self.cell.id, 0), 2 * setup.batch_trials)
+        def work(batch: int) -> None:
+            setup.count(open_stream(1, self.cell.id, batch), 3 * setup.batch_trials)
 
+        def seconds(threads: int) -> float:
             start = time.perf_counter()
-            joblib.Parallel(threads, "threading")(joblib.delayed(work)() for _ in range(threads))
+            list(pool.map(work, range(threads)))
             return time.perf_counter() - start
 
-        return (
-            1.0
-            if workers == 1
-            else median(workers * seconds(1) / seconds(workers) for _ in range(3))
-        )
+        if workers == 1:
+            return 1.0
+        with ThreadPoolExecutor(workers) as pool:
+            alone, together = zip(*((seconds(1), seconds(workers)) for _ in range(3)), strict=True)
+        return float(workers * min(alone) / min(together))
 
     def is_right(self) -> bool:
         cell, setup = self.cell, self.cell.setup
@@ -104,14 +125,21 @@ def find_benchmarks(filters: Sequence[str]) -> dict[str, Cell]:
 def take_samples(benchmarks: Sequence[Benchmark], calibration: Calibration, seconds: float) -> None:
     """Take turns, so that a slow spell of the machine falls on all benchmarks alike."""
     end = time.perf_counter() + seconds * len(benchmarks)
+    with ExitStack() as stack:
+        # Where a stack and heap happen to lie can cost a kernel a tenth. Each thread has its own.
+        threads = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(_FEWEST_ROUNDS)]
+        for done, thread in enumerate(cycle(threads)):
+            if done >= _FEWEST_ROUNDS and time.perf_counter() > end:
+                return
+            thread.submit(_take_round, benchmarks, calibration).result()
+
+
+def _take_round(benchmarks: Sequence[Benchmark], calibration: Calibration) -> None:
     before = calibration.seconds()
-    for done in count():
-        if done >= _FEWEST_ROUNDS and time.perf_counter() > end:
-            return
-        for benchmark in benchmarks:
-            trials = benchmark.cell.setup.batch_trials // 2
-            rate = trials / benchmark.play(trials)
-            after = calibration.seconds()
-            benchmark.rates.append(rate)
-            benchmark.scores.append(rate * (before + after) / 2)
-            before = after
+    for benchmark in benchmarks:
+        # Short, because the machine's speed can change within a tenth of a second.
+        trials = benchmark.cell.setup.batch_trials // 4
+        rate = trials / benchmark.play(trials)
+        after = calibration.seconds()
+        benchmark.samples.append(Sample((before + after) / 2, rate))
+        before = after

@@ -9,16 +9,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from rollmill.config.model import Cell
 from rollmill.runs.batches import batch_start
+from rollmill.runs.store.arrays import number_array, text_array
 from rollmill.runs.store.files import replacing
 from rollmill.sampling.streams import open_stream
 
 RECORDS = "records"
 _GROUP_BYTES = 2**22
+# Arrow's own allocator holds on to what it has freed.
+_POOL = pa.system_memory_pool()
 
 
 class _StoppedError(Exception):
@@ -36,7 +40,7 @@ def write_records(folder: Path, cell: Cell, seed: int, trials: int, stop: thread
     with suppress(_StoppedError), replacing(path) as file:
         first = next(groups)
         schema = first.schema.with_metadata(label)
-        with pq.ParquetWriter(file, schema, write_page_checksum=True) as writer:
+        with pq.ParquetWriter(file, schema, write_page_checksum=True, memory_pool=_POOL) as writer:
             writer.write_table(first)
             for group in groups:
                 writer.write_table(group)
@@ -50,23 +54,23 @@ def _row_groups(chunks: Iterator[pa.RecordBatch], stop: threading.Event) -> Iter
         group.append(chunk)
         size += chunk.nbytes
         if size >= _GROUP_BYTES:
-            yield pa.Table.from_batches(group).combine_chunks()
+            yield pa.Table.from_batches(group)
             group, size = [], 0
     if group:
-        yield pa.Table.from_batches(group).combine_chunks()
+        yield pa.Table.from_batches(group)
 
 
 def _chunks(cell: Cell, seed: int, trials: int) -> Iterator[pa.RecordBatch]:
     setup, done = cell.setup, 0
-    outcomes = {metric.name: pa.array(metric.outcomes) for metric in setup.metrics}
+    outcomes = {metric.name: text_array(metric.outcomes) for metric in setup.metrics}
     for batch in count():
         end = min(trials, batch_start(batch + 1, setup.batch_trials))
         played = setup.record(open_stream(seed, cell.id, batch))
         while done < end:
             columns = {name: column[: end - done] for name, column in next(played).items()}
             rows = len(columns[setup.metrics[0].name])
-            arrays = {"trial": pa.array(np.arange(done, done + rows))} | {
-                name: outcomes[name].take(pa.array(column)) if name in outcomes else _nested(column)
+            arrays = {"trial": number_array(np.arange(done, done + rows))} | {
+                name: _take(outcomes[name], column) if name in outcomes else _nested(column)
                 for name, column in columns.items()
             }
             yield pa.record_batch(arrays)
@@ -79,11 +83,22 @@ def _nested(column: NDArray[Any]) -> pa.Array:
     """Turn each axis after the first into a list. The innermost leave out masked entries."""
     present = ~np.ma.getmaskarray(column)
     if column.ndim == 1:
-        return pa.array(np.ma.getdata(column), mask=~present)
-    array = pa.array(np.ma.getdata(column)[present])
+        return _flat(np.ma.getdata(column))
+    array = _flat(np.ma.getdata(column)[present])
     lengths = present.sum(axis=-1)
     for _ in range(1, column.ndim):
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-        array = pa.ListArray.from_arrays(offsets, array)
+        array = pa.ListArray.from_arrays(number_array(offsets), array)
         lengths = np.full(lengths.shape[:-1], lengths.shape[-1])
     return array
+
+
+def _flat(values: NDArray[Any]) -> pa.Array:
+    if values.dtype.kind != "U":
+        return number_array(values)
+    texts = np.unique(values)
+    return _take(text_array(texts), np.searchsorted(texts, values))
+
+
+def _take(texts: pa.Array, positions: NDArray[Any]) -> pa.Array:
+    return pc.take(texts, number_array(positions), memory_pool=_POOL)
