@@ -71,7 +71,6 @@ def evens(turn):
         {"strategy": "abandon", "dice": 10},
         {"strategy": evens, "dice": 4, "sides": 12, "rolls": 4},
     ],
-    ids=str,
 )
 def test_recorded_turns_follow_the_python_strategy(tmp_path, params):
     face, sides, rolls = params.get("face"), params.get("sides", 6), params.get("rolls", 3)
