@@ -75,6 +75,8 @@ def test_a_near_miss_takes_a_billion_turns_to_reject():
         ({"value": "1 in 22.0", "within": "2%"}, "holds"),
         ({"value": "150%"}, "refuted"),
         ({"value": "0/1"}, "refuted"),
+        ({"value": 0}, "refuted"),
+        ({"value": "0.0"}, "holds"),
         ({"formula": "347897/7558272 + 1e-30"}, "refuted"),
         ({"formula": "347897/7558272 * sqrt(2)**2 / 2"}, "holds"),
         ({"value": "0.598", "times": 13}, "holds"),
@@ -134,3 +136,18 @@ def test_without_an_exact_answer_the_simulation_decides(monkeypatch):
 def test_an_unclear_claim_is_refused(claim, message):
     with pytest.raises(ConfigError, match=message):
         judged(claim)
+
+
+@pytest.mark.parametrize(
+    ("game", "key", "values", "wanted", "cells"),
+    [
+        ("thumbs", "raises", [[1, 2, 1], [1, 1, 1]], [1, 1, 1], 1),
+        ("thumbs", "players", [2, 3, 4], [2, "4"], 2),
+        ("thumbs-match", "strategy", [["mixed", "informed"], "mixed"], ["Mixed", "informed"], 1),
+        ("thumbs-match", "strategy", ["informed", "mixed"], ["mixed", "informed"], 2),
+    ],
+)
+def test_where_takes_a_list_as_one_value_if_a_cell_has_it(game, key, values, wanted, cells):
+    metric = "total" if game == "thumbs" else "winner"
+    claim = {"where": {key: wanted}, "metric": metric, "outcome": 1, "value": "1%"}
+    assert len(judged(claim, game, trials=1, sweep={key: values})) == cells

@@ -75,3 +75,9 @@ def test_a_sweep_takes_arrays():
     assert list(
         rollmill.exact("thumbs", table="summary", sweep={"players": np.arange(2, 5)}).exact_mean
     ) == [2, 3, 4]
+
+
+def test_swept_lambdas_get_labels_of_their_own():
+    sweep = {"strategy": [lambda turn: [], lambda turn: turn.dice[-1:]]}
+    summary = rollmill.exact("yahtzee-turn", table="summary", sweep=sweep)
+    assert list(summary.strategy) == ["<lambda> 1", "<lambda> 2"]

@@ -135,6 +135,7 @@ def test_a_dry_run_lists_what_is_saved_and_writes_nothing(here):
         ("run poker --trials 1.5", "whole number"),
         ("run poker --workers 0", "workers: must be from 1"),
         ("run poker --table rows", "unknown table"),
+        ("run poker --out /dev/null/out", "Not a directory"),
         ("compare absent", "no such folder"),
         ("list pokr", 'Did you mean "poker"'),
         ("bench pokr", "unknown benchmark"),

@@ -82,6 +82,7 @@ def test_a_thousand_cells_stay_small_and_readable(here):
     ("target", "settings"),
     [
         ("yahtzee-turn", {"strategy": "target", "rolls": 1000}),
+        ("cards", {"sweep": {"events": [{"a": "count(ace)"}, {"a": "count(ace) > 0"}]}}),
         ("thumbs", {"players": 1, "raises": [1, 0, 0]}),
         ("lottery", {"preset": "powerball", "prizes": {"5+1": 1e18, "0+1": 0.001}, "price": 2}),
         (

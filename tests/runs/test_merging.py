@@ -65,3 +65,20 @@ def test_merge_never_writes_into_an_input(here):
 def test_a_shard_needs_a_fixed_number_of_trials(flags, message):
     with pytest.raises(ConfigError, match=message):
         rollmill.run("poker", **flags)
+
+
+def test_a_cell_that_one_folder_swept_and_another_did_not_has_one_set_of_rows(here):
+    rollmill.run("poker", trials=1000, seed=1, out="plain")
+    rollmill.run("poker", trials=1000, sweep={"cards": [5, 6]}, out="swept")
+    cli("merge", "plain", "swept", "--out", "both")
+    pairs = rollmill.load("both").results.query("outcome == 'pair'")
+    assert list(zip(pairs.cards, pairs.trials, strict=True)) == [(5, 2000), (6, 1000)]
+
+
+def test_records_are_copied_unless_they_are_damaged(here):
+    rollmill.run("poker", trials=10, records=10, out="a")
+    cli("merge", "a", "--out", "b")
+    (file,) = here.glob("b/records/*")
+    file.write_bytes(file.read_bytes()[:100])
+    assert file.name in cli("merge", "b", "--out", "c", code=3).stderr
+    assert not (here / "c").exists()

@@ -39,3 +39,8 @@ def test_weighted_estimates_have_no_records(here):
     with pytest.raises(ConfigError, match="records"):
         rollmill.run("yahtzee-game", strategy="perfect", method="splitting", records=5, out="out")
     assert not Path("out").exists()
+
+
+def test_an_event_named_trial_keeps_its_column_and_the_numbers(here):
+    rows = recorded("out", "cards", 3, events={"trial": "count(red | black)"})
+    assert [(row["trial_"], row["trial"]) for row in rows] == [(0, "5"), (1, "5"), (2, "5")]

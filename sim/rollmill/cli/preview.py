@@ -17,7 +17,7 @@ def print_preview(
     for each in estimates:
         entry = each.entry
         title = ", ".join(filter(None, (entry.experiment, describe_swept(entry.swept))))
-        work = "no end but the time limit"
+        work = "no end but the time limit" if limit else "no end that can be foreseen"
         if each.seconds is not None:
             about = "about " if entry.precision else ""
             work = f"{about}{each.to_play:,} to play in {duration(each.seconds)}"

@@ -18,7 +18,7 @@ MOST_RECORDS = 10**10
 def _read_small_share(typed: object) -> tuple[float, bool]:
     share, percent = read_share(typed)
     if share >= 1 or share * 10**100 < 1:
-        raise ConfigError(f'expected a number below 1, such as 0.001 or "1%", not {quoted(typed)}')
+        raise ConfigError(f'expected 1e-100 to below 1, such as 0.001 or "1%", not {quoted(typed)}')
     return float(share), percent
 
 

@@ -1,18 +1,22 @@
 """Reading a claim, and working it out to numbers for each cell that it is about."""
 
 import ast
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 from rollmill._errors import ConfigError, located
+from rollmill.config.experiments import Experiment
 from rollmill.config.model import FLOAT_TOLERANCE, Claim
 from rollmill.config.outcomes import find_metric, find_outcome, numeric_outcomes
-from rollmill.games.model import Game, Metric, Setup
+from rollmill.games.model import Metric, Setup
 from rollmill.games.parameters import read_list
 from rollmill.parsing.figures import Figure, read_figure, read_share
 from rollmill.parsing.formulas import Evaluation, Formula, variable_name
 from rollmill.parsing.names import canonical, choose, quoted, read_coined_table, read_table
+from rollmill.parsing.numbers import read_number
 
 _KEYS = (
     *("where", "metric", "outcome", "statistic", "value", "formula", "let"),
@@ -24,8 +28,8 @@ _LARGEST_FIGURE = 10**300
 
 
 class ClaimReader:
-    def __init__(self, typed: object, game: Game) -> None:
-        self.game = game
+    def __init__(self, typed: object, experiment: Experiment) -> None:
+        self.experiment, self.game = experiment, experiment.game
         self.table = table = read_table(typed, _KEYS)
         if ("value" in table) == ("formula" in table):
             raise ConfigError('give either a value, such as "4.610%", or a formula')
@@ -33,9 +37,9 @@ class ClaimReader:
             raise ConfigError("give either an outcome or a statistic, not both")
         if not isinstance(table.get("source", ""), str):
             raise ConfigError(f"source: expected text in quotes, not {quoted(table['source'])}")
-        self.figure: Figure | None = self._optional("value", read_figure)
+        self.figure: Figure | None = self._optional("value", _read_value)
         self.formula: Formula | None = self._optional("formula", Formula.read)
-        self.times: Formula | None = self._optional("times", Formula.read)
+        self.times: Formula | None = self._optional("times", _read_times)
         self.definitions: dict[str, Formula] = self._optional("let", self._read_let) or {}
         self.within: Fraction = self._optional("within", _read_within) or Fraction(0)
         self.where: dict[str, list[Any]] = self._optional("where", self._read_where) or {}
@@ -64,18 +68,19 @@ class ClaimReader:
         return definitions
 
     def _read_where(self, typed: object) -> dict[str, list[Any]]:
-        """Return each parameter's accepted values. A list is one value, or else any of them."""
-        accepted: dict[str, list[Any]] = {}
+        """Return each parameter's accepted values. A list is one value if used so, else many."""
+        accepted = {}
         for key, value in read_table(typed, self.game.parameters.model_fields).items():
-            errors = []
-            for option in (value, *(value if isinstance(value, list) else ())):
-                try:
-                    accepted.setdefault(key, []).append(self._parameter(key, option))
-                except ConfigError as error:
-                    errors.append(error)
-            if len(errors) > bool(accepted[key]) or (errors and not isinstance(value, list)):
-                raise errors[-1]
+            several = isinstance(value, list) and value and not self._is_used(key, value)
+            accepted[key] = [self._parameter(key, each) for each in (value if several else [value])]
         return accepted
+
+    def _is_used(self, key: str, value: object) -> bool:
+        """Tell whether some cell of the experiment has just this value."""
+        used = self.experiment.sweep.get(key, [self.experiment.fixed.get(key)])
+        with suppress(ConfigError):
+            return self._parameter(key, value) in [self._parameter(key, each) for each in used]
+        return False
 
     def _parameter(self, key: str, value: object) -> Any:
         return _comparable(getattr(self.game.parameters.read({key: value}), key))
@@ -137,6 +142,9 @@ class ClaimReader:
             value, low, high = self.figure or (value, value, value)
             if max(abs(value), abs(value / times)) > _LARGEST_FIGURE:
                 raise ConfigError("is too large for a chance or a statistic")
+        # A chance of plain 0 or 1 means never or always, not something that rounds to it.
+        if outcomes and times == 1 and high - low == 1:
+            low = high = value
         slack = abs(value) * max(self.within, FLOAT_TOLERANCE * evaluation.approximate)
         return Claim(
             metric=metric.name,
@@ -151,6 +159,19 @@ class ClaimReader:
         )
 
 
+def _read_value(typed: object) -> Figure:
+    try:
+        return read_figure(typed)
+    except ConfigError as error:
+        forms = '"4.610%", "0.046", "1 in 98" or "6/7776"'
+        raise ConfigError(f"{error}. A value looks like {forms}") from None
+
+
+def _read_times(typed: object) -> Formula:
+    is_number = isinstance(typed, str) and re.fullmatch(r"[\d,. ]+", typed)
+    return Formula.read(read_number(typed) if is_number else typed)
+
+
 def _read_within(typed: object) -> Fraction:
     share, percent = read_share(typed)
     if (share >= 1 and not percent) or share > 1000:
@@ -160,4 +181,6 @@ def _read_within(typed: object) -> Fraction:
 
 def _comparable(value: Any) -> Any:
     """Let a built-in strategy match in any spelling."""
+    if isinstance(value, list):
+        return list(map(_comparable, value))
     return canonical(value) if isinstance(value, str) and ".py" not in value else value

@@ -94,6 +94,7 @@ class Experiment:
             except ConfigError as error:
                 cell = f" (where {describe_swept(swept)})" if swept else ""
                 raise ConfigError(f"{error}{cell}") from error.__cause__
+            self._tell_functions_apart(swept, setup.params)
             default = None if precision or "time" in budgets else setup.default_trials
             entry = Entry(
                 experiment=self.name,
@@ -104,6 +105,17 @@ class Experiment:
                 records=budgets.get("records", 0),
             )
             yield entry, dict(parameters)
+
+    def _tell_functions_apart(self, swept: dict[str, Any], params: dict[str, Any]) -> None:
+        """Number swept functions that share a name, as lambdas do."""
+        for key, value in swept.items():
+            if callable(value):
+                name = getattr(value, "__name__", None)
+                alike = [
+                    each for each in self.sweep[key] if getattr(each, "__name__", None) == name
+                ]
+                if len(alike) > 1:
+                    params[key] = f"{params[key]} {alike.index(value) + 1}"
 
 
 def describe_swept(swept: Mapping[str, Any]) -> str:

@@ -55,7 +55,11 @@ def _read_experiments(
     source: Source, tables: list[Any], settings: dict[str, Any], flags: Mapping[str, Any]
 ) -> list[Experiment]:
     for key in settings.keys() & {"name", "game", *_TOP_KEYS} - set(COMMON_KEYS):
-        flag = f"; use --{key}" if key in ("seed", "trials", "precision", "time") else ""
+        flag = (
+            f"; to simulate, use --{key} with run"
+            if key in ("seed", "trials", "precision", "time")
+            else ""
+        )
         raise ConfigError(f"{quoted(key)} is not a game's parameter, so it cannot be set{flag}")
     experiments: dict[str, Experiment] = {}
     cells = 0
@@ -90,7 +94,7 @@ def _entries(
     readers = []
     for number, typed in enumerate(experiment.claims):
         with blamed_on(source, (at, number)), located(f"{title}: claim {number + 1}"):
-            readers.append(ClaimReader(typed, experiment.game))
+            readers.append(ClaimReader(typed, experiment))
     with blamed_on(source, (at,), experiment.settings), located(title):
         cells = list(experiment.entries(source.folder, budgets))
     claims: list[list[Claim]] = [[] for _ in cells]

@@ -53,6 +53,7 @@ def _body(rows: list[Row]) -> list[Row]:
 def plot_curve(cells: Sequence[CellRows], metric: str, parameter: str, axes: Axes) -> None:
     """Follow a numeric metric's mean, or else outcomes' chances, along one swept parameter."""
     numeric = cells[0].metrics[metric].summary is not None
+    cells = [cell for cell in cells if (cell.metrics[metric].summary is not None) == numeric]
     outcomes = [row["outcome"] for row in cells[0].metrics[metric].outcomes]
     # With other parameters to tell apart, or a plain yes or no, one outcome is enough.
     if len(cells[0].finding.swept) > 1 or outcomes == ["yes", "no"]:

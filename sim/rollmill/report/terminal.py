@@ -43,6 +43,8 @@ def result_lines(sections: list[Section], table: str, simulated: bool) -> Iterat
             if table == "results" or metric.summary:
                 yield from _metric_lines(metric, simulated, table == "summary" or minor)
         yield ""
+    if table == "claims" and not any(cell.claims for cell in cells):
+        yield "There are no claims."
     if table != "summary":
         yield from _claim_lines(cells)
     if simulated:

@@ -1,12 +1,14 @@
 """Pooling folders. Work that two of them share is counted once."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rollmill._errors import ConfigError
 from rollmill.runs.machine import timestamp
+from rollmill.runs.records import check_records, records_in
 from rollmill.runs.store.files import replacing
 from rollmill.runs.store.reading import Contents, read_folder, read_results
 from rollmill.runs.store.writing import Store
@@ -20,6 +22,8 @@ def read_inputs(inputs: Sequence[Path], out: Path) -> Contents:
         if out.resolve().is_relative_to(folder.resolve()):
             raise ConfigError(f"--out must be outside the input {folder}, which is never changed")
         _include(pooled, read_results(folder))
+        for file in records_in(folder):
+            check_records(file)
     if read_folder(out).damaged:
         read_results(out)
     return pooled
@@ -37,7 +41,7 @@ def merge_into(store: Store, pooled: Contents, inputs: Sequence[Path]) -> None:
 def copy_records(inputs: Sequence[Path], out: Path) -> None:
     """Copy each cell's records from the first folder that has them."""
     for folder in inputs:
-        for source in sorted(folder.glob("records/*.parquet")):
+        for source in records_in(folder):
             target = out / source.relative_to(folder)
             if not target.exists():
                 with replacing(target) as file, source.open("rb") as original:
@@ -48,23 +52,27 @@ def _include(pooled: Contents, other: Contents) -> None:
     for track in other.ledger.tracks():
         pooled.ledger.include(track, other.ledger.marks(track))
     view, more = pooled.view, other.view
-    listings: dict[tuple[str, str, str], Listing] = {_key(each): each for each in view.listings}
-    for listing in more.listings:
-        known = listings.setdefault(_key(listing), listing)
-        if known is not listing:
-            claims = tuple(dict.fromkeys(known.claims + listing.claims))
-            limits = _widest_limits(known, view, listing, more)
-            listings[_key(listing)] = replace(known, claims=claims, limits=limits)
     view.alpha = min(view.alpha, more.alpha) if view.listings else more.alpha
-    view.listings = list(listings.values())
+    places: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, listing in enumerate(view.listings):
+        places[listing.experiment, listing.cell].append(at)
+    for listing in more.listings:
+        # A sweep lists one cell several times if its strategies act alike.
+        twins = places[listing.experiment, listing.cell]
+        if not twins:
+            view.listings.append(listing)
+        for at in twins:
+            known = view.listings[at]
+            view.listings[at] = replace(
+                known,
+                swept={key: known.params.get(key) for key in known.swept | listing.swept},
+                claims=tuple(dict.fromkeys(known.claims + listing.claims)),
+                limits=_widest_limits(known, view, listing, more),
+            )
     view.descriptions = more.descriptions | view.descriptions
     view.rates = more.rates | view.rates
     view.seeds = sorted({*view.seeds, *more.seeds})
     view.about = more.about | view.about
-
-
-def _key(listing: Listing) -> tuple[str, str, str]:
-    return listing.experiment, listing.cell, repr(sorted(listing.swept.items()))
 
 
 def _widest_limits(one: Listing, its: View, other: Listing, others: View) -> dict[int, int]:

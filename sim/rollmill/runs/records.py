@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from rollmill._errors import RunError
 from rollmill.config.model import Cell
 from rollmill.runs.batches import batch_start
 from rollmill.runs.store.arrays import number_array, text_array
@@ -40,10 +41,29 @@ def write_records(folder: Path, cell: Cell, seed: int, trials: int, stop: thread
     with suppress(_StoppedError), replacing(path) as file:
         first = next(groups)
         schema = first.schema.with_metadata(label)
-        with pq.ParquetWriter(file, schema, write_page_checksum=True, memory_pool=_POOL) as writer:
+        with pq.ParquetWriter(
+            file,
+            schema,
+            write_page_checksum=True,
+            write_statistics=schema.names[:1],
+            memory_pool=_POOL,
+        ) as writer:
             writer.write_table(first)
             for group in groups:
                 writer.write_table(group)
+
+
+def records_in(folder: Path) -> list[Path]:
+    return sorted((folder / RECORDS).glob("*.parquet"))
+
+
+def check_records(path: Path) -> None:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            for group in range(file.num_row_groups):
+                file.read_row_group(group)
+    except (OSError, pa.ArrowException):
+        raise RunError(f"damaged: {path}. Delete it; running its config writes it again") from None
 
 
 def _row_groups(chunks: Iterator[pa.RecordBatch], stop: threading.Event) -> Iterator[pa.Table]:
@@ -63,13 +83,16 @@ def _row_groups(chunks: Iterator[pa.RecordBatch], stop: threading.Event) -> Iter
 def _chunks(cell: Cell, seed: int, trials: int) -> Iterator[pa.RecordBatch]:
     setup, done = cell.setup, 0
     outcomes = {metric.name: text_array(metric.outcomes) for metric in setup.metrics}
+    index = "trial"
+    while index in outcomes:
+        index += "_"
     for batch in count():
         end = min(trials, batch_start(batch + 1, setup.batch_trials))
         played = setup.record(open_stream(seed, cell.id, batch))
         while done < end:
             columns = {name: column[: end - done] for name, column in next(played).items()}
             rows = len(columns[setup.metrics[0].name])
-            arrays = {"trial": number_array(np.arange(done, done + rows))} | {
+            arrays = {index: number_array(np.arange(done, done + rows))} | {
                 name: _take(outcomes[name], column) if name in outcomes else _nested(column)
                 for name, column in columns.items()
             }

@@ -30,6 +30,8 @@ def _read_events(value: object) -> dict[str, str | list[str]]:
     events: dict[str, str | list[str]] = {}
     for name, typed in sorted(read_coined_table(value).items()):
         with located(quoted(name)):
+            if name.startswith("in:"):
+                raise ConfigError('names that start with "in:" are kept for the columns of records')
             example = '["ace", "king"], or text such as "count(ace)"'
             event = typed if isinstance(typed, str) else read_list(typed, example, MOST_DRAWN)
             if not all(isinstance(link, str) for link in event):

@@ -69,7 +69,10 @@ def read_folder(folder: Path) -> Contents:
 
 def _is_ours(folder: Path, contents: Contents) -> bool:
     """Tell whether the folder is rollmill's to use, noting a damaged manifest."""
-    if not folder.exists() or not any(folder.iterdir()):
+    try:
+        if not any(folder.iterdir()):
+            return True
+    except FileNotFoundError:
         return True
     manifest = None
     with suppress(FileNotFoundError, IsADirectoryError, ValueError, RecursionError):
