@@ -12,8 +12,9 @@ import pytest
 from distributed import LocalCluster
 
 import rollmill
-from helpers import COMMAND, cli, counts, saved_trials, started, wait_until, write
+from helpers import COMMAND, cli, counts, prepare, saved_trials, started, wait_until, write
 from rollmill import ConfigError
+from rollmill.runs.cluster import Cluster
 
 WORKER = [sys.executable, "-m", "distributed.cli.dask_worker", "--nthreads=1", "--no-nanny"]
 LOOPBACK = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
@@ -45,17 +46,20 @@ def test_a_cluster_gives_the_same_counts_although_a_worker_is_killed(here, clust
     local, add_worker = cluster
     doomed, _ = add_worker(), add_worker()
     write("mine.py", "def keep(turn): return [die for die in turn.dice if die > 4]")
-    plain = rollmill.run("yahtzee-turn", strategy="mine.py:keep", trials=2e9)
-    flags = ["--set=strategy=mine.py:keep", "--trials=2e9", "--scheduler", local.scheduler_address]
+    flags = ["--set=strategy=mine.py:keep", "--trials=1e15", "--scheduler", local.scheduler_address]
+    batch = prepare("yahtzee-turn", strategy="mine.py:keep").batch_trials
     with started([*COMMAND, "run", "yahtzee-turn", *flags, "--out=out"]) as process:
-        wait_until(
-            lambda: (
-                saved_trials("out") and all(w.processing for w in local.scheduler.workers.values())
-            )
-        )
+        wait_until(lambda: saved_trials("out"))
+        wait_until(lambda: all(each.processing for each in list(local.scheduler.workers.values())))
         doomed.kill()
-        assert saved_trials("out") < 2e9
-        assert process.wait() == 0, process.stderr.read()
+        before = saved_trials("out")
+        wait_until(lambda: saved_trials("out") > before)
+        # Saved trials have no gaps, so to get this far the lost tasks must be played again.
+        beyond_the_loss = saved_trials("out") + 4 * Cluster.batches_per_task * batch
+        wait_until(lambda: saved_trials("out") > beyond_the_loss)
+        process.terminate()
+        assert process.wait() == 143, process.stderr.read()
+    plain = rollmill.run("yahtzee-turn", strategy="mine.py:keep", trials=saved_trials("out"))
     assert counts(rollmill.load("out")) == counts(plain)
     sweep = {"strategy": ["greedy"]}
     remote = rollmill.run(
