@@ -10,7 +10,7 @@ from helpers import stream
 from rollmill.sampling.blocks import BLOCK, new_rows, new_scratch, plan_digits
 from rollmill.sampling.draws import draw_digits, draw_words
 from rollmill.sampling.generator import fill
-from rollmill.sampling.streams import BUFFER_START, CURSOR, GENERATORS, open_stream
+from rollmill.sampling.streams import BUFFER_START, CURSOR, GENERATORS, open_stream, side_stream
 from rollmill.sampling.weighted import next_weighted
 from rollmill.sampling.weights import pack_weights
 
@@ -31,6 +31,13 @@ def test_seed_cell_and_batch_each_change_the_stream():
     keys = [(0, "1", 0), (1, "1", 0), (0, "2", 0), (0, "1", 1), (0, "1", 2**32), (2**32, "1", 0)]
     states = np.concatenate([open_stream(*key)[:BUFFER_START] for key in keys])
     assert len(set(states.tolist())) == len(states)
+
+
+def test_side_streams_repeat_and_share_no_state_with_other_streams():
+    sides = [side_stream(stream()), side_stream(stream(1)), side_stream(side_stream(stream()))]
+    states = np.concatenate([each[:BUFFER_START] for each in (stream(), stream(1), *sides)])
+    assert len(set(states.tolist())) == len(states)
+    assert side_stream(stream()).tolist() == sides[0].tolist()
 
 
 @pytest.mark.parametrize("span", [2, 243, 2652, 7776, 40_000, 65_535])

@@ -30,8 +30,16 @@ def open_stream(seed: int, cell: str, batch: int) -> Stream:
     """Return the stream of one batch. `cell` is the cell's id, 16 hexadecimal digits."""
     # Fixed-width halves: SeedSequence joins integers of any length without a separator.
     key = (*divmod(int(cell, 16), 2**32), *divmod(batch, 2**32))
+    return _seeded(np.random.SeedSequence(seed, spawn_key=key))
+
+
+def side_stream(stream: Stream) -> Stream:
+    """Return an independent stream, seeded by a hash of where `stream` is now."""
+    return _seeded(np.random.SeedSequence(stream[:4].tolist()))
+
+
+def _seeded(seeds: np.random.SeedSequence) -> Stream:
     stream = aligned(CURSOR + 1, np.uint64)
-    seeds = np.random.SeedSequence(seed, spawn_key=key)
     stream[:BUFFER_START] = seeds.generate_state(BUFFER_START, np.uint64)
     stream[CURSOR] = CURSOR
     return stream

@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import product
+from itertools import islice, product
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,9 +7,11 @@ import pytest
 from numba import njit
 
 import rollmill
-from helpers import ROOT, recorded
+from helpers import ROOT, prepare, recorded, stream
 from rollmill.games.strategies import load_file
-from rollmill.games.yahtzee_turn.bit_dice import at_least, dice_from_bits, largest_group, with_held
+from rollmill.games.yahtzee_turn.bitwise import dice as bits
+from rollmill.games.yahtzee_turn.bitwise.supply import Supply, take_dice
+from rollmill.sampling.generator import fill
 
 BUILT_IN = load_file(ROOT / "strategies/yahtzee_turn.py")
 
@@ -23,37 +25,76 @@ def as_face(die):
 
 
 @njit
-def hold_and_judge(hand, face, sizes):
-    return largest_group(with_held(hand, face, sizes), sizes[0])
+def opening_group(hand):
+    marks, sizes = bits.largest_groups(hand)
+    return bits.highest(hand, marks), sizes
+
+
+def as_group(face, sizes):
+    return (as_face(face),) * (1 - sum(sizes)) if any(sizes) else ()
 
 
 def test_thirteen_bits_give_every_throw_exactly_once():
-    decode, throws = njit(lambda bits: dice_from_bits(bits)), Counter()
-    for bits in product((0, -1), repeat=13):
-        hand, no_dice = decode(bits)
+    decode, throws = njit(lambda random: bits.dice_from_bits(random)), Counter()
+    for random in product((0, -1), repeat=13):
+        hand, no_dice = decode(random)
         if not no_dice:
             throws[tuple(map(as_face, hand))] += 1
     assert throws == Counter(product(range(1, 7), repeat=5))
 
 
-def test_the_bit_kernel_holds_what_abandon_holds_on_every_roll():
-    for held in [(), *((face,) * size for face in range(1, 7) for size in range(2, 6))]:
-        sizes = tuple(-(len(held) >= size) for size in range(2, 6))
-        for throw in product(range(1, 7), repeat=5 - len(held)):
-            ignored = (throw or (3,))[:1] * len(held)
-            hand = tuple(map(as_planes, ignored + throw))
-            face, now = hold_and_judge(hand, as_planes(held[0] if held else 1), sizes)
-            kept = (as_face(face),) * (1 - sum(now)) if now[0] else ()
-            view = SimpleNamespace(dice=tuple(sorted(held + throw)), held=held)
-            assert kept == BUILT_IN.abandon(view)
+def test_the_supply_hands_out_each_die_once_and_drops_turns_that_get_none():
+    take = njit(lambda *arguments: take_dice(*arguments))
+    decode = njit(lambda random: bits.dice_from_bits(random))
+    random, expected = np.zeros((11, 13, 64), np.uint64), []
+    fill(stream(), random)
+    for throw in random:
+        hand, no_dice = decode(tuple(throw[:, 0].view(np.int64)))
+        expected += [(die, no_dice) for die in hand]
+    source, supply = stream(), Supply.empty()
+    for count in (5, 3, 3) * 5:
+        stands = np.full(64, -1).view(np.uint64)
+        take(source, supply, count, stands)
+        dice, voids = zip(*expected[:count], strict=True)
+        words = supply.words.view(np.int64)
+        assert tuple(tuple(words[at::64][:3]) for at in supply.places[:count]) == dice
+        assert stands.view(np.int64)[0] == ~np.bitwise_or.reduce(voids)
+        del expected[:count]
+
+
+def test_the_bit_kernel_holds_what_abandon_holds_on_every_first_roll():
+    for throw in product(range(1, 7), repeat=5):
+        kept = as_group(*opening_group(tuple(map(as_planes, throw))))
+        assert kept == BUILT_IN.abandon(SimpleNamespace(dice=tuple(sorted(throw)), held=()))
+
+
+def test_the_bit_kernel_holds_what_abandon_holds_on_every_later_roll():
+    grow = njit(lambda face, sizes, thrown: bits.grown_group(face, sizes, thrown))
+    for face, *throw in product(range(1, 7), repeat=4):
+        thrown = tuple(map(as_planes, throw))
+        assert as_group(*grow(as_planes(face), (0, 0, 0, 0), thrown)) == ()
+        for held in range(2, 6):
+            sizes = tuple(-(held >= size) for size in range(2, 6))
+            dice = sorted([face] * held + throw[held - 2 :])
+            view = SimpleNamespace(dice=tuple(dice), held=(face,) * held)
+            assert as_group(*grow(as_planes(face), sizes, thrown)) == BUILT_IN.abandon(view)
 
 
 def test_the_bit_kernel_counts_what_target_holds_on_every_roll():
-    count = njit(lambda hits: at_least(hits))
+    count = njit(lambda hits: bits.at_least(hits))
     for throw in product(range(1, 7), repeat=5):
         one, more = count(tuple(-(die == 4) for die in throw))
         kept = BUILT_IN.target(SimpleNamespace(dice=throw, face=4))
         assert (one, *more) == tuple(-(len(kept) >= size) for size in range(1, 6))
+
+
+def test_turns_that_open_with_no_pair_are_counted_as_recorded_over_many_rounds():
+    setup = prepare("yahtzee-turn", rolls=4)
+    chunks = list(islice(setup.record(stream()), 130))
+    matches, reached_on = (np.concatenate([c[m.name] for c in chunks]) for m in setup.metrics)
+    for trials in 50_001, len(matches):
+        expected = [np.bincount(each[:trials], minlength=5) for each in (matches, reached_on)]
+        assert setup.count(stream(), trials) == np.concatenate(expected).tolist()
 
 
 def evens(turn):
@@ -65,6 +106,7 @@ def evens(turn):
     [
         {"strategy": "abandon"},
         {"strategy": "abandon", "rolls": 1},
+        {"strategy": "abandon", "rolls": 7},
         {"strategy": "target", "face": 2, "rolls": 5},
         {"strategy": "stick"},
         {"strategy": "abandon", "face": 3},

@@ -20,7 +20,7 @@ from rollmill.sampling.streams import Stream
 
 MOST_HANDS = 50_000
 MOST_SOLVED = 1_000_000
-# The bit kernel drops one turn in twenty at each roll, so it loses its lead in long turns.
+# The bit kernel drops one turn in twenty for each five dice, so long turns lose its lead.
 _MOST_BIT_ROLLS = 24
 STRATEGIES = {
     "target": "Keeps every die that shows face",
@@ -88,17 +88,19 @@ class YahtzeeTurn(Setup):
         return self.policy.digest == _built_in_policy(name, rules, self.rolls).digest
 
     def count(self, stream: Stream, trials: int) -> list[int]:
-        from rollmill.games.yahtzee_turn import bit_kernel, table_kernel
+        from rollmill.games.yahtzee_turn import table_kernel
+        from rollmill.games.yahtzee_turn.bitwise import turns
 
         if self.automaton is None:
-            return bit_kernel.count_turns(stream, trials, self.rolls, self.rules.face)
+            return turns.count_turns(stream, trials, self.rolls, self.rules.face)
         return table_kernel.count_turns(stream, trials, self.rules, self.automaton)
 
     def record(self, stream: Stream) -> Iterator[Records]:
-        from rollmill.games.yahtzee_turn import bit_kernel, table_kernel
+        from rollmill.games.yahtzee_turn import table_kernel
+        from rollmill.games.yahtzee_turn.bitwise import turns
 
         if self.automaton is None:
-            return bit_kernel.record_turns(stream, self.rolls, self.rules.face)
+            return turns.record_turns(stream, self.rolls, self.rules.face)
         return table_kernel.record_turns(stream, self.rules, self.automaton)
 
     def exact(self) -> Exact:
@@ -115,7 +117,7 @@ def _keep_high_dice(turn: Any) -> list[int]:
 
 
 GAME = Game(
-    version=1,
+    version=2,
     summary="One turn of Yahtzee: how many dice match, and on which roll the goal shows",
     parameters=TurnParameters,
     prepare=YahtzeeTurn,
