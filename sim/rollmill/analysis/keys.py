@@ -7,6 +7,11 @@ from typing import Any
 from rollmill.runs.findings import Finding
 
 
+def shown(value: object) -> str:
+    """Return text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 class Keys:
     def __init__(self, cells: Sequence[Finding]) -> None:
         self.swept: dict[str, type] = {}
@@ -24,11 +29,10 @@ class Keys:
             "experiment": cell.experiment,
             "cell": cell.description.cell,
             "game": cell.description.game,
-            "params": json.dumps(cell.params, ensure_ascii=False),
+            "params": shown(cell.params),
             "method": cell.description.method,
         }
         for name, kind in self.swept.items():
             value = cell.params.get(name)
-            as_is = kind is not str or value is None or isinstance(value, str)
-            keys[name] = value if as_is else json.dumps(value, ensure_ascii=False)
+            keys[name] = shown(value) if kind is str and value is not None else value
         return keys

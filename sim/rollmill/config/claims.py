@@ -9,7 +9,7 @@ from typing import Any
 
 from rollmill._errors import ConfigError, located
 from rollmill.config.experiments import Experiment
-from rollmill.config.model import FLOAT_TOLERANCE, Claim
+from rollmill.config.model import FLOAT_TOLERANCE, STATISTICS, Claim
 from rollmill.config.outcomes import find_metric, find_outcome, numeric_outcomes
 from rollmill.games.model import Metric, Setup
 from rollmill.games.parameters import read_list
@@ -22,7 +22,6 @@ _KEYS = (
     *("where", "metric", "outcome", "statistic", "value", "formula", "let"),
     *("times", "within", "source"),
 )
-_STATISTICS = ("mean", "sd", "min", "max")
 _MOST_DEFINITIONS = 100
 _LARGEST_FIGURE = 10**300
 
@@ -43,7 +42,7 @@ class ClaimReader:
         self.definitions: dict[str, Formula] = self._optional("let", self._read_let) or {}
         self.within: Fraction = self._optional("within", _read_within) or Fraction(0)
         self.where: dict[str, list[Any]] = self._optional("where", self._read_where) or {}
-        self.statistic = self._optional("statistic", lambda v: choose("statistic", v, _STATISTICS))
+        self.statistic = self._optional("statistic", lambda v: choose("statistic", v, STATISTICS))
         if self.definitions and not (self.formula or self.times):
             raise ConfigError("let: has no effect on a value; it goes with a formula")
         self.for_each_outcome = self._uses_outcome()

@@ -11,6 +11,7 @@ from rollmill.games.model import Setup
 
 MOST_TRIALS = 10**15
 DEFAULT_ALPHA = 1e-6
+STATISTICS = ("mean", "sd", "min", "max")
 # How near, relatively, two numbers must be to count as equal when either is a float.
 FLOAT_TOLERANCE = Fraction(1, 10**9)
 

@@ -11,10 +11,11 @@ from typing import Any
 import jinja2
 
 from rollmill.analysis.claims import HOLDS
+from rollmill.analysis.keys import shown
 from rollmill.analysis.significance import DISAGREES
 from rollmill.report import wording
 from rollmill.report.charts import Chart, charts_of, draw, is_doubted
-from rollmill.report.sections import CellRows, Section, count_verdicts, shown
+from rollmill.report.sections import CellRows, Section, count_verdicts
 from rollmill.runs.findings import Findings
 from rollmill.runs.store.files import replacing
 

@@ -1,9 +1,9 @@
 """The tables' rows, grouped as a reader meets them: by experiment, cell and metric."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field
 
+from rollmill.analysis.keys import shown
 from rollmill.analysis.significance import AGREES, DISAGREES, NO_EXACT, TOO_FEW
 from rollmill.analysis.table import Row
 from rollmill.analysis.tables import Tables
@@ -52,10 +52,6 @@ class Section:
         return sum((cell.verdicts for cell in self.cells), Counter())
 
 
-def shown(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def count_verdicts(verdicts: Counter[str]) -> str:
     names = (DISAGREES, AGREES, TOO_FEW, NO_EXACT)
     words = {DISAGREES: "disagree", AGREES: "agree"}
@@ -71,13 +67,13 @@ def group_rows(findings: Findings, tables: Tables) -> list[Section]:
     sections: dict[tuple[str, str], Section] = {}
     for finding in findings.cells:
         description = finding.description
-        cell = CellRows(finding, {each.name: MetricRows(each.name) for each in description.metrics})
-        params = json.dumps(finding.params, ensure_ascii=False)
-        cells.setdefault((finding.experiment, description.cell, params), cell)
-        # A merged folder can hold different games under one name.
-        key = finding.experiment, description.game
-        if cells[finding.experiment, description.cell, params] is cell:
-            sections.setdefault(key, Section(finding.experiment, [])).cells.append(cell)
+        key = finding.experiment, description.cell, shown(finding.params)
+        if key not in cells:
+            metrics = {each.name: MetricRows(each.name) for each in description.metrics}
+            cells[key] = CellRows(finding, metrics)
+            # A merged folder can hold different games under one name.
+            name = finding.experiment, description.game
+            sections.setdefault(name, Section(finding.experiment, [])).cells.append(cells[key])
 
     def cell_of(row: Row) -> CellRows:
         return cells[row["experiment"], row["cell"], row["params"]]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from rollmill.analysis.keys import shown
 from rollmill.analysis.table import Row
 from rollmill.report.axes import (
     COLOURS,
@@ -17,7 +18,7 @@ from rollmill.report.axes import (
     spread,
     with_intervals,
 )
-from rollmill.report.sections import CellRows, shown
+from rollmill.report.sections import CellRows
 
 MOST_LINES = 6
 _MOST_POINTS = 400

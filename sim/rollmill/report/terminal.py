@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from rollmill.analysis.claims import HOLDS
+from rollmill.analysis.keys import shown
 from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row
 from rollmill.report import wording
-from rollmill.report.sections import CellRows, MetricRows, Section, count_verdicts, shown
+from rollmill.report.sections import CellRows, MetricRows, Section, count_verdicts
 
 WIDTH = 80
 _NAME_WIDTH = 16

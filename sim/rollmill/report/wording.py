@@ -6,10 +6,10 @@ from decimal import Decimal
 
 from rollmill.analysis.claims import HOLDS
 from rollmill.analysis.table import Row
+from rollmill.config.model import STATISTICS
 from rollmill.runs.findings import Finding
 
 _RARE = 1e-3
-_STATISTICS = ("mean", "sd", "min", "max")
 
 
 def printable(text: str) -> str:
@@ -91,7 +91,7 @@ def duration(seconds: float) -> str:
 
 def claim_subject(row: Row) -> str:
     metric, outcome = row["metric"], row["outcome"]
-    if outcome in _STATISTICS:
+    if outcome in STATISTICS:
         subject = f"{outcome} of {metric}"
     else:
         subject = f"P({metric} = {outcome.replace(',', ' or ')})"
@@ -99,7 +99,7 @@ def claim_subject(row: Row) -> str:
 
 
 def claim_figure(row: Row, column: str) -> str:
-    is_chance = row["outcome"] not in _STATISTICS and row["times"] == 1
+    is_chance = row["outcome"] not in STATISTICS and row["times"] == 1
     return chance_text(row.get(column)) if is_chance else number(row.get(column), 8)
 
 
@@ -128,7 +128,7 @@ def claim_remarks(row: Row, finding: Finding) -> str:
 
 def is_beyond_sight(row: Row, finding: Finding) -> bool:
     """Tell whether a claim is about something that plain play would not see for over a day."""
-    if row["outcome"] in _STATISTICS or finding.description.method != "plain":
+    if row["outcome"] in STATISTICS or finding.description.method != "plain":
         return False
     return bool(0 < (row["exact"] or 0) / row["times"] * (finding.rate or 0) * 86_400 < 1)
 

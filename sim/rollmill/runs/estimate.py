@@ -9,7 +9,7 @@ from statistics import fmean
 from rollmill.config.model import Cell, Entry, Plan
 from rollmill.runs.batches import Shard, owned_batches
 from rollmill.runs.findings import Description
-from rollmill.runs.ledger import Ledger, Track
+from rollmill.runs.ledger import Ledger, Track, last_mark
 from rollmill.sampling.streams import open_stream
 
 # Cells of a game that are timed. Batches of its other cells are sized to take about as long.
@@ -41,7 +41,7 @@ def estimate_run(
             continue
         if shard.of > 1:
             marks = ledger.marks(Track(plan.seed, cell.id, shard))
-            saved = marks[max(at for at in marks if at <= goal)].trials
+            saved = marks[last_mark(marks, goal)].trials
             goal = _share(cell, shard, int(goal))
         # Two experiments that ask for one cell play it once.
         to_play = max(0, int(goal) - max(saved, planned.get(cell.id, 0)))

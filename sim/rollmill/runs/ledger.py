@@ -29,14 +29,14 @@ class Family(NamedTuple):
     shards: dict[int, Marks]
 
     def total(self, limit: float) -> Tally:
-        tops = (marks[_top(marks, limit)] for marks in self.shards.values())
+        tops = (marks[last_mark(marks, limit)] for marks in self.shards.values())
         return reduce(add, tops, Tally())
 
     def reach(self, limit: float) -> int:
-        return max((_top(marks, limit) for marks in self.shards.values()), default=0)
+        return max((last_mark(marks, limit) for marks in self.shards.values()), default=0)
 
 
-def _top(marks: Marks, limit: float) -> int:
+def last_mark(marks: Marks, limit: float) -> int:
     return max(position for position in marks if position <= limit)
 
 

@@ -43,7 +43,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, lanes, lanes.llvm)
 
 
-def _primitive(typer: Build) -> Build:
+def primitive(typer: Build) -> Build:
     """Make a kernel-only function of one that maps argument types to (result type, emitter)."""
     return intrinsic(typer)  # type: ignore[no-any-return]
 
@@ -89,14 +89,14 @@ def _loader(lanes: LanesType) -> Build:
     return emit
 
 
-@_primitive
+@primitive
 def load(_: Any, array: Any, index: Any) -> Any:
     """Read one register from a contiguous array, at a flat index."""
     lanes = _register_of(array)
     return lanes(array, index), _loader(lanes)
 
 
-@_primitive
+@primitive
 def load_like(_: Any, array: Any, index: Any, like: Any) -> Any:
     """Read as many items as `like` has lanes, and convert them to its type."""
     stored = LanesType(array.dtype, like.count)
@@ -107,7 +107,7 @@ def load_like(_: Any, array: Any, index: Any, like: Any) -> Any:
     return like(array, index, like), emit
 
 
-@_primitive
+@primitive
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """Write each lane, converted to the array's type, from a flat index on."""
     stored = LanesType(array.dtype, value.count)
@@ -119,7 +119,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, index, value), emit
 
 
-@_primitive
+@primitive
 def filled(_: Any, array: Any, value: Any) -> Any:
     """Return a register of the array's type with `value` in every lane."""
     lanes = _register_of(array)
@@ -130,7 +130,7 @@ def filled(_: Any, array: Any, value: Any) -> Any:
     return lanes(array, value), emit
 
 
-@_primitive
+@primitive
 def viewed(_: Any, value: Any, dtype: Any) -> Any:
     """Return the same bits cut into lanes of another type, as `ndarray.view` does."""
     item = dtype.instance_type
@@ -142,7 +142,7 @@ def viewed(_: Any, value: Any, dtype: Any) -> Any:
     return lanes(value, dtype), emit
 
 
-@_primitive
+@primitive
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     """Return `yes` in the lanes where a comparison held, and `no` elsewhere."""
 
@@ -156,7 +156,7 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     return mask(mask, yes, no), emit
 
 
-@_primitive
+@primitive
 def high_product(_: Any, lanes: Any, factor: Any) -> Any:
     """Return the upper half of each unsigned product; `*` gives the lower half."""
     bits = lanes.dtype.bitwidth
@@ -170,7 +170,7 @@ def high_product(_: Any, lanes: Any, factor: Any) -> Any:
     return lanes(lanes, factor), emit
 
 
-@_primitive
+@primitive
 def bit_count(_: Any, value: Any) -> Any:
     """Return the number of set bits in each lane, or in a plain integer."""
 
@@ -182,7 +182,7 @@ def bit_count(_: Any, value: Any) -> Any:
     return value(value), emit
 
 
-@_primitive
+@primitive
 def lane_sum(_: Any, lanes: Any) -> Any:
     """Add up the lanes without wrapping."""
     wide = LanesType(types.int64 if lanes.dtype.bitwidth > 16 else types.int32, lanes.count)
@@ -195,7 +195,7 @@ def lane_sum(_: Any, lanes: Any) -> Any:
     return types.int64(lanes), emit
 
 
-@_primitive
+@primitive
 def held_lanes(_: Any, mask: Any) -> Any:
     """Return a uint64 with bit i set where a comparison held in lane i."""
 
@@ -207,7 +207,7 @@ def held_lanes(_: Any, mask: Any) -> Any:
     return types.uint64(mask), emit
 
 
-@_primitive
+@primitive
 def look_up(_: Any, table: Any, index: Any) -> Any:
     """Return `table[index]` in byte lanes. The register `table` repeats its 16 entries."""
     shuffles = {32: "llvm.x86.avx2.pshuf.b", 64: "llvm.x86.avx512.pshuf.b.512"}

@@ -47,7 +47,7 @@ def test_a_file_under_another_name_is_not_trusted(folder):
 
 def test_other_code_does_not_trust_the_file(folder, monkeypatch):
     fetch(1)
-    monkeypatch.setattr(cache, "_code_digest", lambda: b"edited")
+    monkeypatch.setattr(cache, "source_digest", lambda folders: "edited")
     assert fetch(2) == 2
 
 

@@ -9,7 +9,6 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 
 from rollmill._paths import cache_folder
 from rollmill.games.yahtzee_game.progress import announce
+from rollmill.sampling.sources import source_digest
 
 Arrays: TypeAlias = Sequence[NDArray[Any]]
 
@@ -69,16 +69,8 @@ def _write(path: Path, arrays: Arrays) -> None:
 
 
 def _checksum(file: IO[bytes], name: str) -> bytes:
-    digest = hashlib.sha256(_code_digest() + name.encode())
+    digest = hashlib.sha256((source_digest(("games/yahtzee_game",)) + name).encode())
     file.seek(_CHECKSUM_BYTES)
     while chunk := file.read(2**20):
         digest.update(chunk)
-    return digest.digest()
-
-
-@cache
-def _code_digest() -> bytes:
-    digest = hashlib.sha256()
-    for file in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(file.read_bytes())
     return digest.digest()

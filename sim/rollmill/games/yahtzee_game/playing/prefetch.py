@@ -1,16 +1,19 @@
 """Asking the CPU for memory ahead of its use."""
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
+
+from rollmill.sampling.lanes import primitive
 
 _READ, _INTO_EVERY_LEVEL, _DATA = 0, 3, 1
 
 
-def _type_prefetch(_: Any, array: Any, index: Any) -> Any:
+@primitive
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Take a contiguous array and a flat index."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(array)(context, builder, args[0]).data
         item = builder.gep(data, [context.cast(builder, args[1], index, types.intp)])
@@ -20,7 +23,3 @@ def _type_prefetch(_: Any, array: Any, index: Any) -> Any:
         builder.call(function, [builder.bitcast(item, cgutils.voidptr_t), *hints])
 
     return types.void(array, index), emit
-
-
-# Takes a contiguous array and a flat index.
-prefetch: Callable[[Any, Any], None] = intrinsic(_type_prefetch)

@@ -4,12 +4,13 @@ Each operation rounds once, lane by lane, and none is fused or reordered. So res
 to the last bit on every CPU.
 """
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from rollmill.sampling.lanes import primitive
 
 Vector: TypeAlias = Any
 
@@ -31,17 +32,13 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 _VECTOR = _VectorType()
 
 
-def _primitive(typer: Callable[..., Any]) -> Callable[..., Any]:
-    return intrinsic(typer)  # type: ignore[no-any-return]
-
-
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     row = context.cast(builder, args[1], signature.args[1], types.intp)
     return builder.gep(builder.bitcast(data, _LLVM.as_pointer()), [row])
 
 
-@_primitive
+@primitive
 def load(_: Any, array: Any, row: Any) -> Any:
     """Read a row of a contiguous float64 array that is WIDTH wide."""
 
@@ -51,7 +48,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     return _VECTOR(array, row), emit
 
 
-@_primitive
+@primitive
 def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args), align=8)
@@ -59,7 +56,7 @@ def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
     return types.void(array, row, vector), emit
 
 
-@_primitive
+@primitive
 def spread(_: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = builder.insert_element(_LLVM(ir.Undefined), args[0], ir.IntType(32)(0))
@@ -68,17 +65,17 @@ def spread(_: Any, number: Any) -> Any:
     return _VECTOR(types.float64), emit
 
 
-@_primitive
+@primitive
 def add(_: Any, left: Any, right: Any) -> Any:
     return _VECTOR(left, right), lambda _, builder, __, args: builder.fadd(*args)
 
 
-@_primitive
+@primitive
 def multiply(_: Any, left: Any, right: Any) -> Any:
     return _VECTOR(left, right), lambda _, builder, __, args: builder.fmul(*args)
 
 
-@_primitive
+@primitive
 def if_greater(_: Any, left: Any, right: Any, yes: Any, no: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", args[0], args[1]), args[2], args[3])
