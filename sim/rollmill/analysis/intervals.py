@@ -1,5 +1,6 @@
 """Confidence intervals that hold at any count."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -26,27 +27,39 @@ def mean_interval(counts: ArrayLike, values: ArrayLike, tail: float = TAIL) -> t
     most extreme value on that side. The Beta with the same two moments stands in for it. With
     two values this is the Clopper-Pearson interval.
     """
-    seen, numbers = np.asarray(counts, float), np.asarray(values, float)
-    least, width = numbers.min(), np.ptp(numbers)
-    if not width:
-        return float(least), float(least)
-    shares, total = np.append((numbers - least) / width, 0.0), seen.sum() + 1
-    weights, ends = np.append(seen, 1) / total, []
+    low, high = mean_intervals([(np.asarray(counts, float), np.asarray(values, float))], tail)
+    return float(low[0]), float(high[0])
+
+
+def mean_intervals(metrics: Sequence[tuple[Floats, Floats]], tail: float = TAIL) -> list[Floats]:
+    """Return the low and high ends of `mean_interval` for many counts and values at once."""
+    sizes = [len(counts) for counts, _ in metrics]
+    starts = np.cumsum(sizes) - sizes
+    seen, numbers = map(np.concatenate, zip(*metrics, strict=True))
+    least = np.minimum.reduceat(numbers, starts)
+    width = np.maximum.reduceat(numbers, starts) - least
+    shares = (numbers - least.repeat(sizes)) / np.where(width, width, 1).repeat(sizes)
+    total = np.add.reduceat(seen, starts) + 1
+
+    def average(of_values: Floats, of_extreme: Any) -> Any:
+        return (np.add.reduceat(seen * of_values, starts) + of_extreme) / total
+
+    ends = []
     for upper in False, True:
-        shares[-1] = upper
-        mean, rest = weights @ shares, weights @ (1 - shares)
-        variance = weights @ (shares - mean) ** 2 / (total + 1)
-        ends.append(float(least + width * _quantile(mean, rest, variance, tail, upper)))
-    return ends[0], ends[1]
+        mean, rest = average(shares, upper), average(1 - shares, not upper)
+        variance = average((shares - mean.repeat(sizes)) ** 2, (upper - mean) ** 2) / (total + 1)
+        ends.append(least + width * _quantiles(mean, rest, variance, tail, upper))
+    return ends
 
 
-def _quantile(mean: float, rest: float, variance: float, tail: float, upper: bool) -> Any:
-    if not variance * mean * rest > 0:
-        return mean
-    size = mean * rest / variance - 1
-    if min(mean, rest) * size > _AS_GOOD_AS_NORMAL:
-        return mean + special.ndtri(tail) * variance**0.5 * (-1 if upper else 1)
-    return _beta_bound(np.array([mean * size]), np.array([rest * size]), tail, upper)[0]
+def _quantiles(mean: Floats, rest: Floats, variance: Floats, tail: float, upper: bool) -> Floats:
+    spread = variance * mean * rest > 0
+    size = mean * rest / np.where(spread, variance, 1) - 1
+    normal = mean + special.ndtri(tail) * np.sqrt(variance) * (-1 if upper else 1)
+    quantiles = np.where(spread, normal, mean)
+    skewed = spread & (np.minimum(mean, rest) * size <= _AS_GOOD_AS_NORMAL)
+    quantiles[skewed] = _beta_bound((mean * size)[skewed], (rest * size)[skewed], tail, upper)
+    return quantiles
 
 
 def _beta_bound(a: Floats, b: Floats, tail: float, upper: bool) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rollmill.games.model import Metric, Probability
 from rollmill.games.replicates import Pooled, pool
@@ -17,7 +18,7 @@ class Observed:
     counts: Sequence[int]
     pooled: Sequence[Pooled] | None = None
 
-    @property
+    @cached_property
     def possible(self) -> list[int]:
         """The outcomes that can happen, and any that were counted all the same."""
         outcomes = range(len(self.metric.outcomes))

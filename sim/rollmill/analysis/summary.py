@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.analysis.intervals import mean_interval
+from rollmill.analysis.intervals import mean_intervals
 from rollmill.analysis.moments import mean_and_variance, square_root
 from rollmill.analysis.observed import Observed
 from rollmill.analysis.significance import mean_has_settled, mean_p_value, verdict_of
@@ -24,21 +24,26 @@ def summary_table(
     types: dict[str, type], metrics: Sequence[tuple[dict[str, Any], Observed]], level: float
 ) -> Table:
     table = Table(types | SUMMARY_TYPES)
+    played = {}
     for keys, seen in metrics:
         if seen.metric.values is not None:
+            if seen.trials:
+                counts, values = np.array([seen.counts, seen.metric.values], float)
+                played[len(table)] = counts[seen.possible], values[seen.possible]
             table.add(1, keys | _summarise(seen, seen.metric.values, level))
+    if played:
+        for row, low, high in zip(played, *mean_intervals(list(played.values())), strict=True):
+            table.columns["ci_low"][row], table.columns["ci_high"][row] = float(low), float(high)
     return table
 
 
 def _summarise(seen: Observed, values: Sequence[int | Fraction], level: float) -> Row:
     row: Row = {"metric": seen.metric.name, "trials": seen.trials}
-    numbers, possible, price = np.array(values, float), seen.possible, seen.metric.price
+    numbers, price = np.array(values, float), seen.metric.price
     means = {}
     if seen.trials:
         means[""], variance = mean_and_variance(seen.counts, values)
-        counts = np.array(seen.counts, float)
-        row["ci_low"], row["ci_high"] = mean_interval(counts[possible], numbers[possible])
-        row["mean"], row["mode"] = float(means[""]), float(numbers[counts.argmax()])
+        row["mean"], row["mode"] = float(means[""]), float(numbers[np.argmax(seen.counts)])
         row["sd"] = square_root(variance * seen.trials / max(1, seen.trials - 1))
     p_value, enough = None, False
     if seen.exact:

@@ -94,7 +94,7 @@ def followed_outcome(cell: CellRows, metric: str) -> tuple[Row, Row | None]:
 def plot_convergence(cell: CellRows, metric: str, axes: Axes) -> None:
     row, claim = followed_outcome(cell, metric)
     points = []
-    for tally in cell.finding.history:
+    for tally in cell.finding.history():
         seen = next(s for s in observe(cell.finding.description, tally) if s.metric.name == metric)
         at = seen.metric.outcomes.index(row["outcome"])
         if seen.pooled:

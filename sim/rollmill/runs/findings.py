@@ -1,5 +1,6 @@
 """What a run found. It is plain data: reading and judging it runs no game and no user's code."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,8 +44,8 @@ class Finding:
     swept: dict[str, Any]
     claims: tuple[Claim, ...] = ()
     tally: Tally = Tally()
-    # Running totals in order of trials, at about each doubling, ending with `tally`.
-    history: tuple[Tally, ...] = ()
+    # Gives running totals at about each doubling, ending with `tally`. Only plots ask for them.
+    history: Callable[[], tuple[Tally, ...]] = field(default=tuple, compare=False)
     # Trials a second on one core, if the run was long enough to measure it.
     rate: float | None = None
 

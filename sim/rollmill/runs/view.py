@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -47,9 +47,8 @@ def collect_findings(view: View, ledger: Ledger) -> Findings:
             limit = listing.limits.get(seed, math.inf)
             parts.append((ledger.fullest(seed, listing.cell, limit), limit))
             gaps.note(listing.cell, seed, *parts[-1], ledger)
-        history = _history(parts)
+        tally, history = _total(parts, math.inf), partial(_history, parts)
         description = view.descriptions[listing.cell]
-        tally = history[-1] if history else Tally()
         details = listing.params, listing.swept, listing.claims
         rate = view.rates.get(listing.cell)
         cells.append(Finding(listing.experiment, description, *details, tally, history, rate))
@@ -57,12 +56,15 @@ def collect_findings(view: View, ledger: Ledger) -> Findings:
     return Findings(tuple(cells), view.alpha, about, gaps.warnings())
 
 
+def _total(parts: list[tuple[Family, float]], cut: float) -> Tally:
+    return reduce(add, (family.total(min(cut, limit)) for family, limit in parts), Tally())
+
+
 def _history(parts: list[tuple[Family, float]]) -> tuple[Tally, ...]:
     reach = max((family.reach(limit) for family, limit in parts), default=0)
     totals = {}
     for doubling in range((reach // FIRST_BATCH).bit_length() + 1):
-        cut = FIRST_BATCH << doubling
-        total = reduce(add, (family.total(min(cut, limit)) for family, limit in parts), Tally())
+        total = _total(parts, FIRST_BATCH << doubling)
         totals[total.trials] = total
     return tuple(total for total in totals.values() if total.trials)
 

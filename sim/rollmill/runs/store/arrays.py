@@ -1,6 +1,6 @@
 """Arrow arrays built from buffers. `pa.array` imports pandas, which outweighs a short run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from itertools import accumulate
 from typing import Any
 
@@ -18,9 +18,10 @@ def number_array(numbers: NDArray[Any], present: Present = None) -> pa.Array:
     return pa.Array.from_buffers(kind, len(numbers), [_bits(present), data])
 
 
-def text_array(texts: Iterable[str], present: Present = None) -> pa.Array:
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
+def text_array(texts: Collection[str], present: Present = None) -> pa.Array:
+    as_bytes = {text: text.encode(errors="replace") for text in set(texts)}
+    encoded = list(map(as_bytes.__getitem__, texts))
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64)
     buffers = [_bits(present), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
 
