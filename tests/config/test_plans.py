@@ -62,6 +62,7 @@ def test_a_default_spelt_out_is_the_same_cell():
     [
         ("thumbs", {"sweep": {"players": range(1, 1000), "fingers": range(1, 100)}}, "50,000"),
         ("yahtzee-turn", {"dice": 100, "sides": 100}, "50,000"),
+        ("yahtzee-turn", {"dice": 15}, "held and thrown in 7,726,160 ways"),
         ("yahtzee-turn", {"rolls": 10**9}, "2,000"),
         ("yahtzee-turn", {"strategy": "optimal", "sides": 20, "rolls": 99}, "1,000,000"),
         ("cards", {"deck": {"a": 20_000, "b": 20_000}}, "30,000"),

@@ -19,6 +19,7 @@ from rollmill.games.yahtzee_turn.rules import GOALS, Rules
 from rollmill.sampling.streams import Stream
 
 MOST_HANDS = 50_000
+MOST_SPLITS = 5_000_000
 MOST_SOLVED = 1_000_000
 # The bit kernel drops one turn in twenty for each five dice, so long turns lose its lead.
 _MOST_BIT_ROLLS = 24
@@ -48,16 +49,7 @@ class YahtzeeTurn(Setup):
         face = given.face or (given.sides if built_in and strategy.name == "target" else None)
         if face and face > given.sides:
             raise ConfigError(f"face: a die with {given.sides} sides has no face {face}")
-        if (hands := comb(given.dice + given.sides - 1, given.dice)) > MOST_HANDS:
-            raise ConfigError(
-                f"{given.dice} dice of {given.sides} sides can show {hands:,} different hands, "
-                f"and the limit is {MOST_HANDS:,}; use fewer dice or sides"
-            )
-        if built_in and strategy.name == "optimal" and hands * given.rolls > MOST_SOLVED:
-            raise ConfigError(
-                f"optimal would solve {hands:,} hands for each of {given.rolls} rolls, and the "
-                f"limit is {MOST_SOLVED:,} in all; use fewer dice, sides or rolls"
-            )
+        _check_size(given, solved=built_in and strategy.name == "optimal")
         self.rules, self.rolls = Rules(given.dice, given.sides, face, given.goal), given.rolls
         if built_in:
             self.policy = _built_in_policy(strategy.name, self.rules, self.rolls)
@@ -78,11 +70,8 @@ class YahtzeeTurn(Setup):
 
     def _fits_bit_kernel(self) -> bool:
         rules = self.rules
-        if (rules.dice, rules.sides, rules.goal) != (
-            5,
-            6,
-            "yahtzee",
-        ) or self.rolls > _MOST_BIT_ROLLS:
+        usual = (rules.dice, rules.sides, rules.goal) == (5, 6, "yahtzee")
+        if not usual or self.rolls > _MOST_BIT_ROLLS:
             return False
         name = "target" if rules.face else "abandon"
         return self.policy.digest == _built_in_policy(name, rules, self.rolls).digest
@@ -105,6 +94,27 @@ class YahtzeeTurn(Setup):
 
     def exact(self) -> Exact:
         return turn_chances(self.rules, self.policy)
+
+
+def _check_size(given: TurnParameters, solved: bool) -> None:
+    """Refuse what is too large before the strategy is asked, which is the slow part."""
+    dice = f"{given.dice} dice of {given.sides} sides"
+    if (hands := comb(given.dice + given.sides - 1, given.dice)) > MOST_HANDS:
+        raise ConfigError(
+            f"{dice} can show {hands:,} different hands, and the limit is {MOST_HANDS:,}; "
+            "use fewer dice or sides"
+        )
+    splits = comb(given.dice + 2 * given.sides - 1, given.dice)
+    if given.rolls > 1 and splits > MOST_SPLITS:
+        raise ConfigError(
+            f"{dice} can be held and thrown in {splits:,} ways, and the limit is "
+            f"{MOST_SPLITS:,}; use fewer dice or sides"
+        )
+    if solved and hands * given.rolls > MOST_SOLVED:
+        raise ConfigError(
+            f"optimal would solve {hands:,} hands for each of {given.rolls} rolls, and the "
+            f"limit is {MOST_SOLVED:,} in all; use fewer dice, sides or rolls"
+        )
 
 
 @lru_cache(maxsize=64)
