@@ -12,7 +12,7 @@ import rollmill
 from games.own.playing import game_file, setup_of
 from helpers import COMMAND, cli, counts, recorded, saved_trials, started, stream, wait_until
 from rollmill import ConfigError
-from rollmill.games.own import exact
+from rollmill import solver as exact
 
 
 def outcomes(function, **parameters):

@@ -87,7 +87,7 @@ class OwnSetup(Setup):
                 yield self._columns(rows)
 
     def solve(self) -> Solution:
-        from rollmill.games.own import exact
+        from rollmill import solver as exact
 
         key = json.dumps([self.identity, module_digest(exact.__name__)], sort_keys=True)
         # An obstacle may name a line.

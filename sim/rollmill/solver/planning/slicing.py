@@ -1,0 +1,150 @@
+"""Working back from one result to the steps and variables that it depends on."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from rollmill.solver.limits import Assumptions, Retry
+from rollmill.solver.planning.demands import Demands
+from rollmill.solver.planning.views import ORDER, Demand
+from rollmill.solver.program import (
+    REJECTED,
+    Block,
+    Call,
+    Jump,
+    Label,
+    Loop,
+    Node,
+    Program,
+    Step,
+    within,
+)
+from rollmill.solver.reading.effects import effects_of
+from rollmill.solver.reading.world import World
+
+# The variables that are still needed at some point, and what is needed of each.
+Live: TypeAlias = dict[str, Demand]
+
+
+def groups(links: Iterable[Iterable[str]]) -> dict[str, frozenset[str]]:
+    """Return, for each name in some link, all the names that links join it to."""
+    joined: dict[str, frozenset[str]] = {}
+    for link in links:
+        group = frozenset(name for each in link for name in joined.get(each, (each,)))
+        joined |= dict.fromkeys(group, group)
+    return joined
+
+
+class Slice:
+    def __init__(self, program: Program, result: str, world: World, assumptions: Assumptions):
+        self.program, self.world, self.assumptions = program, world, assumptions
+        self.effects = {step: effects_of(step.statement, world) for step in program.steps()}
+        world.budget.spend(100 * len(self.effects))
+        self.demands = Demands(world)
+        self.tied = groups(assumptions.ties)
+        # Variables that may share an object.
+        self._kin = groups(effects.shares for effects in self.effects.values())
+        self._mutable = self._with_kin(assumptions.mutable | world.changeable)
+        self._touchy = self._with_kin(assumptions.touchy)
+        # These hold only the nodes that are needed.
+        self.before: dict[Node, Live] = {}
+        self.after: dict[Node, Live] = {}
+        self.at: dict[Label, Live] = {REJECTED: {}}
+        self._back(program.body, {result: ORDER})
+        for routine in program.routines:
+            self._back(routine.body, {routine.result: ORDER})
+
+    def steps(self) -> list[Step]:
+        return [step for step in self.effects if step in self.before]
+
+    def feeding(self, result: str) -> list[Step]:
+        """Return the steps whose values may flow into a variable, and not merely steer."""
+        names = {result}
+        for routine in self.program.routines:
+            names |= {routine.result, routine.arguments}
+        names |= {call.variable for call in self.before if isinstance(call, Call)}
+        while True:
+            names |= self._with_kin(names & self._mutable)
+            effects = {step: self.effects[step] for step in self.steps()}
+            steps = [step for step, each in effects.items() if names & (each.writes | each.changes)]
+            if names >= (reads := {name for step in steps for name in effects[step].reads}):
+                return steps
+            names |= reads
+
+    def found(self, name: str, touchy: bool) -> None:
+        """Learn that a variable holds something mutable, and start again if that matters."""
+        self.assumptions.mutable.add(name)
+        if touchy:
+            self.assumptions.touchy.add(name)
+        if name in (self._touchy if touchy else self._mutable):
+            return
+        kin = self._with_kin({name})
+        self._mutable |= kin
+        self._touchy |= kin if touchy else set()
+        for step, effects in self.effects.items():
+            reached = effects.changes | (effects.reads if touchy else set())
+            if step not in self.before and reached & kin:
+                raise Retry
+
+    def _with_kin(self, names: set[str]) -> set[str]:
+        return {each for name in names for each in self._kin.get(name, (name,))}
+
+    def _is_needed(self, step: Step, live: Live) -> bool:
+        effects = self.effects[step]
+        if effects.vital or not (effects.writes | effects.changes).isdisjoint(live):
+            return True
+        reached = self._with_kin((effects.changes & self._mutable) | (effects.reads & self._touchy))
+        return not (reached.isdisjoint(live) and reached.isdisjoint(self.world.changeable))
+
+    def _matters(self, block: Block, live: Live) -> bool:
+        nodes = set(within(block))
+        for node in nodes:
+            match node:
+                case Jump(label=label) | Step(otherwise=Label() as label) if label not in nodes:
+                    return True
+                case Step() if self._is_needed(node, live):
+                    return True
+                case Call() | Loop(endless=True):
+                    return True
+        return False
+
+    def _back(self, node: Node, live: Live) -> Live:
+        self.world.budget.spend(10)
+        match node:
+            case Label():
+                before = self.at[node] = live
+            case Jump():
+                before = self.at[node.label]
+            case Call():
+                before = live | {node.variable: ORDER}
+            case Step() if node.otherwise or self._is_needed(node, live):
+                before = self._step(node, live)
+            case Loop():
+                before = self.before.get(node, {})
+                while (wider := _either(before, self._parts(node.body, before))) != before:
+                    before = wider
+                self.before[node.body] = self.after[node.body] = before
+            case Block() if node in self.before or self._matters(node, live):
+                before = self._parts(node, live)
+            case _:
+                return live
+        self.before[node], self.after[node] = before, live
+        return before
+
+    def _parts(self, block: Block, live: Live) -> Live:
+        for node in reversed(block.nodes):
+            live = self._back(node, live)
+        return live
+
+    def _step(self, step: Step, live: Live) -> Live:
+        effects = self.effects[step]
+        if step.otherwise:
+            live = _either(live, self.at[step.otherwise])
+        reads = self.demands.of(step.statement, effects, live, step.otherwise is not None)
+        for name in reads:
+            if name in self.tied or not self.assumptions.views:
+                reads[name] = ORDER
+        return {name: each for name, each in live.items() if name not in effects.sets} | reads
+
+
+def _either(one: Live, other: Live) -> Live:
+    return one | {name: demand | one.get(name, demand) for name, demand in other.items()}

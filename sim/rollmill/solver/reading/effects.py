@@ -1,0 +1,206 @@
+"""What a statement may read, write and change, erring on the side of too much."""
+
+import ast
+from dataclasses import dataclass, field
+from typing import Any
+
+from rollmill.solver.limits import Mistake
+from rollmill.solver.reading import library
+from rollmill.solver.reading.code import runnable
+from rollmill.solver.reading.syntax import CHANCE, called, counters_of, names_in
+from rollmill.solver.reading.world import World, is_immutable
+
+DRAWS = {f"{CHANCE}.{name}" for name in ("die", "dice", "coin", "choice", "shuffled", "deck")}
+DRAWS |= {"$dice"}
+# Methods of lists, sets, dicts, text and decks.
+_CHANGING = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "add"}
+_CHANGING |= {"discard", "update", "setdefault", "popitem", "subtract", "draw", "put_back"}
+_CHANGING |= {"only_hand"}
+_READING = {"count", "index", "get", "keys", "values", "items", "copy", "most_common", "total"}
+_READING |= {"issubset", "issuperset", "isdisjoint", "union", "intersection", "difference", "join"}
+_READING |= {"startswith", "endswith", "lower", "upper", "split", "strip", "format", "bit_count"}
+# Their results hold no part of their arguments.
+_SCALAR = {"$len", "$int", "$bool", "$float", "$str", "$range", "$any", "$all", "$whole"}
+_SCALAR |= {f"{CHANCE}.die", f"{CHANCE}.coin", "$dice", "$unsummed", "$repeats", "$unmatched"}
+
+
+@dataclass
+class Effects:
+    # Variables whose earlier value may matter, and those that are sure to get a new one.
+    reads: set[str] = field(default_factory=set)
+    sets: set[str] = field(default_factory=set)
+    # Variables that may get a new value, and variables and constants whose objects may change.
+    writes: set[str] = field(default_factory=set)
+    changes: set[str] = field(default_factory=set)
+    # Names that may come to share an object.
+    shares: set[str] = field(default_factory=set)
+    # Variables that it reaches through an inner function.
+    hidden: set[str] = field(default_factory=set)
+    draws: bool = False
+    # Whether it may end the trial, or do something unforeseen.
+    vital: bool = False
+
+    @property
+    def pure(self) -> bool:
+        return not (self.writes or self.changes or self.draws or self.vital)
+
+
+def effects_of(tree: ast.AST, world: World) -> Effects:
+    search = _Search(world)
+    search.look(tree, set())
+    found, variables = search.found, world.variables
+    if isinstance(tree, ast.Assign):
+        for target in tree.targets:
+            parts = target.elts if isinstance(target, ast.Tuple) else [target]
+            found.sets |= {part.id for part in parts if isinstance(part, ast.Name)}
+    match tree:
+        case ast.Expr(value=ast.Compare(left=ast.NamedExpr(target=ast.Name(id=name)))):
+            found.sets.add(name)
+    found.writes &= variables
+    found.hidden &= variables
+    found.reads = (found.reads & variables) | (found.writes - found.sets)
+    found.vital |= isinstance(tree, ast.Raise | ast.Assert)
+    outer = (search.mentioned & variables) | (search.mentioned & world.changeable)
+    if search.unforeseen or (world.tangled and not _only_counts(tree)):
+        found.vital, found.shares = True, set(outer)
+        found.changes = outer - (found.sets - found.reads)
+    for names in (found.changes, found.shares):
+        # A name that is local to the statement may stand for any part of what it mentions.
+        if names - variables - world.scope.keys() and (found.changes or found.writes - found.sets):
+            names |= outer
+        names &= outer
+    return found
+
+
+def constant_value(node: ast.expr, world: World) -> tuple[Any] | None:
+    """Return the value, in a tuple, of an expression that is the same in every trial."""
+    effects = effects_of(node, world)
+    if effects.reads or not (effects.pure or isinstance(node, ast.Name | ast.Constant)):
+        return None
+    try:
+        value = runnable(node, world.scope)()
+    except (Exception, Mistake):
+        return None
+    return (value,) if is_immutable(value) else None
+
+
+def _only_counts(tree: ast.AST) -> bool:
+    match tree:
+        case ast.AugAssign(target=ast.Name(), value=ast.Constant(value=int())):
+            return True
+        case ast.Assign(targets=[ast.Name()], value=ast.Constant() | ast.Name()):
+            return True
+    return False
+
+
+class _Search:
+    def __init__(self, world: World) -> None:
+        self.world, self.found = world, Effects()
+        self.mentioned: set[str] = set()
+        self.unforeseen = False
+
+    def look(self, tree: ast.AST, counters: set[str]) -> None:
+        found = self.found
+        for node in ast.walk(tree):
+            match node:
+                case ast.Name(id=name):
+                    (found.reads if isinstance(node.ctx, ast.Load) else found.writes).add(name)
+                    self._mention(name)
+                case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+                    found.writes.add(name)
+                    self._mention(name)
+                case ast.Match(subject=value):
+                    found.shares |= self._carried(value) | names_in(node) | _captured(node)
+                case ast.Assign(targets=targets, value=value):
+                    found.shares |= self._carried(value, *targets)
+                case ast.NamedExpr(target=target, value=value):
+                    found.shares |= self._carried(value, target)
+                case ast.AugAssign(target=ast.Name(id=name)) if name in counters:
+                    pass
+                case ast.AugAssign(target=ast.Name(id=name)) if name in self.world.counters:
+                    found.changes.add(name)
+                case ast.AugAssign(target=target, value=value):
+                    found.changes |= self._carried(target)
+                    found.shares |= self._carried(value, target)
+                case ast.Subscript() | ast.Attribute() if not isinstance(node.ctx, ast.Load):
+                    found.changes |= self._carried(node.value)
+                    found.shares |= self._carried(*ast.iter_child_nodes(node))
+                    self.unforeseen |= isinstance(node, ast.Attribute)
+                case ast.Attribute(value=owner, attr=name) if name in _CHANGING:
+                    found.changes |= self._carried(owner)
+                case ast.Call():
+                    self._call(node)
+
+    def _mention(self, name: str) -> None:
+        if name in self.mentioned:
+            return
+        self.mentioned.add(name)
+        if definition := self.world.definitions.get(name):
+            inner = _Search(self.world)
+            inner.mentioned = self.mentioned
+            inner.look(definition, counters_of(definition))
+            reached = inner.found.reads | inner.found.writes
+            self.found.reads |= reached
+            self.found.writes |= inner.found.writes
+            self.found.hidden |= reached
+            self.found.draws |= inner.found.draws
+            self.found.vital |= inner.found.vital
+            self.unforeseen |= inner.unforeseen or bool(inner.found.changes)
+
+    def _call(self, node: ast.Call) -> None:
+        name = called(node)
+        if name in DRAWS:
+            self.found.draws = True
+        elif name == f"{CHANCE}.given":
+            self.found.vital = True
+        elif isinstance(node.func, ast.Attribute) and node.func.attr in _CHANGING:
+            self.found.shares |= self._carried(node.func.value, *node.args, *node.keywords)
+        elif isinstance(node.func, ast.Attribute):
+            self.unforeseen |= node.func.attr not in _READING
+        else:
+            self.unforeseen |= not self._is_known(name)
+        for option in node.keywords:
+            match option:
+                case ast.keyword(arg="key", value=ast.Name(id=name)):
+                    self.unforeseen |= not self._is_known(name)
+                case ast.keyword(arg="key", value=ast.Attribute(attr=name)):
+                    self.unforeseen |= name not in _READING
+                case ast.keyword(arg="key" | None, value=value):
+                    self.unforeseen |= not isinstance(value, ast.Lambda)
+
+    def _is_known(self, name: str | None) -> bool:
+        if name is None or name in self.world.variables:
+            return False
+        is_math = library.module_of(self.world.scope.get(name)) == "math"
+        return name.startswith("$") or name in self.world.definitions or is_math
+
+    def _carried(self, *nodes: ast.AST) -> set[str]:
+        """Return the names whose objects may be part of these values."""
+        names: set[str] = set()
+        for node in nodes:
+            match node:
+                case ast.Name(id=name):
+                    names.add(name)
+                    if name in self.world.definitions:
+                        names |= self.world.reached(name)
+                case ast.Compare() | ast.JoinedStr() | ast.UnaryOp():
+                    pass
+                case ast.Call() if called(node) in _SCALAR:
+                    pass
+                case ast.Subscript(value=ast.Name(id=name), ctx=ast.Load()) if self._flat(name):
+                    pass
+                case ast.Subscript(value=owner):
+                    names |= self._carried(owner)
+                case _:
+                    names |= self._carried(*ast.iter_child_nodes(node))
+        return names
+
+    def _flat(self, name: str) -> bool:
+        value: Any = self.world.scope.get(name) if name not in self.world.variables else None
+        parts = value.values() if type(value) is dict else value
+        return type(value) in (list, dict) and set(map(type, parts)) <= {int, bool, float, str}
+
+
+def _captured(node: ast.Match) -> set[str]:
+    captures = (each for each in ast.walk(node) if isinstance(each, ast.MatchAs | ast.MatchStar))
+    return {each.name for each in captures if each.name}

@@ -1,0 +1,120 @@
+"""Writing a program's nodes, one block at a time."""
+
+import ast
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
+
+from rollmill.solver.limits import Assumptions
+from rollmill.solver.program import Block, Jump, Label, Loop, Node, Step
+from rollmill.solver.reading.effects import constant_value
+from rollmill.solver.reading.syntax import assign, call, called, load, names_in, store
+from rollmill.solver.reading.world import World
+
+
+class Holds(Enum):
+    """What a variable seems to hold. It guides how finely code is split, and never an answer."""
+
+    THROWS = 1
+    DECK = 2
+    SHUFFLE = 3
+    # Cards that were cut from a shuffled list, and are all drawn.
+    HAND = 4
+
+
+_FAR = 50
+_MADE_BY = {"$dice": Holds.THROWS, "$chance.deck": Holds.DECK, "$chance.shuffled": Holds.SHUFFLE}
+
+
+class Emitter:
+    def __init__(self, world: World, assumptions: Assumptions) -> None:
+        self.world, self.assumptions = world, assumptions
+        self.nodes: list[Node] = []
+        self.line = 0
+        self.holds: dict[str, Holds] = {}
+        self.cursors: set[str] = set()
+        self.counting: set[str] = set()
+        self.regrouped: set[str] = set()
+        # Variables that an inner function or `:=` may set.
+        self.shifting: set[str] = set()
+
+    def emit(self, statement: ast.stmt, otherwise: Label | None = None) -> None:
+        statement.lineno = self.line
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if held := self.held(value):
+                self.holds[name] = held
+        self.nodes.append(Step(statement, otherwise))
+
+    def held(self, node: ast.expr) -> Holds | None:
+        match node:
+            case ast.Name(id=name):
+                return self.holds.get(name)
+            case ast.Subscript(value=whole, slice=ast.Slice()):
+                return self.held(whole)
+            case ast.Call(args=[whole, *_]) if called(node) in ("$sorted", "$list", "$tuple"):
+                return self.held(whole) and Holds.THROWS
+            case ast.Call(args=[_, _, ast.Call(args=[_, stop, _])]) if called(node) == "$cut":
+                (end,) = constant_value(stop, self.world) or (None,)
+                return Holds.HAND if type(end) is int and end >= 0 else Holds.SHUFFLE
+        return _MADE_BY.get(called(node) or "")
+
+    def is_settled(self, node: ast.expr) -> bool:
+        """Tell whether an expression would give the same object after a call as before it."""
+        is_name = isinstance(node, ast.Name) and node.id not in self.shifting
+        return is_name or isinstance(node, ast.Constant)
+
+    def kept(self, value: ast.expr) -> ast.Name:
+        """Work a value out now, and return a name for it."""
+        if isinstance(value, ast.Name) and self.is_settled(value):
+            return value
+        name = self.world.variable()
+        if known := constant_value(value, self.world):
+            self.world.fix(name, *known)
+        else:
+            self.emit(assign(name, value))
+        return load(name)
+
+    @contextmanager
+    def block(self, loop: bool = False, endless: bool = True) -> Iterator[Label]:
+        """Gather nodes in a block of their own, and yield the label at its end."""
+        outer, block, end = self.nodes, Block(), Label()
+        outer.append(Loop(block, endless) if loop else block)
+        self.nodes = block.nodes
+        yield end
+        self.nodes.append(end)
+        self.nodes = outer
+
+    def test(self, condition: ast.expr, otherwise: Label) -> None:
+        self.emit(ast.Expr(condition), otherwise)
+
+    def jump(self, label: Label) -> None:
+        self.nodes.append(Jump(label))
+
+    def _counts_far(self, source: ast.expr) -> bool:
+        if called(source) == "$range":
+            numbers = constant_value(source, self.world)
+            return bool(numbers and numbers[0][_FAR:])
+        return self.world.stands_for(called(source)) is itertools.count
+
+    def each(self, source: ast.expr, body: Callable[[ast.expr, Label], None]) -> None:
+        """Write a `for` loop. `body` gets an item, and the label that goes on to the next."""
+        cursor, item, done = self.world.variable(), self.world.variable(), Label()
+        match source:
+            case ast.Call(
+                func=ast.Attribute(value=owner, attr="items" | "values" as part), args=[]
+            ):
+                source = call("$entries", owner, ast.Constant(part == "items"))
+        self.cursors.add(cursor)
+        if self._counts_far(source):
+            self.counting.add(cursor)
+        self.emit(assign(cursor, call("$iter", source)))
+        if any(self.holds.get(name) is Holds.SHUFFLE for name in names_in(source)):
+            self.holds[cursor] = Holds.SHUFFLE
+        with self.block(loop=True, endless=False):
+            taken = ast.NamedExpr(store(item), call("$advance", load(cursor), load("$end")))
+            self.test(ast.Compare(taken, [ast.IsNot()], [load("$end")]), done)
+            # In a block of its own, the body's answers serve for every place in the sequence.
+            with self.block() as again:
+                body(load(item), again)
+        self.nodes.append(done)

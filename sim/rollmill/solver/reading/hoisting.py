@@ -1,0 +1,263 @@
+"""Taking draws out of expressions into steps of their own, so that states merge between them.
+
+A draw that stays inside an expression is still followed exactly, only at more cost.
+"""
+
+import ast
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from rollmill.solver.program import Label
+from rollmill.solver.reading.effects import DRAWS, effects_of
+from rollmill.solver.reading.emitting import Emitter, Holds
+from rollmill.solver.reading.syntax import (
+    Comprehension,
+    assign,
+    call,
+    called,
+    load,
+    method,
+    names_in,
+    renamed,
+    store,
+)
+
+# Takes an expression that is not yet hoisted, and puts its value where it belongs.
+Delivery: TypeAlias = Callable[[ast.expr], None]
+
+# These read a generator to its end before they do anything else.
+_EAGER = {"$list", "$tuple", "$sorted", "$min", "$max", "$set", "$frozenset", "$Counter", "$sum"}
+
+
+class Hoister(Emitter, ABC):
+    @abstractmethod
+    def inlines(self, node: ast.expr) -> bool: ...
+
+    @abstractmethod
+    def inline(self, node: ast.Call, deliver: Delivery) -> None: ...
+
+    @abstractmethod
+    def assign_to(self, target: ast.expr, value: ast.expr) -> None: ...
+
+    def is_draw(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Call(func=ast.Attribute(attr="draw")):
+                return True
+            case ast.Call(func=ast.Attribute(value=cards, attr="pop")):
+                return self.held(cards) is Holds.SHUFFLE
+            case ast.Subscript(value=cards, ctx=ast.Load()):
+                return self.held(cards) is Holds.SHUFFLE
+        return called(node) in DRAWS
+
+    def has_draw(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.Lambda):
+            return False
+        if self.is_draw(node) or (isinstance(node, ast.Call) and self.inlines(node)):
+            return True
+        if isinstance(node, ast.comprehension) and self._runs_through_shuffle(node.iter):
+            return True
+        return any(map(self.has_draw, ast.iter_child_nodes(node)))
+
+    def _runs_through_shuffle(self, source: ast.expr) -> bool:
+        if isinstance(source, ast.Call) and called(source) in ("$enumerate", "$zip", "$reversed"):
+            return any(map(self._runs_through_shuffle, source.args))
+        return not isinstance(source, ast.Subscript) and self.held(source) is Holds.SHUFFLE
+
+    def hoisted(self, node: ast.expr, whole: bool = False) -> ast.expr:
+        """Return the rest of an expression. If `whole`, a last draw may be left in it."""
+        if not self.has_draw(node):
+            return node
+        result = self.world.variable()
+        match node:
+            case ast.Call() if self.inlines(node):
+                self.inline(node, lambda value: self.assign_to(store(result), value))
+            case ast.IfExp():
+                self.choose(node, lambda value: self.assign_to(store(result), value))
+            case ast.BoolOp():
+                self._short_circuit(node, result)
+            case ast.NamedExpr(target=target, value=value):
+                self.assign_to(target, value)
+                return load(target.id)
+            case ast.Call(args=[ast.GeneratorExp() | ast.ListComp() as parts], keywords=[]) if (
+                self._folds(node, parts)
+            ):
+                self._fold(called(node), parts, result)
+            case ast.ListComp() if dealing := self._only_hand(node):
+                self.emit(assign(result, dealing))
+                self.holds[result] = Holds.THROWS
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() if self._draws_inside(node):
+                self._collect(node, result)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                node.generators[0].iter = self.hoisted(node.generators[0].iter)
+                return node
+            case _:
+                rest = self._operands_first(node)
+                return self.kept(rest) if self.is_draw(node) and not whole else rest
+        return load(result)
+
+    def choose(self, node: ast.IfExp, deliver: Delivery) -> None:
+        with self.block() as end:
+            self.test(self.hoisted(node.test), otherwise := Label())
+            deliver(node.body)
+            self.jump(end)
+            self.nodes.append(otherwise)
+            deliver(node.orelse)
+
+    def _short_circuit(self, node: ast.BoolOp, result: str) -> None:
+        with self.block() as end:
+            for value in node.values[:-1]:
+                self.assign_to(store(result), value)
+                is_and = isinstance(node.op, ast.And)
+                self.test(load(result) if is_and else ast.UnaryOp(ast.Not(), load(result)), end)
+            self.assign_to(store(result), node.values[-1])
+
+    def _operands_first(self, node: ast.expr) -> ast.expr:
+        places = _operands(node)
+        if places is None:
+            return node
+        if isinstance(node, ast.Call) and called(node) in _EAGER:
+            match node.args:
+                case [ast.GeneratorExp(elt=item, generators=loops) as parts, *others]:
+                    later = ast.Tuple([*others, *(k.value for k in node.keywords)], ast.Load())
+                    if self._draws_inside(parts) and effects_of(later, self.world).pure:
+                        node.args[0] = ast.ListComp(item, loops)
+        drawing = [at for at, place in enumerate(places) if self.has_draw(place.get())]
+        for at, place in enumerate(places[: max(drawing, default=-1) + 1]):
+            part = self.hoisted(place.get())
+            # What comes before a later draw is worked out before it, as in Python.
+            place.set(part if at == drawing[-1] or self.is_settled(part) else self.kept(part))
+        match node:
+            case ast.Call() if called(node) == "$chance.dice":
+                return ast.Call(load("$dice"), [load("$demand"), *node.args], node.keywords)
+            case ast.Subscript(slice=ast.Slice() as span) if self.is_draw(node):
+                ends = [each or ast.Constant(None) for each in (span.lower, span.upper, span.step)]
+                return call("$cut", load("$demand"), node.value, call("$slice", *ends))
+        return node
+
+    def _draws_inside(self, node: Comprehension) -> bool:
+        first = node.generators[0]
+        parts = [each for each in ast.iter_child_nodes(node) if each is not first]
+        drawing = any(map(self.has_draw, [*parts, *first.ifs]))
+        return drawing or self._runs_through_shuffle(first.iter)
+
+    def _folds(self, node: ast.Call, parts: ast.GeneratorExp | ast.ListComp) -> bool:
+        stops_early = called(node) in ("$any", "$all") and isinstance(parts, ast.GeneratorExp)
+        adds = called(node) == "$sum" and self.assumptions.regrouped_sums
+        return (stops_early or adds) and self._draws_inside(parts)
+
+    def _fold(self, name: str | None, parts: ast.GeneratorExp | ast.ListComp, result: str) -> None:
+        def take(item: ast.expr) -> None:
+            item = self.hoisted(item)
+            if name == "$sum":
+                self.emit(ast.AugAssign(store(result), ast.Add(), call("$term", item)))
+                return
+            with self.block() as undecided:
+                self.test(item if name == "$any" else ast.UnaryOp(ast.Not(), item), undecided)
+                self.emit(assign(result, ast.Constant(name == "$any")))
+                self.jump(end)
+
+        self.world.counters.add(result)
+        with self.block() as end:
+            self.emit(assign(result, ast.Constant(0 if name == "$sum" else name == "$all")))
+            self._run_through(parts, take)
+
+    def _only_hand(self, node: ast.ListComp) -> ast.expr | None:
+        """Read `[deck.draw() for _ in range(size)]` as one draw."""
+        match node:
+            case ast.ListComp(
+                ast.Call(ast.Attribute(ast.Name(name) as deck, "draw"), [], []),
+                [ast.comprehension(ast.Name(), ast.Call(ast.Name("$range"), [size], []), [])],
+            ) if self.held(deck) is Holds.DECK and not self.has_draw(size):
+                is_safe = self.assumptions.one_hand and effects_of(size, self.world).pure
+                if is_safe and not self.world.tangled:
+                    return method(name, "only_hand", load("$demand"), size)
+        return None
+
+    def _collect(self, node: ast.ListComp | ast.SetComp | ast.DictComp, result: str) -> None:
+        def take(item: ast.expr) -> None:
+            if isinstance(node, ast.DictComp):
+                added = method(result, "update", ast.List([item], ast.Load()))
+            else:
+                added = method(result, "append" if isinstance(node, ast.ListComp) else "add", item)
+            self.emit(ast.Expr(self.hoisted(added)))
+
+        kind = {ast.ListComp: "$list", ast.SetComp: "$set", ast.DictComp: "$dict"}[type(node)]
+        self.holds[result] = Holds.THROWS
+        with self.block():
+            self.emit(assign(result, call(kind)))
+            self._run_through(node, take)
+
+    def _run_through(self, node: Comprehension, take: Delivery) -> None:
+        own = names_in(*(loop.target for loop in node.generators))
+        names = {name: self.world.variable(name) for name in sorted(own)}
+        loops = renamed(node.generators, names)
+        loops[0].iter = node.generators[0].iter
+        is_dict = isinstance(node, ast.DictComp)
+        item = ast.Tuple([node.key, node.value], ast.Load()) if is_dict else node.elt  # type: ignore[union-attr]
+
+        def enter(depth: int) -> None:
+            def body(value: ast.expr, again: Label) -> None:
+                self.assign_to(loops[depth].target, value)
+                for condition in loops[depth].ifs:
+                    self.test(self.hoisted(condition), again)
+                enter(depth + 1)
+
+            if depth == len(loops):
+                take(*renamed([item], names))
+            else:
+                self.each(self.hoisted(loops[depth].iter), body)
+
+        enter(0)
+
+
+class _Place:
+    """Where an operand stands in its expression."""
+
+    def __init__(self, owner: ast.AST | list[ast.expr], key: str | int) -> None:
+        self._owner: Any = owner if isinstance(owner, list) else vars(owner)
+        self._key = key
+
+    def get(self) -> ast.expr:
+        operand: ast.expr = self._owner[self._key]
+        return operand
+
+    def set(self, operand: ast.expr) -> None:
+        self._owner[self._key] = operand
+
+
+def _operands(node: ast.expr) -> list[_Place] | None:
+    """List the operands in the order worked out, or give None unless all always are."""
+
+    def listed(parts: list[ast.expr]) -> list[_Place]:
+        return [_Place(parts, at) for at in range(len(parts))]
+
+    def ends(span: ast.Slice) -> list[_Place]:
+        return [_Place(span, end) for end in ("lower", "upper", "step") if getattr(span, end)]
+
+    match node:
+        case ast.BinOp():
+            places = [_Place(node, "left"), _Place(node, "right")]
+        case ast.UnaryOp():
+            places = [_Place(node, "operand")]
+        case ast.Attribute():
+            places = [_Place(node, "value")]
+        case ast.Compare():
+            places = [_Place(node, "left"), _Place(node.comparators, 0)]
+        case ast.Tuple() | ast.List() | ast.Set():
+            places = listed(node.elts)
+        case ast.Subscript(slice=ast.Slice() as span):
+            places = [_Place(node, "value"), *ends(span)]
+        case ast.Subscript(slice=index) if not isinstance(index, ast.Tuple):
+            places = [_Place(node, "value"), _Place(node, "slice")]
+        case ast.Dict(keys=keys, values=values) if all(keys):
+            pairs = zip(listed(keys), listed(values), strict=True)  # type: ignore[arg-type]
+            places = [place for pair in pairs for place in pair]
+        case ast.Call(func=function, keywords=options) if all(each.arg for each in options):
+            is_method = isinstance(function, ast.Attribute)
+            places = [_Place(function, "value") if is_method else _Place(node, "func")]
+            places += [*listed(node.args), *(_Place(each, "value") for each in options)]
+        case _:
+            return None
+    lazy = ast.Starred | ast.Lambda | ast.GeneratorExp
+    return None if any(isinstance(place.get(), lazy) for place in places[:-1]) else places

@@ -1,0 +1,192 @@
+"""The parts of Python that a solved game may use: those that depend only on their arguments."""
+
+import itertools
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import Any, Self
+
+from rollmill.solver.limits import Assumptions, Budget, Mistake, Obstacle
+from rollmill.solver.reading.ties import check_ranking
+
+# These change no argument, unless reading it does.
+_HARMLESS = (
+    *(abs, all, any, bin, bool, chr, dict, divmod, enumerate, float, format, frozenset, hex, int),
+    *(isinstance, iter, len, list, max, min, ord, pow, range, repr, reversed, round, set),
+    *(slice, sorted, str, sum, tuple, zip, print, Counter),
+)
+NAMED = {id(each): f"${each.__name__}" for each in _HARMLESS}
+_OTHER_BUILTINS = (map, filter, object, super, next, NotImplemented)
+_MODULES = {"bisect", "collections", "copy", "dataclasses", "fractions", "functools", "heapq"}
+_MODULES |= {"itertools", "math", "operator", "statistics", "numpy", "typing"}
+# What reads memory, files or a generator, or reaches an attribute by its name.
+_REFUSED = {"empty", "empty_like", "ndarray", "NormalDist", "attrgetter", "methodcaller", "tee"}
+_REFUSED |= {"cache", "lru_cache", "memmap", "frombuffer", "as_strided", "genfromtxt", "fromfile"}
+_LONGEST_NUMBER = 2**15
+
+
+def module_of(value: object) -> str:
+    return str(getattr(value, "__module__", None) or type(value).__module__).lstrip("_")
+
+
+def is_allowed(value: object) -> bool:
+    if any(value is each for each in _OTHER_BUILTINS):
+        return True
+    if isinstance(value, type) and value.__module__ == "builtins":
+        return issubclass(value, Exception)
+    module, name = module_of(value), getattr(value, "__name__", "")
+    if "random" in module or name in _REFUSED or name.startswith(("load", "save", "seterr")):
+        return False
+    known = module.partition(".")[0] in _MODULES
+    return known and callable(value) and _stands_alone(value)
+
+
+def _stands_alone(value: object) -> bool:
+    """Tell a library's own function or class from an object that carries the user's."""
+    owner = getattr(value, "__self__", None)
+    return hasattr(value, "__name__") and (owner is None or isinstance(owner, ModuleType))
+
+
+class Entries:
+    """Walks a dict's items or values. Unlike Python's iterators, it can be stored and resumed."""
+
+    def __init__(self, mapping: Mapping[Any, Any], with_keys: bool) -> None:
+        self.mapping, self.with_keys = mapping, with_keys
+        self.keys, self.size = tuple(mapping), len(mapping)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        if tuple(self.mapping)[self.size - len(self.keys) :] != self.keys:
+            raise RuntimeError("dictionary changed during iteration")
+        if not self.keys:
+            raise StopIteration
+        key, self.keys = self.keys[0], self.keys[1:]
+        return (key, self.mapping[key]) if self.with_keys else self.mapping[key]
+
+
+class Endless:
+    """`itertools.count` and `cycle` in a form that can be stored, and that spends steps."""
+
+    def __init__(self, tick: Callable[[], bool], at: Any, step: Any, cycle: Any = None) -> None:
+        self.tick, self.at, self.step, self.cycle = tick, at, step, cycle
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        self.tick()
+        at, self.at = self.at, self.at + self.step
+        if self.cycle is None:
+            return at
+        self.at %= len(self.cycle)
+        return self.cycle[at]
+
+
+def builtins_for(budget: Budget, assumptions: Assumptions) -> dict[str, Any]:
+    """Return the functions that steps call by a `$` name."""
+
+    def tick() -> bool:
+        budget.spend(1)
+        return True
+
+    def power(base: Any, exponent: Any, modulus: Any = None) -> Any:
+        if type(base) is int and modulus is None and abs(base) > 1:
+            _check_length(base.bit_length(), exponent)
+        return pow(base, exponent, modulus)
+
+    def shift(number: Any, places: Any) -> Any:
+        _check_length(1, places)
+        return number << places
+
+    def add_up(terms: Iterable[Any], start: Any = 0) -> Any:
+        terms = list(terms)
+        total = sum(terms, start)
+        budget.spend(len(terms) // 32)
+        # Rounding makes a sum of floats depend on their order, which views do not keep.
+        if isinstance(total, float) and not all(map(_adds_exactly, (start, *terms))):
+            assumptions.withdraw("views")
+        return total
+
+    def term(value: Any) -> Any:
+        # From Python 3.12, `sum` rounds floats otherwise than `+=` does.
+        if sys.version_info >= (3, 12) and isinstance(value, float) and not _adds_exactly(value):
+            assumptions.withdraw("regrouped_sums")
+        return value
+
+    def repeats(items: Any) -> bool:
+        if type(items) not in (list, tuple) or not set(map(type, items)) <= {int, str}:
+            assumptions.withdraw("repeats")
+        return len(set(items)) < len(items)
+
+    def ranking(function: Callable[..., Any]) -> Callable[..., Any]:
+        def rank(items: Any, *others: Any, **options: Any) -> Any:
+            if not others and "key" not in options:
+                check_ranking(items := list(items), assumptions)
+            return function(items, *others, **options)
+
+        return rank
+
+    return {NAMED[id(each)]: each for each in _HARMLESS} | {
+        "$tick": tick,
+        "$pow": power,
+        "$shift": shift,
+        "$sum": add_up,
+        "$min": ranking(min),
+        "$max": ranking(max),
+        "$sorted": ranking(sorted),
+        "$repeats": repeats,
+        "$unmatched": lambda: assumptions.withdraw("repeats"),
+        "$print": lambda *_, **__: None,
+        "$entries": _entries,
+        "$whole": _whole,
+        "$term": term,
+        "$unsummed": lambda: assumptions.withdraw("regrouped_sums"),
+        "$nothing": lambda: Mistake("a trial returns nothing"),
+        "$dispatches": _check_dispatch,
+        "$advance": next,
+        "$end": object(),
+    }
+
+
+def stand_in(value: object, tick: Callable[[], bool]) -> object:
+    """Return what to use for a library's function: itself, unless its work may have no end."""
+
+    def listed(*arguments: Any, **options: Any) -> Iterator[Any]:
+        return iter([each for each in value(*arguments, **options) if tick()])  # type: ignore[operator]
+
+    if value is itertools.count:
+        return lambda start=0, step=1: Endless(tick, start, step)
+    if value is itertools.cycle:
+        return lambda items: Endless(tick, 0, 1, items[:] if type(items) is str else tuple(items))
+    choosing = ("product", "permutations", "combinations", "combinations_with_replacement")
+    return listed if any(value is getattr(itertools, name) for name in choosing) else value
+
+
+def _entries(mapping: Any, with_keys: bool) -> Any:
+    if type(mapping) in (dict, Counter, defaultdict):
+        return Entries(mapping, with_keys)
+    return mapping.items() if with_keys else mapping.values()
+
+
+def _check_dispatch(receiver: object, name: str, function: object) -> None:
+    method = getattr(receiver, name)
+    if getattr(method, "__func__", None) is not function or method.__self__ is not receiver:
+        raise Obstacle(f"{name} is the name of more than one method")
+
+
+def _check_length(bits: int, times: Any) -> None:
+    if type(times) is int and bits * times > _LONGEST_NUMBER:
+        raise Mistake("numbers grow too large")
+
+
+def _adds_exactly(term: Any) -> bool:
+    return bool(abs(term) < 2**30 and (term * 1024) % 1 == 0)
+
+
+def _whole(value: object) -> int:
+    if type(value) is not int:
+        raise TypeError("not a whole number")
+    return value

@@ -1,0 +1,266 @@
+"""Turning a function's statements into steps and jumps."""
+
+import ast
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from rollmill.solver.limits import Assumptions, Obstacle
+from rollmill.solver.program import Block, Label, Program
+from rollmill.solver.reading.effects import constant_value
+from rollmill.solver.reading.emitting import Holds
+from rollmill.solver.reading.inlining import Inliner
+from rollmill.solver.reading.repeats import UNMATCHED, with_repeats_asked
+from rollmill.solver.reading.syntax import (
+    CHANCE,
+    assign,
+    call,
+    called,
+    load,
+    names_in,
+    paired,
+    renamed,
+    store,
+)
+from rollmill.solver.reading.tallying import tallies_in
+from rollmill.solver.reading.world import World
+
+
+def lowered(
+    function: object, arguments: Mapping[str, Any], world: World, assumptions: Assumptions
+) -> Program:
+    options = [ast.keyword(key, load(world.constant(each))) for key, each in arguments.items()]
+    game = ast.Call(load(world.constant(function)), [load(CHANCE)], options)
+    apart = _Lowering(world, assumptions, apart=True)
+    program = apart.program(game)
+    if len(apart.shapes) > 1:
+        return _Lowering(world, assumptions, apart=False).program(game)
+    return program
+
+
+class _Lowering(Inliner):
+    def __init__(self, world: World, assumptions: Assumptions, apart: bool) -> None:
+        super().__init__(world, assumptions)
+        # Whether each entry of a returned dict goes to a variable of its own.
+        self.apart = apart
+        self.results: dict[str | None, str] = {}
+        self.shapes: set[frozenset[str | None]] = set()
+
+    def program(self, game: ast.Call) -> Program:
+        body = Block(self.nodes)
+        self._finish(game)
+        routines = list(self.routines.values())
+        decks = {name for name, held in self.holds.items() if held is not Holds.THROWS}
+        return Program(
+            body, self.results, routines, self.cursors, self.counting, decks, self.regrouped
+        )
+
+    def _finish(self, value: ast.expr) -> None:
+        if isinstance(value, ast.Call) and self.inlines(value):
+            return self.inline(value, self._finish)
+        if isinstance(value, ast.IfExp):
+            return self.choose(value, self._finish)
+        if isinstance(value, ast.Constant) and value.value is None:
+            self.emit(ast.Raise(call("$nothing")))
+            return None
+        entries = (self.apart and _entries(value)) or [(None, value)]
+        self.shapes.add(frozenset(key for key, _ in entries))
+        for key, each in entries:
+            self.assign_to(store(self.results.setdefault(key, self.world.variable())), each)
+        return None
+
+    def assign_to(self, target: ast.expr, value: ast.expr) -> None:
+        pairs = paired(target, value)
+        parts = target.elts if isinstance(target, ast.Tuple) else [target]
+        if not all(isinstance(part, ast.Name) for part in parts):
+            value = self.hoisted(value)
+            if isinstance(target, ast.Subscript) and self.has_draw(target):
+                value, target = self.kept(value), self.hoisted(target)
+            self.emit(ast.Assign([target], value, lineno=0))
+        elif isinstance(value, ast.Call) and self.inlines(value):
+            self.inline(value, lambda returned: self.assign_to(target, returned))
+        elif pairs != [(target, value)]:
+            held = [self.world.variable() for _ in pairs]
+            for name, (_, each) in zip(held, pairs, strict=True):
+                self.assign_to(store(name), each)
+            for name, (each, _) in zip(held, pairs, strict=True):
+                self.assign_to(each, load(name))
+        else:
+            whole = isinstance(target, ast.Name)
+            self.emit(ast.Assign([target], self.hoisted(value, whole), lineno=0))
+
+    def statements(self, body: list[ast.stmt], outermost: bool = False) -> None:
+        body = _with_dict_returned(body)
+        if self.assumptions.repeats and not self.world.tangled:
+            body = with_repeats_asked(body, self.world)
+        for node in body:
+            self.line = node.lineno
+            self.world.budget.spend(100)
+            if not (outermost and self._is_fixed(node)):
+                self._statement(node)
+
+    def _is_fixed(self, node: ast.stmt) -> bool:
+        """Make a constant of a name that gets one value, the same in every trial."""
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                if name not in self.frames[-1].single or called(value) == UNMATCHED:
+                    return False
+                if isinstance(value, ast.Lambda):
+                    body: list[ast.stmt] = [ast.Return(value.body, lineno=self.line)]
+                    self.define(ast.FunctionDef(name, value.args, body, [], lineno=self.line))
+                    return True
+                if not isinstance(value, ast.Name) or value.id not in self.world.definitions:
+                    known = constant_value(value, self.world)
+                    return bool(known and self.world.fix(name, *known))
+        return False
+
+    def _statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Assign(targets=[target], value=value):
+                self.assign_to(target, value)
+            case ast.Assign(targets=targets, value=value):
+                value = self.kept(self.hoisted(value))
+                for target in targets:
+                    self.assign_to(target, value)
+            case ast.AugAssign():
+                self._augment(node)
+            case ast.Expr(value=ast.Constant()) | ast.Pass():
+                pass
+            case ast.Expr(value=value):
+                self.emit(ast.Expr(self.hoisted(value)))
+            case ast.If():
+                self._if(node)
+            case ast.While():
+                self._while(node)
+            case ast.For():
+                self._for(node)
+            case ast.Match():
+                self._match(node)
+            case ast.Return(value=value):
+                self.return_(value or ast.Constant(None))
+            case ast.Break() | ast.Continue():
+                self.jump(self.frames[-1].loops[-1][isinstance(node, ast.Continue)])
+            case ast.FunctionDef():
+                self.define(node)
+            case ast.Raise() | ast.Assert() | ast.Delete():
+                self.emit(node)
+            case ast.Global():
+                pass
+            case _:
+                raise Obstacle(f"line {self.line} cannot be followed")
+
+    def _augment(self, node: ast.AugAssign) -> None:
+        target, value = node.target, node.value
+        if isinstance(target, ast.Subscript) and self.has_draw(target):
+            self.hoisted(target)
+        if self.is_settled(target) or not self.has_draw(value):
+            node.value = self.hoisted(value)
+            return self.emit(node)
+        if isinstance(target, ast.Subscript):
+            if isinstance(target.slice, ast.Slice | ast.Tuple):
+                return self.emit(node)
+            target.value, target.slice = self.kept(target.value), self.kept(target.slice)
+        elif isinstance(target, ast.Attribute):
+            target.value = self.kept(target.value)
+        # Python reads the old value before it works out the new part.
+        old, read = self.world.variable(), copy.copy(target)
+        read.ctx = ast.Load()
+        self.emit(assign(old, read))
+        self.emit(ast.AugAssign(store(old), node.op, self.hoisted(value)))
+        return self.emit(ast.Assign([target], load(old), lineno=0))
+
+    def _if(self, node: ast.If) -> None:
+        if known := constant_value(node.test, self.world):
+            return self.statements(node.body if known[0] else node.orelse)
+        with self.block() as end:
+            self.test(self.hoisted(node.test), otherwise := Label() if node.orelse else end)
+            self.statements(node.body)
+            if node.orelse:
+                self.jump(end)
+                self.nodes.append(otherwise)
+            return self.statements(node.orelse)
+
+    def _loop_body(self, body: list[ast.stmt], end: Label, again: Label) -> None:
+        self.frames[-1].loops.append((end, again))
+        self.statements(body)
+        self.frames[-1].loops.pop()
+
+    def _while(self, node: ast.While) -> None:
+        with self.block() as end:
+            done = Label()
+            with self.block(loop=True) as again:
+                for part in _conjuncts(node.test):
+                    if constant_value(part, self.world) != (True,):
+                        self.test(self.hoisted(part), done)
+                self._loop_body(node.body, end, again)
+            self.nodes.append(done)
+            self.statements(node.orelse)
+
+    def _for(self, node: ast.For) -> None:
+        def body(item: ast.expr, again: Label) -> None:
+            self.assign_to(node.target, item)
+            self._loop_body(node.body, end, again)
+
+        with self.block() as end:
+            is_cut = isinstance(node.iter, ast.Subscript)
+            source = self.hoisted(node.iter)
+            is_drawn = self.held(source) is Holds.THROWS or is_cut or isinstance(source, ast.Name)
+            is_drawn &= is_cut or self.held(source) is not Holds.SHUFFLE
+            if not (is_drawn and self._tally(node, source)):
+                self.each(source, body)
+            self.statements(node.orelse)
+
+    def _tally(self, node: ast.For, source: ast.expr) -> bool:
+        """Write a loop that only adds things up as sums, which show that its order is of no use."""
+        if not self.assumptions.regrouped_sums or any(map(self.has_draw, node.body)):
+            return False
+        if not (sums := tallies_in(node, self.world)):
+            return False
+        items, own = self.kept(call("$tuple", source)), names_in(node.target)
+        for total, term in sums.items():
+            target, term = renamed([node.target, term], {name: f"{name}#" for name in own})
+            terms = ast.GeneratorExp(term, [ast.comprehension(target, items, [], 0)])
+            self.regrouped.add(total)
+            self.emit(ast.AugAssign(store(total), ast.Add(), call("$sum", terms)))
+        for name in sorted(own):
+            # Code that reads the last item after the loop finds this, and starts again.
+            self.emit(assign(name, call("$unsummed")))
+        return True
+
+    def _match(self, node: ast.Match) -> None:
+        chosen, bodies = self.world.variable(), [case.body for case in node.cases]
+        node.subject = self.hoisted(node.subject)
+        for number, case in enumerate(node.cases):
+            case.body = [assign(chosen, ast.Constant(number))]
+        self.emit(assign(chosen, ast.Constant(-1)))
+        self.emit(node)
+        for number, body in enumerate(bodies):
+            self._if(
+                ast.If(ast.Compare(load(chosen), [ast.Eq()], [ast.Constant(number)]), body, [])
+            )
+
+
+def _conjuncts(test: ast.expr) -> list[ast.expr]:
+    return test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
+
+
+def _entries(value: ast.expr) -> list[tuple[str | None, ast.expr]] | None:
+    """Return the entries of a dict that is written out with text for keys."""
+    if isinstance(value, ast.Call) and called(value) == "$dict" and not value.args:
+        entries = [(option.arg, option.value) for option in value.keywords]
+    elif isinstance(value, ast.Dict):
+        keys = [key.value if isinstance(key, ast.Constant) else None for key in value.keys]
+        entries = list(zip(keys, value.values, strict=True))  # type: ignore[arg-type]
+    else:
+        return None
+    return entries if all(type(key) is str for key, _ in entries) else None
+
+
+def _with_dict_returned(body: list[ast.stmt]) -> list[ast.stmt]:
+    """Read `result = {...}` and then `return result` as one statement."""
+    for at in range(1, len(body)):
+        match body[at - 1 : at + 1]:
+            case [ast.Assign([ast.Name(name)], ast.Dict() as value), ast.Return(ast.Name(same))]:
+                if name == same:
+                    return [*body[: at - 1], ast.Return(value, lineno=body[at - 1].lineno)]
+    return body

@@ -1,0 +1,30 @@
+"""Finding the calls of methods that loop, which must be inlined to be followed far."""
+
+import ast
+
+from rollmill.solver.reading.syntax import load
+from rollmill.solver.reading.world import World
+
+# A call by one of these names may well be to something else than the user's class.
+_COMMON = {*dir(list), *dir(dict), *dir(set), *dir(str), "draw", "put_back", "most_common"}
+_COMMON |= {"die", "dice", "coin", "choice", "shuffled", "deck", "given"}
+
+
+def as_function_call(node: ast.Call, world: World) -> ast.Call | None:
+    """Write `owner.name(...)` as a plain call, if only one method has that name, and it loops."""
+    if isinstance(node.func, ast.Attribute) and _loops(node.func.attr, world, set()):
+        (function,) = world.methods[node.func.attr]
+        return ast.Call(load(function), [node.func.value, *node.args], node.keywords)
+    return None
+
+
+def _loops(name: str, world: World, seen: set[str]) -> bool:
+    functions = world.methods.get(name, ())
+    if len(functions) != 1 or name in _COMMON or name in seen:
+        return False
+    seen.add(name)
+    return any(
+        isinstance(node, ast.While | ast.For)
+        or (isinstance(node, ast.Attribute) and _loops(node.attr, world, seen))
+        for node in ast.walk(world.definitions[functions[0]])
+    )

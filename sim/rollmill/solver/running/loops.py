@@ -1,0 +1,177 @@
+"""Loops: as a Markov chain on the states at the head, or round by round if none comes twice."""
+
+import ast
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rollmill.solver.limits import Budget, Exhausted, Mistake
+from rollmill.solver.planning.slicing import Slice
+from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
+from rollmill.solver.running.chains import Row, endings
+from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.spreads import NEGLIGIBLE, ONE, Spread, State, cost_of
+from rollmill.solver.running.stages import BlockStage, Stage
+
+# Once hardly any trial is still going, this many more steps may go on finding the last state.
+_SPARE_STEPS = 120_000
+# The amounts added to several slots travel as one number, with this many bits for each.
+_LANE = 96
+# No trial gets as far as the spare steps do, where a float may overflow after 1,000 doublings.
+_TOO_FAR = (Mistake, Exhausted)
+
+
+def _spare_limit(budget: Budget) -> int:
+    return budget.spent + min(_SPARE_STEPS, budget.left // 4)
+
+
+def may_repeat(loop: Loop, plan: Slice) -> bool:
+    """Tell whether a state may come twice. It cannot in a loop that watches its own count."""
+    steps = [node for node in within(loop) if isinstance(node, Step) and node in plan.before]
+    for node in loop.body.nodes if loop.endless else ():
+        if any(isinstance(each, Jump) and each.label in loop.body.nodes for each in within(node)):
+            break
+        match node:
+            case Step(ast.AugAssign(ast.Name(count), ast.Add() | ast.Sub(), ast.Constant(1))):
+                others = [plan.effects[step] for step in steps if step is not node]
+                is_watched = any(count in effects.reads for effects in others)
+                if is_watched and not any(count in effects.writes for effects in others):
+                    return False
+    return loop.endless
+
+
+class RoundsStage(Stage):
+    def __init__(self, node: Loop, slots: Slots, body: BlockStage) -> None:
+        super().__init__(node, slots, body.touched, body.adds)
+        self.body, self.seems_endless = body, False
+
+    def work_out(self, key: State) -> Spread:
+        spread, budget = Spread({ONWARD: {key + self.body.zeros: 1}}), self.budget
+        # Trials that have left are set aside, or each round would scale their weights again.
+        left: list[Spread] = []
+        while sum(spread.exits.get(ONWARD, {}).values()) / spread.total > NEGLIGIBLE:
+            self.body.carry(spread)
+            going = {ONWARD: spread.exits.pop(ONWARD, {})}
+            left += [spread] if spread.exits else []
+            spread = Spread(going, spread.total, spread.exact)
+        if spread.exits.get(ONWARD):
+            whole = None if self.seems_endless else self._finished(spread)
+            self.seems_endless = whole is None
+            spread = whole or Spread(spread.exits, spread.total, exact=False)
+        spread.exits.pop(ONWARD, None)
+        spread.rescale(
+            math.lcm(spread.total, *(each.total for each in left)) if spread.exact else ONE
+        )
+        for each in left:
+            budget.spend(1 + cost_of(3 * each.size(), each.total, spread.total))
+            spread.add(each)
+        budget.spend(3 + cost_of(2 * spread.size(), spread.total, spread.total))
+        return spread.tidied()
+
+    def _finished(self, so_far: Spread) -> Spread | None:
+        exits = {label: dict(states) for label, states in so_far.exits.items()}
+        spread, limit = Spread(exits, so_far.total, so_far.exact), _spare_limit(self.budget)
+        with suppress(*_TOO_FAR):
+            while spread.exact and self.budget.spent < limit:
+                self.body.carry(spread)
+                if not spread.exits.get(ONWARD):
+                    return spread
+        return None
+
+
+class ChainStage(Stage):
+    def __init__(self, node: Loop, slots: Slots, body: BlockStage) -> None:
+        super().__init__(node, slots, body.touched, body.adds)
+        self.body, self.sums = body, sorted(body.adds)
+        self.seems_endless = False
+
+    def work_out(self, key: State) -> Spread:
+        chain = _Chain(self, key)
+        is_whole = chain.explore()
+        self.seems_endless |= not is_whole
+        self.budget.spend(10 + 3 * len(chain.rows))
+        row = endings(chain.rows, is_whole, self.budget)
+        self.budget.spend(len(row.moves))
+        ends, spread = list(chain.ends), Spread({}, row.total, row.exact)
+        for (end, amount), weight in row.moves.items():
+            label, values = ends[-1 - end]
+            state = values + self._unpacked(amount, self.outs(label)[len(values) :])
+            states = spread.exits.setdefault(label, {})
+            states[state] = states.get(state, 0) + weight
+        return spread.tidied()
+
+    def split(self, label: Label, state: State) -> tuple[State, int]:
+        """Return what the body yields as values, and its amounts as one number."""
+        packed, count = 0, len(state)
+        for slot in reversed(self.body.outs(label)):
+            if slot not in self.adds:
+                break
+            count -= 1
+            if abs(state[count]) >> _LANE // 2:
+                self.slots.not_whole(slot)
+            packed += state[count] << _LANE * self.sums.index(slot)
+        return state[:count], packed
+
+    def _unpacked(self, packed: int, wanted: Sequence[str]) -> State:
+        amounts, half = {}, 1 << _LANE - 1
+        for slot in self.sums:
+            packed, rest = divmod(packed + half, 2 * half)
+            amounts[slot] = rest - half
+        return tuple(amounts[slot] for slot in wanted)
+
+
+class _Chain:
+    def __init__(self, loop: ChainStage, start: State) -> None:
+        self.loop, self.budget = loop, loop.budget
+        self.nodes, self.ends = {start: 0}, dict[tuple[Label, State], int]()
+        self.rows, self.fresh = [Row()], [start]
+
+    def explore(self) -> bool:
+        """Find the states round by round. Return whether all were found."""
+        going = {0: 1.0}
+        while self.fresh and sum(going.values()) > NEGLIGIBLE:
+            self._expand()
+            going = self._moved(going)
+        limit = _spare_limit(self.budget)
+        with suppress(*_TOO_FAR):
+            while self.fresh:
+                if self.loop.seems_endless or not self._expand(limit):
+                    return False
+            return True
+        return False
+
+    def _expand(self, limit: int | None = None) -> bool:
+        fresh, self.fresh = self.fresh, []
+        for state in fresh if limit else self.budget.pacing(fresh):
+            if limit and self.budget.spent > limit:
+                return False
+            spread = self.loop.body.spread(state)
+            self.budget.spend(3 + 2 * spread.size())
+            row = Row({}, spread.total, spread.exact)
+            for label, results in spread.exits.items():
+                for result, weight in results.items():
+                    values, amount = self.loop.split(label, result)
+                    row.moves[self._node(label, values), amount] = weight
+            self.rows[self.nodes[state]] = row
+        return True
+
+    def _node(self, label: Label, values: State) -> int:
+        if label is not ONWARD:
+            return self.ends.setdefault((label, values), -1 - len(self.ends))
+        if values not in self.nodes:
+            self.nodes[values] = len(self.rows)
+            self.rows.append(Row())
+            self.fresh.append(values)
+        return self.nodes[values]
+
+    def _moved(self, going: dict[int, float]) -> dict[int, float]:
+        reached, work = defaultdict[int, float](float), 0
+        for node, chance in going.items():
+            row = self.rows[node]
+            work += 1 + len(row.moves)
+            for (target, _), weight in row.moves.items():
+                if target >= 0:
+                    reached[target] += chance * (weight / row.total)
+        self.budget.spend(1 + work // 6)
+        return reached

@@ -1,0 +1,114 @@
+"""Moving variables between a state's slots and the scope that steps run in."""
+
+from collections.abc import Iterable
+from typing import Any, NoReturn
+
+from rollmill.solver.limits import Mistake, Retry
+from rollmill.solver.planning.slicing import Live, Slice
+from rollmill.solver.planning.symmetry import symmetries
+from rollmill.solver.program import Label
+from rollmill.solver.running.draws import EveryDraw
+from rollmill.solver.running.labels import Labels
+from rollmill.solver.running.spreads import MOST_BITS, Spread, State
+from rollmill.solver.running.values import (
+    ITERATOR,
+    MUTABLE,
+    TOUCHY,
+    UNSET,
+    Freezer,
+    Frozen,
+    Shared,
+    thawed,
+)
+
+
+class Slots:
+    def __init__(self, plan: Slice, chance: EveryDraw) -> None:
+        self.plan, self.chance, self.scope = plan, chance, plan.world.scope
+        self.freezer = Freezer(plan.world)
+        found = symmetries(plan) if plan.assumptions.symmetry else ()
+        # A slot of several variables is named after the first, and holds a tuple of pairs.
+        self.labels = {min(each.roles): Labels(each, chance) for each in found}
+        together = [*plan.tied.values(), *(each.roles for each in self.labels.values())]
+        self.members = {min(group): sorted(group) for group in together}
+        self._slot = {name: slot for slot, names in self.members.items() for name in names}
+        self._traits: dict[str, int] = {}
+        self._certain: dict[tuple[Label, State], Spread] = {}
+
+    def of(self, names: Iterable[str]) -> set[str]:
+        return {self._slot.get(name, name) for name in names}
+
+    def certain(self, label: Label, state: State) -> Spread:
+        """Return the spread with one result. Many stages give the same, so they share it."""
+        if (label, state) not in self._certain:
+            self._certain[label, state] = Spread({label: {state: 1}})
+        return self._certain[label, state]
+
+    def may_add_to(self, name: str) -> bool:
+        return name not in self._slot and name not in self.plan.assumptions.inexact_sums
+
+    def not_whole(self, name: str) -> NoReturn:
+        self.plan.assumptions.inexact_sums.add(name)
+        if name in self.plan.program.regrouped:
+            self.plan.assumptions.withdraw("regrouped_sums")
+        raise Retry
+
+    def load(self, layout: Iterable[str], state: State) -> None:
+        scope = self.scope
+        for slot, frozen in zip(layout, state, strict=True):
+            if slot in self.members or frozen is UNSET:
+                for name in self.members.get(slot, (slot,)):
+                    scope.pop(name, None)
+                if frozen is not UNSET:
+                    scope.update(thawed(frozen, []))
+            else:
+                scope[slot] = thawed(frozen, [])
+
+    def values(self, slot: str, live: Live) -> dict[str, Any]:
+        scope = self.scope
+        return {name: scope[name] for name in self.members[slot] if name in live and name in scope}
+
+    def store(self, layout: Iterable[str], live: Live) -> State:
+        self.freezer.new_state()
+        try:
+            return tuple([self._stored(slot, live) for slot in layout])
+        except Shared as sharing:
+            self.plan.assumptions.ties.add(sharing.args)
+            for slot in self.labels.keys() & set(sharing.args):
+                self.labels[slot].fail()
+            raise Retry from None
+
+    def _stored(self, slot: str, live: Live) -> Any:
+        if slot in self.members:
+            frozen = self._together(slot, self.values(slot, live))
+        elif slot in self.scope:
+            frozen = self.freezer.slot(slot, self.scope[slot], live[slot])
+        else:
+            return UNSET
+        if type(frozen) is Frozen:
+            if frozen.traits & ~self._traits.get(slot, 0):
+                self._learn(slot, frozen.traits)
+        elif type(frozen) is int and frozen.bit_length() > MOST_BITS:
+            raise Mistake("numbers grow too large")
+        elif type(frozen) is str:
+            self.plan.world.budget.spend(len(frozen) // 100)
+        return frozen
+
+    def _together(self, slot: str, values: dict[str, Any]) -> Any:
+        freezer, pairs = self.freezer, tuple(values.items())
+        freezer.start(slot)
+        if not (labels := self.labels.get(slot)):
+            return freezer.frozen(pairs)
+        collections = [value for name, value in pairs if not labels.roles[name].single]
+        if any(map(freezer.is_met, collections)) or len({*map(id, collections)}) < len(collections):
+            labels.fail()
+        return freezer.alike(labels.key(values), pairs, *collections)
+
+    def _learn(self, slot: str, traits: int) -> None:
+        self._traits[slot] = self._traits.get(slot, 0) | traits
+        names = self.members.get(slot, [slot])
+        # Only its own loop can reach a loop's iterator.
+        touchy = TOUCHY | (ITERATOR if self.plan.program.cursors.isdisjoint(names) else 0)
+        for name in names:
+            if traits & (MUTABLE | touchy):
+                self.plan.found(name, bool(traits & touchy))

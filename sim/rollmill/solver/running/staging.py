@@ -1,0 +1,83 @@
+"""From a planned program to the spread of its result."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from rollmill.solver.planning.slicing import Slice
+from rollmill.solver.program import Block, Call, Jump, Label, Loop, Node, Step, within
+from rollmill.solver.running.loops import ChainStage, RoundsStage, may_repeat
+from rollmill.solver.running.recursion import CallStage, Routines
+from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.spreads import Spread
+from rollmill.solver.running.stages import BlockStage, JumpStage, Stage
+from rollmill.solver.running.steps import StepStage
+from rollmill.solver.running.straight import StraightStage, is_straight
+from rollmill.solver.running.values import UNSET
+
+_Stage = TypeVar("_Stage", bound=Stage)
+_STAGE_COST = 200
+
+
+def spread_of(slots: Slots) -> Spread:
+    plan, routines = slots.plan, Routines()
+
+    def block(node: Block, in_routine: bool) -> BlockStage:
+        needed = [part for part in _opened(node, plan) if part in plan.before]
+        parts = [part if isinstance(part, Label) else staged(part, in_routine) for part in needed]
+        return noted(BlockStage(node, slots, parts), in_routine)
+
+    def staged(node: Step | Call | Jump | Block | Loop, in_routine: bool) -> Stage:
+        plan.world.budget.spend(_STAGE_COST)
+        match node:
+            case Step():
+                return StepStage(node, slots)
+            case Jump():
+                return JumpStage(node, slots)
+            case Block() if is_straight(node, slots):
+                return StraightStage(node, slots)
+            case Block():
+                return block(node, in_routine)
+            case Loop():
+                kind = ChainStage if may_repeat(node, plan) else RoundsStage
+                return noted(kind(node, slots, block(node.body, in_routine)), in_routine)
+            case Call():
+                return noted(CallStage(node, slots, routines), in_routine)
+
+    def noted(stage: _Stage, in_routine: bool) -> _Stage:
+        if in_routine and _calls(stage.node):
+            routines.provisional.append(stage)
+        return stage
+
+    routines.bodies = {routine: block(routine.body, True) for routine in plan.program.routines}
+    game = block(plan.program.body, False)
+    return game.work_out((UNSET,) * len(game.keys))
+
+
+def _opened(block: Block, plan: Slice) -> list[Node]:
+    """Open up the body of a loop that hands on its count as it leaves.
+
+    The body's answers would otherwise be kept for each count, and never be asked for again.
+    """
+    match block.nodes:
+        case [Step() as advance, Block(nodes=[Step() as named, *_]) as body, Label() as end]:
+            is_counting = plan.effects[advance].reads & plan.program.counting
+            if is_counting and named in plan.before and _leaves(body):
+                return [advance, *_spliced(body, plan.effects[named].sets, plan), end]
+    return block.nodes
+
+
+def _leaves(block: Block) -> bool:
+    inside = set(within(block))
+    return any(isinstance(node, Jump) and node.label not in inside for node in inside)
+
+
+def _spliced(block: Block, count: set[str], plan: Slice) -> Iterator[Node]:
+    for node in block.nodes:
+        if isinstance(node, Block) and _leaves(node) and count & plan.before[node].keys():
+            yield from _spliced(node, count, plan)
+        else:
+            yield node
+
+
+def _calls(node: Node) -> bool:
+    return any(isinstance(part, Call) for part in within(node))

@@ -1,0 +1,241 @@
+"""Values as states hold them: hashable, and equal only if no step could tell them apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from enum import Enum
+from fractions import Fraction
+from functools import partial
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+from rollmill.solver.limits import Obstacle
+from rollmill.solver.objects import MAKERS, put_together, taken_apart
+from rollmill.solver.planning.views import ORDER, Demand, looks, shows_all, suits_text
+from rollmill.solver.reading.world import World, is_frozen_class
+from rollmill.solver.running.unordered import Unordered, in_any_order
+
+ATOMS = frozenset({int, str, type(None)})
+# Among these, as among atoms, equal values are the same value. That fails with both 1 and True.
+_FLAGS = frozenset({bool, str, type(None)})
+# Traits: it holds something that can change, an iterator, or something that reading may change.
+MUTABLE, ITERATOR, TOUCHY = 1, 2, 4
+
+
+class Frozen:
+    """Any value but an atom. There is one for each distinct value, so it hashes by identity."""
+
+    __slots__ = ("make", "traits", "value")
+
+    def __init__(self, value: Any, make: Callable[[list[Any]], Any] | None, traits: int) -> None:
+        # With no traits, `value` is the value. Otherwise `make` builds one.
+        self.value, self.make, self.traits = value, make, traits
+
+
+UNSET = Frozen(None, None, 0)
+_BOOLEANS = (Frozen(False, None, 0), Frozen(True, None, 0))
+
+
+class Shared(Exception):
+    """Two slots of a state hold one object."""
+
+
+def thawed(frozen: Any, made: list[Any]) -> Any:
+    """Build a value. `made` lists the mutable objects built so far for the same slot."""
+    if type(frozen) is not Frozen:
+        return frozen
+    return frozen.make(made) if frozen.make else frozen.value
+
+
+class Freezer:
+    def __init__(self, world: World) -> None:
+        self.world, self.budget = world, world.budget
+        self._table: dict[Hashable, Frozen] = {}
+        self._texts: dict[Hashable, str] = {}
+        self._by_id: dict[int, Frozen] = {}
+        # By id, each mutable object met in this state: its slot, its number there, and itself.
+        self._met: dict[int, tuple[str, int | None, Any]] = {}
+        self._slot, self._count = "", 0
+
+    def new_state(self) -> None:
+        self._met = {}
+
+    def slot(self, slot: str, value: Any, demand: Demand) -> Any:
+        """Freeze what a slot holds, as a value met before if the demand cannot tell them apart."""
+        kind = type(value)
+        if kind is str and suits_text(demand):
+            seen = looks(demand, value, self.bag) or ()
+            return self._texts.setdefault(frozenset(zip(demand, seen, strict=True)), value)
+        if kind in ATOMS:
+            return value
+        self.start(slot)
+        if demand >= ORDER or (kind is not tuple and self.is_met(value)):
+            return self.frozen(value)
+        if kind in (set, Unordered):
+            return self._mutable(value, set)
+        return self.alike(self._looks(value, demand), value)
+
+    def alike(self, key: Hashable | None, value: Any, *parts: Any) -> Any:
+        """Freeze a value, or give the first that had this key. It holds no mutable but `parts`."""
+        if key is None or key not in self._table:
+            frozen = self.frozen(value)
+            return frozen if key is None else self._table.setdefault(key, frozen)
+        for each in (value, *parts):
+            if not isinstance(each, tuple):
+                self._met[id(each)] = self._slot, 0, each
+        return self._table[key]
+
+    def start(self, slot: str) -> None:
+        self._slot, self._count = slot, 0
+
+    def is_met(self, value: object) -> bool:
+        return id(value) in self._met or id(value) in self.world.constants
+
+    def _looks(self, value: Any, demand: Demand) -> Hashable | None:
+        kind: Any = type(value)
+        if kind in (dict, Counter, defaultdict):
+            entries = self._immutable((getattr(value, "default_factory", None), *value.items()))
+            return entries and (kind, entries[0], frozenset(entries[1:]))
+        if kind not in (list, tuple) or shows_all(demand):
+            return None
+        self.budget.spend(2 + len(demand) * (1 + len(value) // 25))
+        if not set(map(type, value)) <= ATOMS | _FLAGS and self._immutable(value) is None:
+            return None
+        seen = looks(demand, value, self.bag)
+        return seen and (kind, frozenset(zip(demand, seen, strict=True)))
+
+    def bag(self, items: Any) -> Hashable | None:
+        parts = self._immutable(items)
+        if parts is None or len(set(parts)) != len(set(items)):
+            return None
+        return frozenset(Counter(parts).items())
+
+    def _immutable(self, items: Any) -> tuple[Any, ...] | None:
+        """Freeze items aside from the state, or give None if any can change."""
+        kept, self._met = (self._met, self._count), {}
+        parts, traits = self._parts(items)
+        self._met, self._count = kept
+        return None if traits else parts
+
+    def _parts(self, items: Any) -> tuple[tuple[Any, ...], int]:
+        parts, traits = tuple(map(self.frozen, items)), 0
+        self.budget.spend(1 + len(parts) // 2)
+        for part in parts:
+            if type(part) is Frozen:
+                traits |= part.traits
+        return parts, traits
+
+    def frozen(self, value: Any) -> Any:
+        kind: Any = type(value)
+        if kind in ATOMS:
+            return value
+        if kind is bool:
+            return _BOOLEANS[value]
+        if known := self._by_id.get(id(value)):
+            return known
+        if kind is tuple:
+            return self._tuple(value)
+        if kind in (float, Fraction, range, bytes, slice) or isinstance(value, np.generic):
+            return self._fixed((kind, repr(value)), value)
+        if kind is frozenset and (parts := self._immutable(value)) is not None:
+            return self._fixed((kind, parts), value)
+        if (
+            id(value) in self.world.constants
+            or isinstance(value, type | Enum)
+            or id(value) in MAKERS
+        ):
+            return self._fixed(id(value), value)
+        if kind is FunctionType and _is_closed(value):
+            return self._fixed(value.__code__, value)
+        return self._mutable(value, Unordered)
+
+    def _fixed(self, key: Hashable, value: Any) -> Frozen:
+        if key not in self._table:
+            self.budget.spend(1)
+            self._table[key] = self._by_id[id(value)] = Frozen(value, None, 0)
+        return self._table[key]
+
+    def _made(self, key: Hashable, make: Callable[[list[Any]], Any], traits: int) -> Frozen:
+        if key not in self._table:
+            self.budget.spend(2)
+            self._table[key] = Frozen(None, make, traits)
+        return self._table[key]
+
+    def _flat(self, items: Any) -> Hashable | None:
+        kinds = set(map(type, items))
+        self.budget.spend(1 + len(items) // 25)
+        return (bool in kinds, tuple(items)) if kinds <= ATOMS or kinds <= _FLAGS else None
+
+    def _tuple(self, value: tuple[Any, ...]) -> Frozen:
+        if flat := self._flat(value):
+            return self._fixed(("flat", flat), value)
+        parts, traits = self._parts(value)
+        if not traits:
+            return self._fixed((tuple, parts), value)
+        return self._made(
+            (tuple, parts), lambda made: tuple(thawed(p, made) for p in parts), traits
+        )
+
+    def _mutable(self, value: Any, set_kind: type) -> Frozen:
+        if met := self._met.get(id(value)):
+            slot, number, _ = met
+            if slot != self._slot:
+                raise Shared(slot, self._slot)
+            if number is None:
+                raise Obstacle("it keeps an object that holds itself")
+            return self._made(("again", number), lambda made: made[number], MUTABLE)
+        self._met[id(value)] = self._slot, None, value
+        build, contents, traits = _recipe(value, set_kind)
+        self.budget.spend(5 if build is put_together else 1)
+        inside = self._tuple(contents)
+        is_record = isinstance(value, tuple) or is_frozen_class(type(value))
+        if is_record and not inside.traits:
+            del self._met[id(value)]
+            return self._fixed((build, inside), value)
+        self._met[id(value)] = self._slot, self._count, value
+        self._count += 1
+        return self._made((build, inside), partial(_built, build, inside), traits | inside.traits)
+
+
+def _built(build: Callable[[Any], Any], contents: Frozen, made: list[Any]) -> Any:
+    made.append(build(thawed(contents, made)))
+    return made[-1]
+
+
+def _recipe(value: Any, set_kind: type) -> tuple[Callable[[Any], Any], tuple[Any, ...], int]:
+    """Return a function and a tuple that it makes a copy from, and the object's own traits."""
+    kind = type(value)
+    if kind is list:
+        return list, tuple(value), MUTABLE
+    if kind is dict:
+        return _dict, (tuple(value), tuple(value.values())), MUTABLE
+    if kind in (set, Unordered):
+        return set_kind, in_any_order(value), MUTABLE
+    if kind is np.ndarray:
+        if value.dtype.kind not in "biuf" or (value.base is not None and value.flags.writeable):
+            raise Obstacle("it keeps a part of an array")
+        return _array, (value.tobytes(), value.dtype.str, value.shape), MUTABLE
+    traits = ITERATOR if isinstance(value, Iterator) else MUTABLE
+    if kind is defaultdict or callable(value):
+        traits |= TOUCHY
+    return put_together, taken_apart(value), traits
+
+
+def _dict(columns: tuple[Any, Any]) -> dict[Any, Any]:
+    return dict(zip(*columns, strict=True))
+
+
+def _array(parts: tuple[bytes, str, tuple[int, ...]]) -> Any:
+    return np.frombuffer(parts[0], parts[1]).reshape(parts[2]).copy()
+
+
+def _is_closed(function: FunctionType) -> bool:
+    """Tell whether a lambda depends on nothing but its arguments and constants."""
+
+    def is_closed(code: CodeType) -> bool:
+        inner = (each for each in code.co_consts if isinstance(each, CodeType))
+        return not any("'" in name for name in code.co_names) and all(map(is_closed, inner))
+
+    carried = function.__closure__ or function.__defaults__ or function.__kwdefaults__
+    return not carried and is_closed(function.__code__)

@@ -1,0 +1,201 @@
+"""Where the solver must say that it does not know."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from rollmill.solver import limits, solve, solving
+
+HISTORY = []
+BOARD = {"visits": [0]}
+
+
+@pytest.fixture(autouse=True)
+def small_budget(monkeypatch):
+    for module in (limits, solving):
+        monkeypatch.setattr(module, "STEPS", 200_000)
+
+
+def solved(play, **arguments):
+    return solve(play, arguments, lambda: False)
+
+
+def remember(face):
+    HISTORY.append(face)
+
+
+class Table:
+    rounds = 0
+
+
+def keeps_a_list(chance):
+    HISTORY.append(chance.die())
+    return len(HISTORY)
+
+
+def keeps_a_list_through_a_helper(chance):
+    remember(chance.die())
+    return len(HISTORY)
+
+
+def keeps_a_count_through_another_name(chance):
+    visits = BOARD["visits"]
+    visits[0] += 1
+    return BOARD["visits"][0] + chance.die()
+
+
+def keeps_a_count_in_a_class(chance):
+    Table.rounds += chance.die()
+    return Table.rounds
+
+
+def keeps_a_default(chance, seen=[]):  # noqa: B006
+    seen.append(chance.die())
+    return len(seen)
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        keeps_a_list,
+        keeps_a_list_through_a_helper,
+        keeps_a_count_through_another_name,
+        keeps_a_count_in_a_class,
+        keeps_a_default,
+    ],
+)
+def test_state_between_trials_gets_no_answer_and_is_left_untouched(play):
+    solution = solved(play)
+    assert not solution.distributions
+    assert "outlasts the trial" in solution.obstacle
+    assert (HISTORY, BOARD, Table.rounds) == ([], {"visits": [0]}, 0)
+    assert keeps_a_default.__defaults__ == ([],)
+
+
+def never_ends(chance):
+    while chance.die() < 7:
+        pass
+    return 1
+
+
+def counts_for_ever(chance):
+    return sum(itertools.count(chance.die()))
+
+
+def wanders_off(chance):
+    place = 1
+    while place:
+        place += chance.choice([-1, 1])
+    return True
+
+
+def forgets_to_return(chance):
+    if chance.die() < 6:
+        return 1
+    return None
+
+
+def varies_its_metrics(chance):
+    return {"a": 1} if chance.coin() else {"b": 1}
+
+
+def takes_any_of_a_set(chance):
+    faces = {chance.die(2) * 8 for _ in range(3)}
+    return next(iter(faces))
+
+
+def catches(chance):
+    try:
+        return 1 // (chance.die() - 1)
+    except ZeroDivisionError:
+        return 0
+
+
+@pytest.mark.parametrize(
+    ("play", "obstacle"),
+    [
+        (never_ends, "may never end"),
+        (counts_for_ever, "too many states"),
+        (wanders_off, "too many states"),
+        (forgets_to_return, "returns nothing"),
+        (varies_its_metrics, "only some trials"),
+        (takes_any_of_a_set, "order of a set"),
+        (catches, "uses try"),
+        (lambda chance: random.random() < chance.die(), "uses random"),
+        (lambda chance: np.random.randint(6) < chance.die(), "uses randint"),
+        (lambda chance: [1, 2][chance.die(2)], "raises IndexError"),
+        (lambda chance: chance.deck([]).draw(), "raises IndexError"),
+        (lambda chance: chance.die(2.5), "raises TypeError"),
+        (lambda chance: chance.dice(-1)[0], "raises ValueError"),
+        (lambda chance: chance.coin(1.5), "raises ValueError"),
+        (lambda chance: chance.die() * float("nan"), "no outcome"),
+        (lambda chance: chance.given(chance.die() > 6) or 1, "no trial is counted"),
+        (lambda chance: chance.die(10**9) < 5, "too many states"),
+        (lambda chance: chance.die() ** 10**10 % 7, "too large"),
+    ],
+)
+def test_what_cannot_be_followed_is_named(play, obstacle):
+    solution = solved(play)
+    assert not solution.distributions
+    assert obstacle in solution.obstacle
+
+
+def test_a_metric_beyond_reach_leaves_the_others():
+    def play(chance):
+        return {"huge": chance.die(10**9) % 7, "small": chance.die(2)}
+
+    solution = solved(play)
+    assert list(solution.distributions) == ["small"]
+    assert solution.obstacle == "too many states"
+
+
+def test_solving_ends_when_asked():
+    polls = itertools.count()
+    assert solve(wanders_off, {}, lambda: next(polls) > 20).obstacle == "stopped"
+    assert next(polls) == 22
+
+
+def heads_in_a_row(chance):
+    heads = 0
+    while chance.coin():
+        heads += 1
+    return heads
+
+
+def doubles_its_pot(chance):
+    pot = 2
+    while chance.coin():
+        pot *= 2
+    return pot
+
+
+def adds_its_pot_to_itself(chance):
+    pot = 1
+    for _ in range(heads_in_a_row(chance) - 100):
+        pot = pot + pot
+    return pot
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        doubles_its_pot,
+        adds_its_pot_to_itself,
+        lambda chance: 2 ** heads_in_a_row(chance),
+        lambda chance: 1 << max(0, heads_in_a_row(chance) - 200),
+        lambda chance: 1e100 if heads_in_a_row(chance) > 100 else 1,
+    ],
+)
+def test_a_tail_that_may_carry_the_mean_leaves_chances_but_no_mean(play):
+    distribution = solved(play).distributions["result"]
+    assert distribution.moments == 0
+    assert 0 < distribution.dropped < 1e-18
+    assert sum(distribution.chances.values()) == pytest.approx(1)
+
+
+def test_a_tail_that_grows_slowly_leaves_the_mean():
+    distribution = solved(lambda chance: 3 * heads_in_a_row(chance) ** 2).distributions["result"]
+    assert distribution.moments == 2
+    assert sum(int(name) * p for name, p in distribution.chances.items()) == pytest.approx(9)
