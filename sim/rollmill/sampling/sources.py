@@ -19,7 +19,7 @@ _IMPORT = re.compile(
 
 
 @cache
-def source_digest(folders: tuple[str, ...] = ("sampling", "usercode", "games")) -> str:
+def source_digest(folders: tuple[str, ...] = ("sampling", "usercode", "compiler", "games")) -> str:
     """Return a hash of the source in these folders: by default, all that a kernel can call into."""
     digest = hashlib.sha256()
     for folder in folders:

@@ -7,13 +7,13 @@ from games.own.compiled_examples import EXAMPLES
 from games.own.playing import both_ways, game_file, setup_of
 from games.own.random_programs import Writer
 from helpers import stream
+from rollmill.compiler.front.numbers import Whole
 from rollmill.games.own import setup as own_setup
 from rollmill.games.own.compiled import draws
 from rollmill.games.own.plain import Player
 from rollmill.games.own.words import Words
 from rollmill.sampling.generator import fill
 from rollmill.usercode.loading import load_file
-from rollmill.usercode.native.numbers import Whole
 
 
 @pytest.mark.parametrize("game", EXAMPLES, ids=lambda game: game.__name__)

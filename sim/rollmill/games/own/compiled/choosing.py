@@ -5,6 +5,9 @@ import time
 from collections import Counter
 
 from rollmill._errors import ConfigError
+from rollmill.compiler.front.assembly import Exit
+from rollmill.compiler.front.containers import SET_ORDER
+from rollmill.compiler.front.translation import UntranslatableError
 from rollmill.games.own.compiled.kernel import write_kernel
 from rollmill.games.own.compiled.runner import CompiledEngine, Runner
 from rollmill.games.own.engines import Engine, PlainEngine, Stop
@@ -13,9 +16,6 @@ from rollmill.games.own.probe import probe_stream
 from rollmill.games.own.program import Program
 from rollmill.games.own.words import Words
 from rollmill.usercode.failures import Place, staying_put
-from rollmill.usercode.native.assembly import Exit
-from rollmill.usercode.native.containers import SET_ORDER
-from rollmill.usercode.native.translation import UntranslatableError
 
 _REPLAYED_TRIALS = 4096
 _REPLAY_SECONDS = 0.2

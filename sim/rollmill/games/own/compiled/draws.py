@@ -1,15 +1,15 @@
 """The draws that compiled `chance` is built from. They use words just as `chance.py` does."""
 
+from rollmill.compiler.front.assembly import LIKELY
+from rollmill.compiler.front.context import Context, UnreachableError
+from rollmill.compiler.front.intrinsics import intrinsic
+from rollmill.compiler.front.loops import now_and_then
+from rollmill.compiler.front.memory import address_of, pack_run, table_of
+from rollmill.compiler.front.numbers import Whole, as_whole, within
+from rollmill.compiler.front.tabulating import tabulate
+from rollmill.compiler.front.types import Int, Run, Value, known
 from rollmill.games.own.chance import sorted_throws
 from rollmill.games.own.words import BLOCK_WORDS, WORD_BITS, WORD_VALUES
-from rollmill.usercode.native.assembly import LIKELY
-from rollmill.usercode.native.context import Context, UnreachableError
-from rollmill.usercode.native.intrinsics import intrinsic
-from rollmill.usercode.native.kinds import Int, Run, Value, known
-from rollmill.usercode.native.loops import now_and_then
-from rollmill.usercode.native.memory import address_of, pack_run, table_of
-from rollmill.usercode.native.numbers import Whole, as_whole, within
-from rollmill.usercode.native.tabulating import tabulate
 
 
 def _next_word(t: Context) -> str:

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from rollmill.compiler.front.assembly import Exit
+from rollmill.compiler.front.branches import spread
+from rollmill.compiler.front.containers import get_item, length
+from rollmill.compiler.front.context import Context
+from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
+from rollmill.compiler.front.numbers import as_whole, within
+from rollmill.compiler.front.tabulating import constants_in, tabulate
+from rollmill.compiler.front.translation import translate
+from rollmill.compiler.front.types import Bool, Float, Int, Value, known, python_type
+from rollmill.compiler.prelude.texts import packed, unpacked
 from rollmill.games.own.compiled.prelude import new_chance
 from rollmill.games.own.compiled.skeleton import TALLY_STATE, around
 from rollmill.games.own.returns import RESULT, outcome_of
 from rollmill.usercode.failures import Place
-from rollmill.usercode.native.assembly import Exit
-from rollmill.usercode.native.branches import spread
-from rollmill.usercode.native.containers import get_item, length
-from rollmill.usercode.native.context import Context
-from rollmill.usercode.native.kinds import Bool, Float, Int, Value, known, python_type
-from rollmill.usercode.native.memory import pack_tuple, unpack_tuple
-from rollmill.usercode.native.numbers import as_whole, within
-from rollmill.usercode.native.prelude.texts import packed, unpacked
-from rollmill.usercode.native.tabulating import constants_in, tabulate
-from rollmill.usercode.native.translation import translate
 
 _UNUSUAL = "returns something unusual"
 # Mixed into a float's bits, so that none is small: 0.0 would be, and a branch would guess wrong.

@@ -7,10 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rollmill.games.own.chance import CHUNK_BITS, MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
-from rollmill.games.own.compiled.draws import below, end_uncounted, thrown_at_once, word
-from rollmill.games.own.words import WORD_BITS, WORD_VALUES
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     assume_below,
     blank,
     frozen,
@@ -24,9 +21,12 @@ from rollmill.usercode.native.intrinsics import (
     whole,
     within,
 )
-from rollmill.usercode.native.kinds import LIMIT, MOST_ITEMS
-from rollmill.usercode.native.prelude.iteration import as_list, indexed
-from rollmill.usercode.native.prelude.ordering import sort
+from rollmill.compiler.front.types import LIMIT, MOST_ITEMS
+from rollmill.compiler.prelude.iteration import as_list, indexed
+from rollmill.compiler.prelude.ordering import sort
+from rollmill.games.own.chance import CHUNK_BITS, MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
+from rollmill.games.own.compiled.draws import below, end_uncounted, thrown_at_once, word
+from rollmill.games.own.words import WORD_BITS, WORD_VALUES
 
 _MOST_COMPARED = 16
 # Weights that are only known while running are added up as floats, which errs by far less.

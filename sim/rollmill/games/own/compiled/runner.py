@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmill.compiler.front.assembly import ARENA_BYTES
 from rollmill.games.own.compiled.kernel import Kernel
 from rollmill.games.own.compiled.skeleton import NO_EXIT, SLOT_WORDS, SMALL, Control
 from rollmill.games.own.engines import Engine, Stop, growing_chunks
@@ -18,7 +19,6 @@ from rollmill.games.own.words import Words
 from rollmill.games.tallies import Counts
 from rollmill.sampling.internals.machine_code import MachineCode
 from rollmill.sampling.streams import Stream
-from rollmill.usercode.native.assembly import ARENA_BYTES
 from rollmill.usercode.patience import StoppedError
 
 _FIRST_SLOT_BITS = 12

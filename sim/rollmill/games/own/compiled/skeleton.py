@@ -7,9 +7,9 @@ table with open addressing, whose slots are (lane, bits, count, unused). Lane 0 
 
 from enum import IntEnum
 
+from rollmill.compiler.front.assembly import FUEL
 from rollmill.games.own.words import BLOCK_WORDS
 from rollmill.sampling.streams import GENERATORS
-from rollmill.usercode.native.assembly import FUEL
 
 SLOT_WORDS = 4
 SMALL = range(-256, 768)

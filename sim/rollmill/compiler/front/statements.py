@@ -6,18 +6,18 @@ import operator
 from collections.abc import Sequence
 from functools import partial
 
+from rollmill.compiler.front import scopes
+from rollmill.compiler.front.branches import either, follow, merge, split, spread
+from rollmill.compiler.front.containers import get_item, is_tuple, iterate, length, set_item
+from rollmill.compiler.front.context import RAISES, Context, Edge, UnreachableError
+from rollmill.compiler.front.expressions import OPERATORS, condition
+from rollmill.compiler.front.functions import inner_function
+from rollmill.compiler.front.loops import repeat
+from rollmill.compiler.front.numbers import as_whole, within
+from rollmill.compiler.front.operators import binary, identical, in_place, truth
+from rollmill.compiler.front.tabulating import is_constant, tabulate
+from rollmill.compiler.front.types import NONE, Run, Value, known
 from rollmill.usercode.fingerprint import builtins_of
-from rollmill.usercode.native import scopes
-from rollmill.usercode.native.branches import either, follow, merge, split, spread
-from rollmill.usercode.native.containers import get_item, is_tuple, iterate, length, set_item
-from rollmill.usercode.native.context import RAISES, Context, Edge, UnreachableError
-from rollmill.usercode.native.expressions import OPERATORS, condition
-from rollmill.usercode.native.functions import inner_function
-from rollmill.usercode.native.kinds import NONE, Run, Value, known
-from rollmill.usercode.native.loops import repeat
-from rollmill.usercode.native.numbers import as_whole, within
-from rollmill.usercode.native.operators import binary, identical, in_place, truth
-from rollmill.usercode.native.tabulating import is_constant, tabulate
 
 
 def execute(t: Context, node: ast.stmt) -> None:

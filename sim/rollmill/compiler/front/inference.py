@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.types import (
     LIMIT,
     Bool,
     Fields,

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from rollmill.compiler import prelude
+from rollmill.compiler.front import calls, expressions, statements
+from rollmill.compiler.front.assembly import Assembly, Exit, TooLargeError
+from rollmill.compiler.front.context import Context, Frame
+from rollmill.compiler.front.inference import Facts, UnsupportedError
+from rollmill.compiler.front.types import Value
 from rollmill.usercode.failures import Place
-from rollmill.usercode.native import calls, expressions, prelude, statements
-from rollmill.usercode.native.assembly import Assembly, Exit, TooLargeError
-from rollmill.usercode.native.context import Context, Frame
-from rollmill.usercode.native.facts import Facts, UnsupportedError
-from rollmill.usercode.native.kinds import Value
 
 Node = TypeVar("Node", bound=ast.AST)
 Result = TypeVar("Result")

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rollmill.usercode.native.branches import convert, merge, split
-from rollmill.usercode.native.context import Consumer, Context, Edge
-from rollmill.usercode.native.facts import Variable
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.branches import convert, merge, split
+from rollmill.compiler.front.context import Consumer, Context, Edge
+from rollmill.compiler.front.inference import Variable
+from rollmill.compiler.front.numbers import as_whole
+from rollmill.compiler.front.types import (
     NONE,
     UNBOUND,
     Bool,
@@ -16,7 +17,6 @@ from rollmill.usercode.native.kinds import (
     llvm_type,
     value_of,
 )
-from rollmill.usercode.native.numbers import as_whole
 
 _MOST_FREE_TURNS = 2**18
 _TURNS_BETWEEN_GLANCES = 2**12

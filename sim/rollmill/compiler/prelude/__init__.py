@@ -4,7 +4,7 @@ It is not run but compiled into the user's code, where each test of a type or of
 constant is settled while compiling. `raise` bails out, and leaves the case to Python.
 """
 
-from rollmill.usercode.native.prelude import (
+from rollmill.compiler.prelude import (
     arithmetic,
     arrays,
     dicts,

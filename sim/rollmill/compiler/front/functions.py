@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from inspect import Parameter, Signature
 from types import FunctionType
 
-from rollmill.usercode.native.branches import merge
-from rollmill.usercode.native.containers import make_tuple
-from rollmill.usercode.native.context import RAISES, Consumer, Context, Frame, Lazy
-from rollmill.usercode.native.kinds import Transient, Value, known
-from rollmill.usercode.native.scopes import forget, is_generator, locals_of
+from rollmill.compiler.front.branches import merge
+from rollmill.compiler.front.containers import make_tuple
+from rollmill.compiler.front.context import RAISES, Consumer, Context, Frame, Lazy
+from rollmill.compiler.front.scopes import forget, is_generator, locals_of
+from rollmill.compiler.front.types import Transient, Value, known
 from rollmill.usercode.sources import Definition, definition_of, is_own
 
 _DEEPEST_RECURSION = 10

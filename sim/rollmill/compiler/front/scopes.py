@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from functools import lru_cache
 
+from rollmill.compiler.front.branches import spread
+from rollmill.compiler.front.context import RAISES, Context, Frame
+from rollmill.compiler.front.inference import Variable, members_of
+from rollmill.compiler.front.types import UNBOUND, Value, known
 from rollmill.usercode.fingerprint import builtins_of, closure_of
-from rollmill.usercode.native.branches import spread
-from rollmill.usercode.native.context import RAISES, Context, Frame
-from rollmill.usercode.native.facts import Variable, members_of
-from rollmill.usercode.native.kinds import UNBOUND, Value, known
 from rollmill.usercode.sources import Definition
 
 

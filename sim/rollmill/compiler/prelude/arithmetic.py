@@ -4,7 +4,7 @@ import math
 import operator
 from typing import Any
 
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     count_bits,
     greater,
     has_numpy,
@@ -19,7 +19,7 @@ from rollmill.usercode.native.intrinsics import (
     whole,
     within,
 )
-from rollmill.usercode.native.kinds import known
+from rollmill.compiler.front.types import known
 
 _MOST_DECIMALS = 15
 

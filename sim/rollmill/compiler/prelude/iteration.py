@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     as_indexed,
     blank,
     counting,

@@ -7,10 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.usercode.native.branches import convert, spread
-from rollmill.usercode.native.containers import length, record_method
-from rollmill.usercode.native.context import LIBRARY, Context, Lazy
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.branches import convert, spread
+from rollmill.compiler.front.containers import length, record_method
+from rollmill.compiler.front.context import LIBRARY, Context, Lazy
+from rollmill.compiler.front.numbers import arithmetic, as_float, as_whole, number_kind
+from rollmill.compiler.front.tabulating import (
+    MOST_ENTRIES,
+    constants_in,
+    displayed,
+    entries_for,
+    is_constant,
+    tabulate,
+)
+from rollmill.compiler.front.types import (
     Bool,
     Float,
     Int,
@@ -22,15 +31,6 @@ from rollmill.usercode.native.kinds import (
     Value,
     known,
     python_type,
-)
-from rollmill.usercode.native.numbers import arithmetic, as_float, as_whole, number_kind
-from rollmill.usercode.native.tabulating import (
-    MOST_ENTRIES,
-    constants_in,
-    displayed,
-    entries_for,
-    is_constant,
-    tabulate,
 )
 
 _LONGEST_REPEAT = 4096

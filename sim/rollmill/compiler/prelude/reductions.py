@@ -5,7 +5,7 @@ import operator
 import sys
 from typing import Any
 
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     assume_below,
     greater,
     is_float,
@@ -15,7 +15,7 @@ from rollmill.usercode.native.intrinsics import (
     refuse,
     stands_for,
 )
-from rollmill.usercode.native.prelude.iteration import SETS, any_order, indexed
+from rollmill.compiler.prelude.iteration import SETS, any_order, indexed
 
 # From Python 3.12 on, `sum` carries the rounding errors of floats along.
 _COMPENSATES = sys.version_info >= (3, 12)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from rollmill.usercode.native.containers import ORDERED_IN_A_SET, SET_ORDER
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.containers import ORDERED_IN_A_SET, SET_ORDER
+from rollmill.compiler.front.intrinsics import (
     blank,
     expect,
     is_fixed,
@@ -17,11 +17,11 @@ from rollmill.usercode.native.intrinsics import (
     stands_for,
     tabulated,
 )
-from rollmill.usercode.native.prelude.dicts import new_dict
-from rollmill.usercode.native.prelude.iteration import SETS, any_order
-from rollmill.usercode.native.prelude.lists import are_alike
-from rollmill.usercode.native.prelude.ordering import compare_rows, equal_rows
-from rollmill.usercode.native.prelude.texts import equal_texts
+from rollmill.compiler.prelude.dicts import new_dict
+from rollmill.compiler.prelude.iteration import SETS, any_order
+from rollmill.compiler.prelude.lists import are_alike
+from rollmill.compiler.prelude.ordering import compare_rows, equal_rows
+from rollmill.compiler.prelude.texts import equal_texts
 
 _places = tabulated(lambda members: {member: place for place, member in enumerate(members)})
 _is_ordered = tabulated(

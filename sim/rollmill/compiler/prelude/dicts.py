@@ -8,7 +8,7 @@ from enum import Enum
 from numbers import Real
 from typing import Any, ClassVar
 
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     blank,
     grow,
     is_fixed,
@@ -20,7 +20,7 @@ from rollmill.usercode.native.intrinsics import (
     tabulated,
     tabulated_get,
 )
-from rollmill.usercode.native.prelude.iteration import Range
+from rollmill.compiler.prelude.iteration import Range
 
 _FIRST_BUCKETS = 16
 _HASH_MASK = 2**24 - 1

@@ -6,10 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from rollmill.usercode.native import containers, loops, numbers, rows
-from rollmill.usercode.native.branches import either
-from rollmill.usercode.native.context import LIBRARY, Consumer, Context, Intrinsic, Lazy
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front import containers, lists, loops, numbers
+from rollmill.compiler.front.branches import either
+from rollmill.compiler.front.context import LIBRARY, Consumer, Context, Intrinsic, Lazy
+from rollmill.compiler.front.memory import address_of, pack_run, unpack_tuple
+from rollmill.compiler.front.numbers import Whole, as_float, as_whole, number_kind
+from rollmill.compiler.front.operators import binary
+from rollmill.compiler.front.tabulating import constants_in, is_constant, tabulate
+from rollmill.compiler.front.types import (
     LIMIT,
     MOST_ITEMS,
     NONE,
@@ -24,10 +28,6 @@ from rollmill.usercode.native.kinds import (
     python_type,
     value_of,
 )
-from rollmill.usercode.native.memory import address_of, pack_run, unpack_tuple
-from rollmill.usercode.native.numbers import Whole, as_float, as_whole, number_kind
-from rollmill.usercode.native.operators import binary
-from rollmill.usercode.native.tabulating import constants_in, is_constant, tabulate
 
 Marked = TypeVar("Marked")
 
@@ -70,12 +70,12 @@ whole = intrinsic(lambda t, value: as_whole(t, value).value)
 real = intrinsic(lambda t, value: Value(Float(), as_float(t, value)))
 lesser = intrinsic(lambda t, a, b: _extreme(t, min, a, b))
 greater = intrinsic(lambda t, a, b: _extreme(t, max, a, b))
-blank = intrinsic(lambda t, n: rows.new_list(t, numbers.within(t, as_whole(t, n), 0, MOST_ITEMS)))
+blank = intrinsic(lambda t, n: lists.new_list(t, numbers.within(t, as_whole(t, n), 0, MOST_ITEMS)))
 # These check nothing.
-item_at = intrinsic(lambda t, row, at: rows.item_at(t, row, as_whole(t, at).ir))
-put = intrinsic(lambda t, row, at, item: rows.put(t, row, as_whole(t, at).ir, item))
-shrink = intrinsic(lambda t, row, n: rows.resize(t, row, as_whole(t, n), may_grow=False))
-grow = intrinsic(lambda t, row, n: rows.resize(t, row, as_whole(t, n), may_grow=True))
+item_at = intrinsic(lambda t, row, at: lists.item_at(t, row, as_whole(t, at).ir))
+put = intrinsic(lambda t, row, at, item: lists.put(t, row, as_whole(t, at).ir, item))
+shrink = intrinsic(lambda t, row, n: lists.resize(t, row, as_whole(t, n), may_grow=False))
+grow = intrinsic(lambda t, row, n: lists.resize(t, row, as_whole(t, n), may_grow=True))
 
 
 def _is_lazy(value: Value) -> bool:
@@ -192,16 +192,16 @@ def frozen(t: Context, row: Value) -> Value:
     assert isinstance(row.kind, List)
     t.facts.escape(row.kind)
     t.facts.learn(row.kind.site.root, "is_short", False)
-    item, size = rows.item_kind(row), as_whole(t, rows.length_of(t, row))
+    item, size = lists.item_kind(row), as_whole(t, lists.length_of(t, row))
     if item is None:
         return known(())
-    return Value(Run(item, Int(size.low, size.high)), pack_run(t, *rows.contents(t, row)))
+    return Value(Run(item, Int(size.low, size.high)), pack_run(t, *lists.contents(t, row)))
 
 
 @intrinsic
 def part_of(t: Context, run: Value, start: Value, length: Value) -> Value:
     assert isinstance(run.kind, Run)
-    first = address_of(t, run.kind.item, rows.contents(t, run)[0], as_whole(t, start).ir)
+    first = address_of(t, run.kind.item, lists.contents(t, run)[0], as_whole(t, start).ir)
     size = as_whole(t, length)
     bounds = Int(size.low, max(size.low, min(size.high, run.kind.length.high)))
     return Value(Run(run.kind.item, bounds), pack_run(t, first, size.ir))
@@ -232,7 +232,7 @@ def expect(t: Context, row: Value, item: Value) -> Value:
 @intrinsic
 def members_of(t: Context, row: Value) -> Value:
     """Return all that a list's items can be, if they are few and all different. Else None."""
-    kind = rows.item_kind(row)
+    kind = lists.item_kind(row)
     if isinstance(kind, Int) and kind.high - kind.low < _MOST_MEMBERS:
         return known(range(int(kind.low), int(kind.high) + 1))
     if isinstance(kind, OneOf) and len(kind.options) <= _MOST_MEMBERS:
@@ -243,7 +243,7 @@ def members_of(t: Context, row: Value) -> Value:
 
 @intrinsic
 def holds_wholes(t: Context, row: Value) -> Value:
-    return known(isinstance(rows.item_kind(row), Int))
+    return known(isinstance(lists.item_kind(row), Int))
 
 
 @intrinsic

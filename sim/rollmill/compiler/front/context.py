@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
-from rollmill.usercode.failures import Place
-from rollmill.usercode.native.assembly import LIKELY, Assembly, Block, Exit
-from rollmill.usercode.native.facts import Facts, UnsupportedError, Variable
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.assembly import LIKELY, Assembly, Block, Exit
+from rollmill.compiler.front.inference import Facts, UnsupportedError, Variable
+from rollmill.compiler.front.types import (
     NONE,
     Fields,
     Known,
@@ -22,6 +21,7 @@ from rollmill.usercode.native.kinds import (
     known,
     python_type,
 )
+from rollmill.usercode.failures import Place
 
 Consumer: TypeAlias = Callable[[Value], object]
 

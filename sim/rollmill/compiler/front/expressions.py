@@ -6,23 +6,23 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from rollmill.usercode.native import scopes
-from rollmill.usercode.native.branches import either, spread
-from rollmill.usercode.native.calls import attribute
-from rollmill.usercode.native.containers import contains, get_item, is_tuple, iterate, make_tuple
-from rollmill.usercode.native.context import Context
-from rollmill.usercode.native.displays import (
+from rollmill.compiler.front import scopes
+from rollmill.compiler.front.branches import either, spread
+from rollmill.compiler.front.calls import attribute
+from rollmill.compiler.front.containers import contains, get_item, is_tuple, iterate, make_tuple
+from rollmill.compiler.front.context import Context
+from rollmill.compiler.front.functions import inner_function
+from rollmill.compiler.front.literals import (
     comprehension,
     dict_display,
     in_any_order,
     items_of,
     row_display,
 )
-from rollmill.usercode.native.functions import inner_function
-from rollmill.usercode.native.kinds import NONE, Value, known
-from rollmill.usercode.native.memory import unpack_tuple
-from rollmill.usercode.native.operators import binary, identical, negated, truth, unary
-from rollmill.usercode.native.tabulating import displayed, entries_for, is_constant, tabulate
+from rollmill.compiler.front.memory import unpack_tuple
+from rollmill.compiler.front.operators import binary, identical, negated, truth, unary
+from rollmill.compiler.front.tabulating import displayed, entries_for, is_constant, tabulate
+from rollmill.compiler.front.types import NONE, Value, known
 
 OPERATORS: dict[type, Any] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},

@@ -5,22 +5,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
-from rollmill.usercode.native import rows
-from rollmill.usercode.native.assembly import NotConstantError
-from rollmill.usercode.native.branches import either
-from rollmill.usercode.native.containers import (
+from rollmill.compiler.front import lists
+from rollmill.compiler.front.assembly import NotConstantError
+from rollmill.compiler.front.branches import either
+from rollmill.compiler.front.containers import (
     get_item,
     iterate,
     length,
     make_tuple,
     settled_length,
 )
-from rollmill.usercode.native.context import Consumer, Context, Frame, Lazy
-from rollmill.usercode.native.kinds import Fields, Known, Tuple, Value, known, python_type
-from rollmill.usercode.native.memory import pack_tuple
-from rollmill.usercode.native.operators import truth
-from rollmill.usercode.native.scopes import forget
-from rollmill.usercode.native.tabulating import displayed, is_constant, tabulate
+from rollmill.compiler.front.context import Consumer, Context, Frame, Lazy
+from rollmill.compiler.front.memory import pack_tuple
+from rollmill.compiler.front.operators import truth
+from rollmill.compiler.front.scopes import forget
+from rollmill.compiler.front.tabulating import displayed, is_constant, tabulate
+from rollmill.compiler.front.types import Fields, Known, Tuple, Value, known, python_type
 
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
@@ -49,14 +49,14 @@ def items_of(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
 def row_display(t: Context, node: ast.Tuple | ast.List | ast.Set) -> Value:
     make = _MAKERS[type(node)]
     if any(isinstance(each, ast.Starred) for each in node.elts):
-        row = rows.list_of(t, [])
+        row = lists.list_of(t, [])
         for each in node.elts:
             source = each.value if isinstance(each, ast.Starred) else each
             t.library((list, "append" if source is each else "extend"), row, t.evaluate(source))
         return row if make is list else t.library(make, row)
     items = items_of(t, node.elts)
     if make is list and not all(item.is_known for item in items):
-        return rows.list_of(t, items)
+        return lists.list_of(t, items)
     return _made(t, make, make_tuple(t, items))
 
 

@@ -10,11 +10,24 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.usercode.native import rows
-from rollmill.usercode.native.assembly import NotConstantError
-from rollmill.usercode.native.branches import convert, spread
-from rollmill.usercode.native.context import Consumer, Context, Lazy
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front import lists
+from rollmill.compiler.front.assembly import NotConstantError
+from rollmill.compiler.front.branches import convert, spread
+from rollmill.compiler.front.context import Consumer, Context, Lazy
+from rollmill.compiler.front.loops import count_up
+from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
+from rollmill.compiler.front.numbers import Whole, as_whole, extreme, within
+from rollmill.compiler.front.tabulating import (
+    MAPPINGS,
+    MOST_ENTRIES,
+    SEQUENCES,
+    VIEWS,
+    constants_in,
+    entries_for,
+    is_constant,
+    tabulate,
+)
+from rollmill.compiler.front.types import (
     Fields,
     Int,
     List,
@@ -25,19 +38,6 @@ from rollmill.usercode.native.kinds import (
     known,
     python_type,
     value_of,
-)
-from rollmill.usercode.native.loops import count_up
-from rollmill.usercode.native.memory import pack_tuple, unpack_tuple
-from rollmill.usercode.native.numbers import Whole, as_whole, extreme, within
-from rollmill.usercode.native.tabulating import (
-    MAPPINGS,
-    MOST_ENTRIES,
-    SEQUENCES,
-    VIEWS,
-    constants_in,
-    entries_for,
-    is_constant,
-    tabulate,
 )
 
 # Python gives each of these its own slot in even the smallest set, so they come out ascending.
@@ -68,7 +68,7 @@ def length(t: Context, container: Value) -> Value:
             return t.call(known(method), value)
         match value.kind:
             case List() | Run():
-                return rows.length_of(t, value)
+                return lists.length_of(t, value)
             case Tuple(items, None) | Fields(keys=items):
                 return known(len(items))
         if not (is_constant(value) or _is_enum(value)):
@@ -98,7 +98,7 @@ def _get_item(t: Context, container: Value, index: Value) -> Value:
     if method := record_method(container, "__getitem__"):
         return t.call(known(method), container, index)
     if isinstance(kind, List | Run):
-        return rows.item_at(t, container, place_in(t, container, index))
+        return lists.item_at(t, container, place_in(t, container, index))
     if is_tuple(container):
         return _picked(t, container, index)
     if isinstance(kind, Fields) and index.kind in kind.keys:
@@ -129,7 +129,7 @@ def set_item(t: Context, container: Value, index: Value, item: Value) -> None:
         if method := record_method(container, "__setitem__"):
             t.call(known(method), container, index, item)
         elif isinstance(container.kind, List):
-            rows.put(t, container, place_in(t, container, index), item)
+            lists.put(t, container, place_in(t, container, index), item)
         else:
             t.refuse("changes a constant or a", container)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     blank,
     greater,
     holds_wholes,
@@ -14,8 +14,8 @@ from rollmill.usercode.native.intrinsics import (
     stands_for,
     within,
 )
-from rollmill.usercode.native.prelude.iteration import any_order, as_list
-from rollmill.usercode.native.prelude.lists import are_alike
+from rollmill.compiler.prelude.iteration import any_order, as_list
+from rollmill.compiler.prelude.lists import are_alike
 
 _MOST_IN_NETWORK = 12
 _FEW_VALUES = 64

@@ -8,10 +8,10 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rollmill.usercode.native.context import RAISES, Context
-from rollmill.usercode.native.facts import family_of_constant
-from rollmill.usercode.native.kinds import LIMIT, Bool, Float, Int, Value, known, value_of
-from rollmill.usercode.native.memory import speller
+from rollmill.compiler.front.context import RAISES, Context
+from rollmill.compiler.front.inference import family_of_constant
+from rollmill.compiler.front.memory import speller
+from rollmill.compiler.front.types import LIMIT, Bool, Float, Int, Value, known, value_of
 
 TOO_LARGE = "works with whole numbers past 2**61"
 # Steps of this size go unchecked: no call has the fuel to add up LIMIT of them.

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from rollmill.usercode.native.intrinsics import (
+from rollmill.compiler.front.intrinsics import (
     blank,
     fields_in,
     frozen,
@@ -20,8 +20,8 @@ from rollmill.usercode.native.intrinsics import (
     stands_for,
     whole,
 )
-from rollmill.usercode.native.prelude import texts
-from rollmill.usercode.native.prelude.iteration import as_list
+from rollmill.compiler.prelude import texts
+from rollmill.compiler.prelude.iteration import as_list
 
 
 def are_alike(one: Any, other: Any) -> bool:

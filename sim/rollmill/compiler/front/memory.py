@@ -4,10 +4,10 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rollmill.usercode.native.assembly import ARENA_BYTES
-from rollmill.usercode.native.context import Context
-from rollmill.usercode.native.facts import family_of, family_of_constant
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.assembly import ARENA_BYTES
+from rollmill.compiler.front.context import Context
+from rollmill.compiler.front.inference import family_of, family_of_constant
+from rollmill.compiler.front.types import (
     MOST_ITEMS,
     RUN,
     Bool,

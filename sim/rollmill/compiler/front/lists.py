@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from rollmill.usercode.native.branches import convert
-from rollmill.usercode.native.context import RAISES, Context
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.branches import convert
+from rollmill.compiler.front.context import RAISES, Context
+from rollmill.compiler.front.memory import allocate, load, pack_run, size_of, store, unpack_run
+from rollmill.compiler.front.numbers import Whole, as_whole
+from rollmill.compiler.front.types import (
     MOST_ITEMS,
     NONE,
     RUN,
@@ -19,8 +21,6 @@ from rollmill.usercode.native.kinds import (
     stored_type,
     value_of,
 )
-from rollmill.usercode.native.memory import allocate, load, pack_run, size_of, store, unpack_run
-from rollmill.usercode.native.numbers import Whole, as_whole
 
 # A run and its capacity.
 _HEADER = f"{{{RUN}, i64}}"

@@ -5,10 +5,22 @@ from contextlib import suppress
 from functools import partial, reduce
 from typing import TypeAlias
 
-from rollmill.usercode.native.assembly import UNPREDICTABLE
-from rollmill.usercode.native.context import Context, Edge, UnreachableError
-from rollmill.usercode.native.facts import UnsupportedError, Variable, family_of
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.assembly import UNPREDICTABLE
+from rollmill.compiler.front.context import Context, Edge, UnreachableError
+from rollmill.compiler.front.inference import UnsupportedError, Variable, family_of
+from rollmill.compiler.front.memory import (
+    allocate,
+    field_of,
+    load,
+    pack_run,
+    pack_tuple,
+    speller,
+    store,
+    table_of,
+    unpack_run,
+    unpack_tuple,
+)
+from rollmill.compiler.front.types import (
     UNBOUND,
     Fields,
     Int,
@@ -22,18 +34,6 @@ from rollmill.usercode.native.kinds import (
     llvm_type,
     stored_type,
     value_of,
-)
-from rollmill.usercode.native.memory import (
-    allocate,
-    field_of,
-    load,
-    pack_run,
-    pack_tuple,
-    speller,
-    store,
-    table_of,
-    unpack_run,
-    unpack_tuple,
 )
 
 Writer: TypeAlias = Callable[[], Value | None]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from rollmill.usercode.native.intrinsics import blank, frozen, is_fixed, put, refuse
+from rollmill.compiler.front.intrinsics import blank, frozen, is_fixed, put, refuse
 
 _LETTER_BITS = 7
 _MOST_PACKED = 8

@@ -14,9 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.usercode.native.assembly import TooLargeError
-from rollmill.usercode.native.context import LIBRARY, RAISES, Context
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.assembly import TooLargeError
+from rollmill.compiler.front.context import LIBRARY, RAISES, Context
+from rollmill.compiler.front.lists import item_at
+from rollmill.compiler.front.memory import load, table_of, unpack_tuple
+from rollmill.compiler.front.numbers import as_whole, within
+from rollmill.compiler.front.types import (
     Bool,
     Int,
     Kind,
@@ -29,9 +32,6 @@ from rollmill.usercode.native.kinds import (
     known,
     value_of,
 )
-from rollmill.usercode.native.memory import load, table_of, unpack_tuple
-from rollmill.usercode.native.numbers import as_whole, within
-from rollmill.usercode.native.rows import item_at
 
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 MAPPINGS = (dict, Counter, OrderedDict, MappingProxyType)

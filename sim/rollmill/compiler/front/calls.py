@@ -10,12 +10,21 @@ from functools import partial
 from types import BuiltinMethodType, FunctionType, MethodDescriptorType
 from typing import Any
 
-from rollmill.usercode.native.branches import spread, switch
-from rollmill.usercode.native.containers import is_ordered_set, look_up, record_method
-from rollmill.usercode.native.context import LIBRARY, Context, Intrinsic
-from rollmill.usercode.native.facts import members_of
-from rollmill.usercode.native.functions import Function, function_of, inline, is_prelude
-from rollmill.usercode.native.kinds import (
+from rollmill.compiler.front.branches import spread, switch
+from rollmill.compiler.front.containers import is_ordered_set, look_up, record_method
+from rollmill.compiler.front.context import LIBRARY, Context, Intrinsic
+from rollmill.compiler.front.functions import Function, function_of, inline, is_prelude
+from rollmill.compiler.front.inference import members_of
+from rollmill.compiler.front.memory import field_of, pack_tuple
+from rollmill.compiler.front.tabulating import (
+    VIEWS,
+    constants_in,
+    displayed,
+    is_constant,
+    is_plain,
+    tabulate,
+)
+from rollmill.compiler.front.types import (
     Fields,
     Kind,
     OneOf,
@@ -24,15 +33,6 @@ from rollmill.usercode.native.kinds import (
     Value,
     known,
     python_type,
-)
-from rollmill.usercode.native.memory import field_of, pack_tuple
-from rollmill.usercode.native.tabulating import (
-    VIEWS,
-    constants_in,
-    displayed,
-    is_constant,
-    is_plain,
-    tabulate,
 )
 from rollmill.usercode.sources import is_own
 

@@ -1,0 +1,1 @@
+"""The front end: from Python's syntax trees to the IR."""
