@@ -26,6 +26,14 @@ def evaluate(text, **let):
         ("comb(3, 5) + comb(3, -1)", 0),
         ("sqrt(4 / 9)", F(2, 3)),
         ("1e-30 * 10**30", 1),
+        ("binomial(52, 5) * Symbol('rolls')", 7_796_880),
+        ("6 * harmonic(6) + harmonic(2, 2)", F(147, 10) + F(5, 4)),
+        ("Sum((-1)**k / factorial(k), (k, 0, rolls + 1))", F(9, 24)),
+        ("sum(sum(j for j in range(k)) for k in range(2, 6))", 1 + 3 + 6 + 10),
+        ("sum(k, (k, 5, 4))", 0),
+        # The tenth Lucas number, and the tenth Perrin number.
+        ("RootSum(x**2 - x - 1, Lambda(x, x**10))", 123),
+        ("RootSum(2*x**3 - 2*x - 2, Lambda(x, -x**(rolls + 7)/2))", F(-17, 2)),
     ],
 )
 def test_formulas_are_exact(text, value):
@@ -35,6 +43,15 @@ def test_formulas_are_exact(text, value):
 def test_only_irrational_roots_are_approximate():
     assert evaluate("sqrt(2)") == (pytest.approx(2**0.5, rel=1e-15), True)
     assert evaluate("8 ** (1/3)") == (pytest.approx(2, rel=1e-12), True)
+
+
+def test_roots_that_cancel_leave_nothing_and_large_powers_of_them_keep_their_digits():
+    assert evaluate("(1 + sqrt(5)) * (1 - sqrt(5)) + 4")[0] == 0
+    before, fibonacci = 0, 1
+    for _ in range(1999):
+        before, fibonacci = fibonacci, before + fibonacci
+    value, _ = evaluate("(((1 + sqrt(5))/2)**2000 - ((1 - sqrt(5))/2)**2000) / sqrt(5)")
+    assert abs(value / fibonacci - 1) < 1e-30
 
 
 def test_definitions_keep_their_case_and_come_in_any_order():
@@ -56,6 +73,10 @@ def test_definitions_keep_their_case_and_come_in_any_order():
             "sqrt(-1)",
             "comb(1.5, 1)",
         ),
+        *("sum(k, (k, 1, 10**9))", "sum(sum(1, (j, 1, 999)), (k, 1, 999))", "harmonic(10**9)"),
+        *("sum(1, 2)", "sum(k, (k, 1, 1.5))", "sum(k for k in [1])", "(sqrt(2) + 1)**10**9"),
+        *("RootSum(x**999, Lambda(x, x))", "RootSum(x**2 - 3, Lambda(x, x**10**9))"),
+        *("RootSum(1, Lambda(x, x))", "RootSum(x**2 - 3, Lambda(x, sqrt(x)))", "RootSum(x)"),
         *("__import__('os')", "(1).real", "[1][0]", "lambda: 1", "True", "'1'", "2(3)", "x", "1j"),
     ],
     ids=lambda text: text[:20],

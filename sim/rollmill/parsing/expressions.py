@@ -31,3 +31,7 @@ def parse_expression(text: str) -> ast.expr:
     if level:
         raise ConfigError(f"{quoted(text)} is nested more than {DEEPEST_EXPRESSION} deep")
     return tree
+
+
+def names_in(tree: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
