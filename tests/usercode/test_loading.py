@@ -103,3 +103,12 @@ def test_a_file_cannot_move_the_working_directory(here, text):
     put("sub/s.py", text.format("import os; os.chdir(os.path.dirname(__file__)); LEAST = 6"))
     assert answers("sub/s.py:keep") == [expected(6)]
     assert Path.cwd() == here
+
+
+@pytest.mark.parametrize(
+    ("first_line", "encoding"),
+    [("", "utf-8-sig"), ("", "utf-16"), ("# coding: latin-1", "latin-1")],
+)
+def test_a_python_file_may_be_in_any_unicode_or_name_its_encoding(tmp_path, first_line, encoding):
+    (tmp_path / "saved.py").write_bytes(f"{first_line}\r\nNAME = 'yö'\r\n".encode(encoding))
+    assert load_file(tmp_path / "saved.py").NAME == "yö"

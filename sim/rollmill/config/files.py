@@ -12,7 +12,7 @@ from rollmill._errors import ConfigError, located
 from rollmill._paths import bundled
 from rollmill.games import function_name, game_file, game_names
 from rollmill.parsing.names import canonical, quoted, unknown
-from rollmill.parsing.text_files import decode_text, read_start
+from rollmill.parsing.text_files import read_text_file
 
 LARGEST_FILE = 2_000_000
 Target = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any]
@@ -64,10 +64,8 @@ def find_source(target: Target) -> Source:
 
 def _read_file(path: Path, label: str) -> Source:
     with located(label):
-        content = read_start(path, LARGEST_FILE + 1)
-        if len(content) > LARGEST_FILE:
-            raise ConfigError(f"a config may have {LARGEST_FILE:,} bytes; use a sweep or split it")
-        text = decode_text(content)
+        too_large = f"a config may have {LARGEST_FILE:,} bytes; use a sweep or split it"
+        text = read_text_file(path, LARGEST_FILE, too_large)
         return Source(path.stem, parse_toml(text), path.absolute().parent, label, text)
 
 

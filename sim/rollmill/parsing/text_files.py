@@ -1,37 +1,33 @@
-"""Text files, however an editor saved them."""
+"""The one place where the bytes of a user's file become text.
 
-import codecs
-import re
+A file is Unicode: UTF-8, UTF-16 or UTF-32, with or without a byte-order mark. The standard library
+tells these apart by their first four bytes. Older encodings can only be guessed, so none is tried.
+"""
+
+import io
+import json
 from pathlib import Path
 
 from rollmill._errors import ConfigError
 
 
-def read_start(path: Path, size: int) -> bytes:
-    """Return at most `size` bytes, so that a file that is too large is refused unread."""
+def as_text(file: "io.BufferedReader", errors: str = "strict") -> io.TextIOWrapper:
+    """Read an open file as text, in which every line ends with a line feed."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors)
+
+
+def read_text_file(path: Path, largest: int, too_large: str) -> str:
+    """Return a file's text. Past `largest` bytes, refuse it unread with the message `too_large`."""
     try:
         with path.open("rb") as file:
-            return file.read(size)
+            content = file.read(largest + 1)
     except OSError as error:
         raise ConfigError(f"cannot read it: {error.strerror}") from None
-
-
-def decode_text(content: bytes, fallback: str | None = None) -> str:
-    """Decode any form of Unicode, or else by `fallback`, and make all line ends alike."""
-    if content[:4] in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE):
-        encoding = "utf-32"
-    elif content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        encoding = "utf-16"
-    elif b"\0" in content[:2]:
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
-    else:
-        encoding = "utf-8"
+    if len(content) > largest:
+        raise ConfigError(too_large)
     try:
-        text = content.decode(encoding)
+        return as_text(io.BufferedReader(io.BytesIO(content))).read().lstrip("\ufeff")
     except UnicodeDecodeError as error:
-        if fallback is None or encoding != "utf-8":
-            line = content.count(b"\n", 0, error.start) + 1
-            problem = f"line {line}: not valid {encoding.upper()}; save it as UTF-8"
-            raise ConfigError(problem) from None
-        text = content.decode(fallback, errors="replace")
-    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
+        line = error.object[: error.start].count(b"\n") + 1
+        encoding = error.encoding.upper()
+        raise ConfigError(f"line {line}: not valid {encoding}; save it as UTF-8") from None

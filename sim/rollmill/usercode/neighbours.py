@@ -15,6 +15,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from rollmill.parsing.text_files import as_text
 from rollmill.usercode.libraries import is_library
 
 # A neighbour with one of these names does not hide the real one.
@@ -117,11 +118,11 @@ class Loader(machinery.SourceFileLoader):
     text = ""
 
     def get_code(self, fullname: str | None) -> CodeType:
-        source = Path(self.path).read_bytes()
-        utf16 = source[:2] in (b"\xff\xfe", b"\xfe\xff")
-        content = source.decode("utf-16").replace("\r\n", "\n") if utf16 else source
-        code = compile(content, self.path, "exec", dont_inherit=True)
-        self.text = content if isinstance(content, str) else util.decode_source(content)
+        # Bytes that are not Unicode reach Python unchanged, since a `# coding` line may name them.
+        with as_text(Path(self.path).open("rb"), "surrogateescape") as file:
+            source = file.read().encode(errors="surrogateescape")
+        code = compile(source, self.path, "exec", dont_inherit=True)
+        self.text = util.decode_source(source)
         return code
 
     def exec_module(self, module: ModuleType) -> None:

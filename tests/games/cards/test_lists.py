@@ -144,7 +144,7 @@ def test_a_pokemon_list_adds_up_printings(tmp_path):
     assert main_deck(POKEMON) == {"Pikachu ex": 5, "Boss's Orders": 4, "Basic {L} Energy": 11}
     assert group_sizes(POKEMON) == {"pokemon": 5, "trainer": 4, "energie": 11}
     events = {"n": "count(Pokemon | Basic {L} Energy)"}
-    setup = from_file(tmp_path, POKEMON.encode("cp1252"), draw=1, events=events)
+    setup = from_file(tmp_path, POKEMON, draw=1, events=events)
     assert setup.exact()["n"] == [Fraction(4, 20), Fraction(16, 20)]
     assert len(setup.notes) == 1
 
@@ -277,6 +277,7 @@ BOMB = '<!DOCTYPE d [<!ENTITY a "Shock">]>\n<Deck><Cards Quantity="9" Name="&a;"
         ("4 Shock\n2 Shock\0", "line 2: cannot read"),
         ("4 Mew ex MEW 151 foil", 'line 1: cannot read "foil" after "Mew ex MEW 151"'),
         ("Pokémon: 3\n1 Mew\n1 Abra\n1 Mew MEW 151 holo", "line 4: cannot read"),
+        (POKEMON.encode("cp1252"), "line 1: not valid UTF-8; save it as UTF-8"),
         ("4 Shock\n-1 Opt", "line 2: cannot read"),
         ("4 Shock\n1.5 Opt", "line 2: cannot read"),
         ("4 Shock\n4 Opt\n4", "line 3: cannot read"),

@@ -8,17 +8,14 @@ from rollmill.games.cards.lists.doubts import doubts
 from rollmill.games.cards.lists.entries import DeckList
 from rollmill.games.cards.lists.exports import is_ydk, read_dek, read_ydk
 from rollmill.games.cards.lists.sections import read_text
-from rollmill.parsing.text_files import decode_text, read_start
+from rollmill.parsing.text_files import read_text_file
 
 LARGEST_FILE = 1_000_000
 
 
 def read_list_file(path: Path) -> DeckList:
-    content = read_start(path, LARGEST_FILE + 1)
-    if len(content) > LARGEST_FILE:
-        raise ConfigError(f"a deck list may have {LARGEST_FILE:,} bytes at most")
-    # Older Windows programs save accents in this encoding.
-    return read_deck_list(decode_text(content, fallback="cp1252"))
+    too_large = f"a deck list may have {LARGEST_FILE:,} bytes at most"
+    return read_deck_list(read_text_file(path, LARGEST_FILE, too_large))
 
 
 # Every cell of a sweep reads the same list.
