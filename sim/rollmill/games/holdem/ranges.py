@@ -25,6 +25,8 @@ _WEIGHT_PLACES = 9
 _ACE = len(RANK_LETTERS) - 1
 _ANY = ("random", "any", "xx", "*", "100%")
 _CLASS = re.compile(r"([2-9TJQKA])([2-9TJQKA])([SO]?)")
+# Letters that stand for suits: AxKx is suited, and AxKy is offsuit.
+_SUIT_VARIABLES = re.compile(r"([2-9TJQKA])([W-Z])([2-9TJQKA])([W-Z])")
 _TOKEN = re.compile(r"\[/?[^\[\]]*\]|[^\s,;\[\]]+|[\[\]]")
 _EXAMPLES = "write hands as in AsKh, AKs, AKo, QQ, 77+, ATs+, 99-22, AQo:0.75 or random"
 
@@ -50,7 +52,7 @@ def card_number(card: Card) -> int:
 
 def read_range(value: object) -> Range:
     if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
-        value = " ".join(value)
+        value = ", ".join(value)
     if isinstance(value, int) and 22 <= value <= 99:
         value = str(value)
     if not isinstance(value, str):
@@ -63,6 +65,7 @@ def _read_text(text: str) -> Range:
     cards = find_cards(text)
     if cards and len(cards) == 2:
         return Range("".join(map(str, cards)), ((_hand_of(cards), 1),))
+    _refuse_loose_cards(text)
     weights: dict[Hand, Fraction] = {}
     notes = []
     for item, weight in _items(text):
@@ -81,6 +84,22 @@ def _read_text(text: str) -> Range:
     return Range(text, hands, tuple(notes))
 
 
+def _refuse_loose_cards(text: str) -> None:
+    """Refuse `9h 9s 4d 6d`, in which nothing shows two hands, though `9h 9s, 4d 6d` is a range."""
+    items = [item.strip() for item in re.split("[,;]", text)]
+    for run in [text] if all(map(_is_one_card, items)) else items:
+        cards = find_cards(run) or []
+        if len(cards) > 2 and any(map(_is_one_card, re.split("[ ,;]", run))):
+            raise ConfigError(
+                f"a hand has two cards, and {quoted(run)} has {len(cards)}. Omaha is not dealt; "
+                "for a range of several hands, write them as in AsKh,QdQc"
+            )
+
+
+def _is_one_card(text: str) -> bool:
+    return len(find_cards(text) or ()) == 1
+
+
 def _items(text: str) -> Iterator[tuple[str, Fraction]]:
     """Yield each item with its weight. Two lone cards in a row are one item."""
     if comma := re.search(r"[^\s,]*: ?0,\d+(?![^\s,])", text):
@@ -93,11 +112,11 @@ def _items(text: str) -> Iterator[tuple[str, Fraction]]:
     for token in _TOKEN.findall(joined):
         if token.startswith("["):
             tag = _next_tag(token, tag)
-        elif not lone and len(find_cards(token) or ()) == 1:
+        elif not lone and _is_one_card(token):
             lone = token
         else:
             item, mark, typed = re.split("([:@]|$)", token, maxsplit=1)
-            if lone and len(find_cards(item) or ()) != 1:
+            if lone and not _is_one_card(item):
                 break
             default = Fraction(1) if tag is None else tag
             yield lone + item, _weight(typed, mark == "@", token) if mark else default
@@ -174,7 +193,11 @@ def _classes_of(item: str) -> list[_Class]:
 
 
 def _find_class(text: str) -> _Class | None:
-    match = _CLASS.fullmatch(text.upper().replace("10", "T"))
+    plain = text.upper().replace("10", "T")
+    if named := _SUIT_VARIABLES.fullmatch(plain):
+        one, suit, other, other_suit = named.groups()
+        plain = one + other + ("S" if suit == other_suit else "O" * (one != other))
+    match = _CLASS.fullmatch(plain)
     if not match:
         return None
     low, high = sorted(map(RANK_LETTERS.index, match.group(1, 2)))
