@@ -70,7 +70,7 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, counted_share: float) 
                 float(math.ceil(trials / counted_share)) if trials and known else None
             )
     if row["verdict"] == REFUTED:
-        hints = _hint(claim, reading, truth), estimator.excuse(claimed)
+        hints = claim.hint or _hint(claim, reading, truth), estimator.excuse(claimed)
         row["hint"] = "; ".join(filter(None, hints)) or None
     return row
 

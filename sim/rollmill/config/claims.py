@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from rollmill.config.experiments import Experiment, Prepared
 from rollmill.config.model import CHANCE, DUEL, FLOAT_TOLERANCE, MOST_TRIALS, Claim, Question
 from rollmill.config.outcomes import find_metric
 from rollmill.config.questions import chance_of, outcome_question, read_question, statistic_of
+from rollmill.config.variants import variant_hint
 from rollmill.config.where import Where
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Setup
@@ -92,6 +94,10 @@ class ClaimReader:
         return any(name.lower() == "outcome" for name in seen - self.definitions.keys())
 
     def claims_about(self, cell: Prepared) -> list[Claim]:
+        claims = self._claims_about(cell)
+        return [replace(each, hint=variant_hint(each, cell.setup)) for each in claims]
+
+    def _claims_about(self, cell: Prepared) -> list[Claim]:
         setup, numbers = cell.setup, cell.entry.params | cell.entry.swept
         given = {
             re.sub(r"[-. ]", "_", key): read_number(value)

@@ -80,6 +80,8 @@ class Claim:
     readings: tuple[Reading, ...]
     # Hits and trials, if the claim is a count from real play.
     sample: tuple[int, int] | None = None
+    # What to say if it is refuted, where it is right for a variant of the game.
+    hint: str | None = None
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,10 @@ class Setup(ABC):
         self.batch_trials = max(2**12, 2 ** int(5e7 / nanoseconds).bit_length() // 2)
         self.default_trials = min(10**8, 10 ** (len(str(int(2e10 / nanoseconds))) - 1))
 
+    def variants(self) -> Mapping[str, "Setup"]:
+        """Return games that published figures mix up with this one, by the setting of each."""
+        return {}
+
     def trials_within(self, seconds: float) -> int:
         """Return how many trials fit a time limit, if that is fewer than a batch."""
         return self.batch_trials

@@ -1,6 +1,6 @@
 from collections import Counter
 from fractions import Fraction
-from itertools import permutations
+from itertools import permutations, product
 from math import comb
 
 import icepool
@@ -11,21 +11,42 @@ from helpers import chances, prepare, recorded, shares
 from rollmill import ConfigError
 
 
-def first_tier(tiers, *matches):
-    fits = (
-        tier for tier in tiers if matches[: tier.count("+") + 1] == tuple(map(int, tier.split("+")))
-    )
-    return next(fits, "none")
+def first_tier(tiers, main, bonus):
+    for tier in tiers:
+        needed = [*map(int, tier.split("+")), 0]
+        if main == needed[0] and bonus >= needed[1]:
+            return tier
+    return "none"
 
 
-def test_bonus_balls_match_brute_force():
-    tiers = ["3", "2+1", "2", "0+2"]
+@pytest.mark.parametrize("tiers", [["3", "2+1", "2", "0+2"], ["2+0", "1+1", "1", "0+1"]])
+def test_bonus_balls_match_brute_force(tiers):
     ways = Counter(
         first_tier(tiers, sum(ball < 3 for ball in balls[:3]), sum(ball < 3 for ball in balls[3:]))
         for balls in permutations(range(8), 5)
     )
     pools = [{"size": 8, "pick": 3, "bonus": 2}]
     assert chances("lottery", "tier", pools=pools, tiers=tiers) == shares(ways)
+
+
+def test_a_tier_with_one_bonus_ball_is_won_with_either_or_both():
+    figures = {"5+1": "1 in 29,602", "5": "1 in 3,430", "3+1": "1 in 87"}
+    experiment = {
+        "game": "lottery",
+        "pools": [{"size": 45, "pick": 7, "bonus": 2}],
+        "tiers": ["7", "6+1", "6", "5+1", "5", "4", "3+1"],
+        "claim": [{"outcome": tier, "value": value} for tier, value in figures.items()],
+    }
+    run = rollmill.run({"experiment": [experiment]}, trials=1e6)
+    assert list(run.claims.verdict) == ["holds"] * 3
+    # Counts that were saved under this id gave a ticket with both balls a lower tier.
+    assert run.results.cell[0] != "0fa3be84f9cd07bd"
+
+
+def test_a_tier_with_more_bonus_balls_wins_wherever_it_is_listed():
+    assert chances("lottery", "tier", tiers=["6+0", "6+1"]) == chances(
+        "lottery", "tier", tiers=["6+1", "6+0"]
+    )
 
 
 def test_keno_matches_icepool():
@@ -49,13 +70,40 @@ def test_prizes_give_return_to_player_and_house_edge():
     assert "return to player 75%" in repr(run)
 
 
-def test_uk_lotto_says_that_it_is_one_round_of_two():
-    no_prize = chances("lottery", "tier", preset="uk-lotto")["none"]
-    one, two = (f"{float(1 / (1 - no_prize**rounds)):.2f}" for rounds in (1, 2))
-    (note,) = prepare("lottery", preset="uk-lotto").notes
-    assert no_prize == Fraction(comb(53, 6) + 6 * comb(53, 5), comb(59, 6))
-    assert f"1 in {two}, not 1 in {one}" in note
-    assert prepare("lottery").notes == ()
+def test_a_uk_lotto_line_plays_two_rounds():
+    no_prize = Fraction(comb(53, 6) + 6 * comb(53, 5), comb(59, 6))
+    assert chances("lottery", "tier", preset="uk-lotto")["none"] == no_prize**2
+    assert chances("lottery", "tier", preset="uk-lotto", rounds=1)["none"] == no_prize
+    one, two = (prepare("lottery", preset="uk-lotto", rounds=rounds) for rounds in (1, None))
+    assert one.identity != two.identity
+
+
+def test_a_figure_for_one_round_gets_a_hint(tmp_path):
+    claims = [
+        {"ask": "tier != none", "value": "1 in 4.9"},
+        {"outcome": "6", "value": "1 in 45,057,474"},
+        {"ask": "tier != none", "value": "1 in 9.3"},
+        {"ask": "tier != none", "value": "1 in 20"},
+    ]
+    config = {"experiment": [{"game": "lottery", "preset": "uk-lotto", "claim": claims}]}
+    judged = rollmill.run(config, trials=1e5, out=tmp_path).claims
+    assert list(judged.verdict) == ["holds", "refuted", "refuted", "refuted"]
+    assert ["rounds = 1" in str(hint) for hint in judged.hint] == [False, True, True, False]
+
+
+@pytest.mark.parametrize("consolation", [0, 1])
+def test_rounds_keep_the_best_tier_and_add_up_the_prizes(tmp_path, consolation):
+    paid = {"2": 12, "1": 5, "none": consolation}
+    params = {"pools": [{"size": 5, "pick": 2}], "tiers": [2, 1], "prizes": paid, "rounds": 3}
+    tickets = list(product(["2", *["1"] * 6, *["none"] * 3], repeat=3))
+    best = Counter(min(won, key=list(paid).index) for won in tickets)
+    totals = Counter(sum(map(paid.get, won)) for won in tickets)
+    assert chances("lottery", "tier", **params) == shares(best)
+    assert chances("lottery", "payout", **params) == shares(totals)
+    for row in recorded(tmp_path, "lottery", **params):
+        won = [str(sum(matched) or "none") for matched in row["matched"]]
+        assert row["tier"] == min(won, key=list(paid).index)
+        assert float(row["payout"]) == sum(map(paid.get, won))
 
 
 def test_chances_count_tickets():
@@ -83,6 +131,8 @@ def test_recorded_balls_give_the_recorded_tier(tmp_path, preset, main):
         ({"tiers": ["6", "6+1"]}, "earlier tier"),
         ({"tiers": ["six"]}, "expected a tier"),
         ({"prizes": {"2": 5}}, 'unknown tier "2"'),
+        ({"rounds": 0}, "rounds"),
+        ({"rounds": 100, "prizes": {"7": 1e6, "6+1": 10_007, "5": 53, "4": 1}}, "different totals"),
         ({"price": 1}, "needs prizes"),
         ({"pools": [{"size": 9, "pick": 2}]}, "needs tiers"),
         ({"preset": "uk-lotto", "pools": [{"size": 9, "pick": 2}]}, "not both"),

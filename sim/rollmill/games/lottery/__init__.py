@@ -1,23 +1,24 @@
-"""One ticket in one draw of a lottery or keno."""
+"""One ticket of a lottery or keno."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from fractions import Fraction
 from math import comb, prod
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from rollmill._errors import ConfigError, at_key, key_error, located
 from rollmill.games.lottery import rules
-from rollmill.games.lottery.exact import result_chance
+from rollmill.games.lottery.exact import chances_after, result_chance
+from rollmill.games.lottery.rounds import best_tier, total_payout
 from rollmill.games.metrics import Metric
-from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records
-from rollmill.games.parameters import Parameters, one_of, reader
+from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records, Setup
+from rollmill.games.parameters import OPTIONAL, Parameters, one_of, reader, whole
 from rollmill.parsing.names import canonical, quoted, unknown
 from rollmill.parsing.numbers import plain_number, read_number
-from rollmill.sampling.blocks import blocks_to_record
+from rollmill.sampling.blocks import BLOCK, blocks_to_record
 from rollmill.sampling.streams import Stream
 
 _LARGEST_AMOUNT = 10**18
@@ -61,30 +62,45 @@ class LotteryParameters(Parameters):
     price: Annotated[Fraction | None, reader(_read_amount)] = Field(
         None, description="A ticket's price, for return to player and house edge"
     )
+    rounds: Annotated[int | None, whole(1, rules.MOST_ROUNDS), OPTIONAL] = Field(
+        None, description="Independent draws that the ticket plays: 2 for uk-lotto, or else 1"
+    )
 
 
 class Lottery(ListedSetup):
     def __init__(self, parameters: LotteryParameters) -> None:
+        self.parameters = parameters
         self.pools, tiers = _pools_and_tiers(parameters)
+        preset = {} if parameters.pools else {"preset": parameters.preset}
+        self.rounds = parameters.rounds or _usual_rounds(parameters)
+        self.balls = sum(sum(pool.parts) for pool in self.pools)
+        if self.rounds * self.balls > rules.MOST_BALLS:
+            raise key_error("rounds", f"all rounds together may draw {rules.MOST_BALLS:,} balls")
         with at_key("tiers"):
-            tier_of = rules.assign_tiers(self.pools, tiers)
+            self.tier_of = rules.assign_tiers(self.pools, tiers)
         self.metrics = (Metric("tier", (*tiers, rules.NO_TIER)),)
-        # For each metric, the outcome of each result.
-        self.outcome_of = [tier_of]
+        # For each metric, how the tiers of the rounds make its outcome.
+        self.accumulators = [best_tier(len(tiers) + 1)]
         self.identity = {"pools": list(map(asdict, self.pools)), "tiers": list(tiers)}
         if parameters.prizes is not None:
             self._add_payout(parameters.prizes, parameters.price)
         elif parameters.price is not None:
             raise key_error("price", 'needs prizes too, such as prizes = { "7" = 1e6 }')
-        preset = {} if parameters.pools else {"preset": parameters.preset}
         self.params = preset | self.identity
+        if parameters.rounds or self.rounds > 1:
+            self.params["rounds"] = self.rounds
+        if self.rounds > 1:
+            self.identity["rounds"] = self.rounds
+            payout = ", and its payout is the sum of its prizes" if parameters.prizes else ""
+            self.notes = (f"A ticket plays {self.rounds} rounds. Its tier is its best{payout}.",)
+        if rules.wins_with_matches_to_spare(self.pools, tiers, self.tier_of):
+            # The tiers' names do not say this, and it changes the counts.
+            self.identity["spare_matches_win"] = True
         self.headlines = _headlines(tiers[0], pays=parameters.prizes is not None)
-        if parameters.pools is None and parameters.preset in rules.PRESET_NOTES:
-            self.notes = (rules.PRESET_NOTES[parameters.preset],)
-        # Whatever is drawn, each chance counts some of the possible tickets.
+        # Whatever is drawn in one round, each chance counts some of the possible tickets.
         tickets = prod(comb(pool.size, pool.pick) for pool in self.pools)
-        self.cases = tickets if tickets <= _MOST_TICKETS else None
-        self.pace(1 + sum(sum(pool.parts) for pool in self.pools) / 4)
+        self.cases = tickets if tickets <= _MOST_TICKETS and self.rounds == 1 else None
+        self.pace(self.rounds * (1 + self.balls / 4))
 
     def _add_payout(self, prizes: dict[str, Fraction], price: Fraction | None) -> None:
         tiers = self.metrics[0].outcomes
@@ -94,45 +110,67 @@ class Lottery(ListedSetup):
         if price == 0:
             raise key_error("price", "must be above 0")
         paid = [prizes.get(tier, Fraction(0)) for tier in tiers]
-        amounts = tuple(sorted(set(paid)))
-        names = tuple(str(plain_number(amount)) for amount in amounts)
-        self.metrics += (Metric("payout", names, amounts, price),)
-        positions = [amounts.index(amount) for amount in paid]
-        self.outcome_of.append([positions[tier] for tier in self.outcome_of[0]])
+        with at_key("rounds"):
+            totals, accumulator = total_payout(paid, self.rounds)
+        names = tuple(str(plain_number(total)) for total in totals)
+        self.metrics += (Metric("payout", names, tuple(totals), price),)
+        self.accumulators.append(accumulator)
         self.identity["prizes"] = {
             tier: plain_number(amount) for tier, amount in zip(tiers, paid, strict=True) if amount
         }
         if price is not None:
             self.identity["price"] = plain_number(price)
 
-    def _by_outcome(self, by_result: Iterable[Any]) -> dict[str, list[Any]]:
-        sums = {metric.name: [0] * len(metric.outcomes) for metric in self.metrics}
-        for result, amount in enumerate(by_result):
-            for metric, outcome_of in zip(self.metrics, self.outcome_of, strict=True):
-                sums[metric.name][outcome_of[result]] += amount
-        return sums
+    def variants(self) -> Mapping[str, Setup]:
+        if self.rounds == 1:
+            return {}
+        return {"rounds = 1": Lottery(self.parameters.model_copy(update={"rounds": 1}))}
 
     def count(self, stream: Stream, trials: int) -> list[int]:
         from rollmill.games.lottery.kernel import Drum
 
-        sums = self._by_outcome(Drum(self.pools).play(stream, trials).tolist())
-        return [count for counts in sums.values() for count in counts]
+        drum, tier_of = Drum(self.pools), np.array(self.tier_of, np.int16)
+        if self.rounds > 1:
+            counts = drum.play_rounds(stream, trials, self.rounds, tier_of, self.accumulators)
+        else:
+            by_result = drum.play(stream, trials)
+            counts = [np.zeros(len(metric.outcomes), np.int64) for metric in self.metrics]
+            for row, (start, following) in zip(counts, self.accumulators, strict=True):
+                np.add.at(row, following[start, tier_of], by_result)
+        return [int(count) for row in counts for count in row]
 
     def record(self, stream: Stream) -> Iterator[Records]:
         from rollmill.games.lottery.kernel import Drum
 
-        drum = Drum(self.pools)
+        drum, rounds = Drum(self.pools), self.rounds
+        blocks = blocks_to_record(rounds * len(drum.rows))
         while True:
-            matched, results = drum.record(stream, blocks_to_record(len(drum.rows)))
-            yield {"matched": matched} | {
-                metric.name: np.array(outcome_of, np.int16).take(results)
-                for metric, outcome_of in zip(self.metrics, self.outcome_of, strict=True)
-            }
+            matched, results = drum.record(stream, blocks * rounds)
+            # The kernel draws a block for each round in turn.
+            matched = matched.reshape(blocks, rounds, BLOCK, self.balls).swapaxes(1, 2)
+            tiers = np.take(self.tier_of, results).reshape(blocks, rounds, BLOCK).swapaxes(0, 1)
+            shape = (rounds, self.balls) if rounds > 1 else (self.balls,)
+            columns = {"matched": matched.reshape(-1, *shape)}
+            for metric, (start, following) in zip(self.metrics, self.accumulators, strict=True):
+                states = np.full(blocks * BLOCK, start)
+                for won in tiers:
+                    states = following[states, won.ravel()]
+                columns[metric.name] = states
+            yield columns
 
     def exact(self) -> Exact:
-        results = rules.all_results(self.pools)
-        sums = self._by_outcome(result_chance(self.pools, result) for result in results)
-        return {name: list(map(Fraction, chances)) for name, chances in sums.items()}
+        tier_chances = [Fraction(0)] * len(self.metrics[0].outcomes)
+        for result, tier in zip(rules.all_results(self.pools), self.tier_of, strict=True):
+            tier_chances[tier] += result_chance(self.pools, result)
+        return {
+            metric.name: chances_after(self.rounds, accumulator, tier_chances)
+            for metric, accumulator in zip(self.metrics, self.accumulators, strict=True)
+        }
+
+
+def _usual_rounds(given: LotteryParameters) -> int:
+    is_preset = given.pools is None or "preset" in given.model_fields_set
+    return rules.PRESET_ROUNDS.get(given.preset, 1) if is_preset else 1
 
 
 def _headlines(top_tier: str, pays: bool) -> tuple[Headline, ...]:

@@ -1,8 +1,11 @@
 """Lottery odds from the hypergeometric distribution."""
 
+from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
-from math import comb
+from math import comb, lcm
 
+from rollmill.games.lottery.rounds import Accumulator
 from rollmill.games.lottery.rules import Pool, Result
 
 
@@ -19,3 +22,18 @@ def result_chance(pools: tuple[Pool, ...], result: Result) -> Fraction:
             chance *= Fraction(ways, comb(picked + others, balls))
             picked, others = picked - matched, others - (balls - matched)
     return chance
+
+
+def chances_after(
+    rounds: int, accumulator: Accumulator, tier_chances: Sequence[Fraction]
+) -> list[Fraction]:
+    """Return the chance of each of a metric's outcomes, given each tier's chance in one round."""
+    tickets = lcm(*(chance.denominator for chance in tier_chances))
+    winners = [int(chance * tickets) for chance in tier_chances]
+    following, ways = accumulator.following.tolist(), Counter({accumulator.start: 1})
+    for _ in range(rounds):
+        before, ways = ways, Counter()
+        for state, count in before.items():
+            for after, winning in zip(following[state], winners, strict=True):
+                ways[after] += count * winning
+    return [Fraction(ways[state], tickets**rounds) for state in range(len(following))]

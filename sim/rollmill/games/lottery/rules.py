@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from operator import ge
 
 from rollmill._errors import ConfigError, located
 from rollmill.games.parameters import read_list
@@ -13,6 +14,9 @@ from rollmill.parsing.numbers import plain_text, read_whole
 LARGEST_POOL = 30_000
 MOST_DRAWN = 1000
 MOST_RESULTS = 10_000
+MOST_ROUNDS = 100
+# In all the rounds of one ticket.
+MOST_BALLS = 20_000
 NO_TIER = "none"
 
 # The matches in each part of a draw: a pool's main balls, then its bonus balls if it has any.
@@ -42,12 +46,8 @@ PRESETS = {
     "mega-millions": ((Pool(70, 5, 5), Pool(24, 1, 1)), _AMERICAN_TIERS),
     "uk-lotto": ((Pool(59, 6, 6, bonus=1),), "6 5+1 5+0 4 3 2"),
 }
-PRESET_NOTES = {
-    "uk-lotto": (
-        "uk-lotto is one round. Since June 2026 a line is reported to play two independent rounds, "
-        "so a chance p here is 1 - (1 - p)^2 for a line: any prize is 1 in 4.88, not 1 in 9.23."
-    )
-}
+# The draws that one ticket plays, where they are more than one.
+PRESET_ROUNDS = {"uk-lotto": 2}
 
 
 def read_pools(value: object) -> tuple[Pool, ...]:
@@ -92,15 +92,17 @@ def all_results(pools: tuple[Pool, ...]) -> list[Result]:
 
 
 def assign_tiers(pools: tuple[Pool, ...], tiers: tuple[str, ...]) -> list[int]:
-    """Return the position of the first tier that each result meets, or one past the last."""
+    """Return the position of the best tier that each result meets, or one past the last."""
     positions: dict[Result, int] = {}
     for position, tier in enumerate(tiers):
-        if positions.setdefault(tuple(map(int, tier.split("+"))), position) != position:
+        if positions.setdefault(_matches_of(tier), position) != position:
             raise ConfigError(f"the tier {quoted(tier)} is listed twice; keep one")
     assigned, reached = [], set()
     for result in all_results(pools):
-        leads = (result[:length] for length in range(1, len(result) + 1))
-        assigned.append(min(positions.get(lead, len(tiers)) for lead in leads))
+        met = [needed for needed in positions if _meets(result, needed)]
+        # "5+0" gives way to "5+1" even where it is listed first.
+        best = (needed for needed in met if not any(_outdoes(other, needed) for other in met))
+        assigned.append(positions.get(next(best, ()), len(tiers)))
         if _can_happen(pools, result):
             reached.add(assigned[-1])
     for position, tier in enumerate(tiers):
@@ -110,6 +112,31 @@ def assign_tiers(pools: tuple[Pool, ...], tiers: tuple[str, ...]) -> list[int]:
                 "earlier tier takes them all"
             )
     return assigned
+
+
+def wins_with_matches_to_spare(
+    pools: tuple[Pool, ...], tiers: tuple[str, ...], assigned: list[int]
+) -> bool:
+    """Tell whether some draw wins a tier with more matches than it names, as 5+2 may win 5+1."""
+    needs = list(map(_matches_of, tiers))
+    return any(
+        result[: len(needs[tier])] != needs[tier] and _can_happen(pools, result)
+        for result, tier in zip(all_results(pools), assigned, strict=True)
+        if tier < len(tiers)
+    )
+
+
+def _matches_of(tier: str) -> Result:
+    return tuple(map(int, tier.split("+")))
+
+
+def _meets(result: Result, needed: Result) -> bool:
+    """The main matches must be exact, since keno pays for none. Later parts may have more."""
+    return result[0] == needed[0] and len(result) >= len(needed) and all(map(ge, result, needed))
+
+
+def _outdoes(tier: Result, other: Result) -> bool:
+    return tier != other and len(tier) == len(other) and _meets(tier, other)
 
 
 def _can_happen(pools: tuple[Pool, ...], result: Result) -> bool:
