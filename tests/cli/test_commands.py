@@ -41,7 +41,7 @@ def test_the_default_run_is_the_tour(here):
     assert (results.game.nunique(), str(results["count"].dtype)) == (5, "Int64")
     assert str(pq.read_schema(folder / "summary.parquet").field("exact_mean").type) == "double"
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert (manifest["format_version"], manifest["seeds"]) == (2, [0])
+    assert (manifest["format_version"], manifest["seeds"]) == (3, [0])
     assert manifest["versions"]["rollmill"] == rollmill.__version__
     assert cli("compare", folder).stdout == printed
 

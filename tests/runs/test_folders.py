@@ -38,7 +38,7 @@ def test_a_damaged_manifest_is_written_again(here):
     write("out/manifest.json", '{"program": "roll')
     assert "manifest.json" in cli("compare", "out", code=3).stderr
     assert counts(rollmill.run("poker", trials=1e5, out="out")) == counts(first)
-    assert json.loads(Path("out/manifest.json").read_text())["format_version"] == 2
+    assert json.loads(Path("out/manifest.json").read_text())["format_version"] == 3
 
 
 @pytest.mark.parametrize("name", ["thesis.txt", "manifest.json", "batches/notes.txt"])

@@ -15,7 +15,7 @@ from rollmill import RunError
 from rollmill._api import operations
 from rollmill.config.plans import read_plan
 from rollmill.games import find_game
-from rollmill.runs.store import format2
+from rollmill.runs.store import format3
 from rollmill.runs.store.files import unseal
 from rollmill.runs.tasks import Task
 
@@ -33,7 +33,7 @@ def manifest_of(folder):
 
 def is_migrated(folder):
     firsts = {unseal(file.read_bytes())[0] for file in Path(folder).glob("batches/*.[12]")}
-    return firsts == {format2.TAG} and manifest_of(folder)["format_version"] == 2
+    return firsts == {format3.TAG} and manifest_of(folder)["format_version"] == 3
 
 
 def current_config(folder):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST, BATCHES, LOCK, RECORDS = "manifest.json", "batches", "lock", "records"
 VIEW, COUNTS = ("view.1", "view.2"), ("counts.1", "counts.2")
 REPORT, OUTDATED_REPORT = "report.html", "report-outdated.html"

@@ -14,11 +14,9 @@ def unpack(part: bytes) -> Any:
     return json.loads(zlib.decompress(part))
 
 
-def encode_number(number: float | Fraction | None) -> float | str | None:
+def encode_fraction(number: Fraction) -> str:
     # In hexadecimal, because Python refuses to convert long decimal numbers.
-    if isinstance(number, Fraction):
-        return f"{number.numerator:x}/{number.denominator:x}"
-    return number
+    return f"{number.numerator:x}/{number.denominator:x}"
 
 
 def decode_number(stored: Any) -> Any:

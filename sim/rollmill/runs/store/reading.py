@@ -14,7 +14,7 @@ from pathlib import Path
 from rollmill._errors import ConfigError, RunError
 from rollmill._version import __version__
 from rollmill.runs.ledger import Ledger
-from rollmill.runs.store import format1, format2
+from rollmill.runs.store import format1, format2, format3
 from rollmill.runs.store.checksums import damaged_records
 from rollmill.runs.store.files import MAGIC, open_to_read, unseal
 from rollmill.runs.store.layout import (
@@ -31,6 +31,8 @@ from rollmill.runs.view import View
 
 # Marks a part that is carried over from format 1 as it was.
 UNREAD = b"format 1:"
+# From format 2 on, a file's first part names its format.
+_TAGGED_FORMATS = {each.TAG: each for each in (format2, format3)}
 
 
 @dataclass
@@ -95,16 +97,20 @@ def read_folder(folder: Path) -> Contents:
         raise ConfigError(f"cannot read {folder}: {getattr(error, 'strerror', error)}") from None
     view, counts = (_read_copies(folder / BATCHES, names, contents) for names in (VIEW, COUNTS))
     try:
-        if view and view[0] == format2.TAG:
-            contents.view = format2.decode_view(view[1:])
+        if view and view[0] in _TAGGED_FORMATS:
+            reader = _TAGGED_FORMATS[view[0]]
+            contents.view = reader.decode_view(view[1:])
+            contents.version = min(contents.version, reader.VERSION)
         elif view:
             contents.view, contents.version = format1.decode_view(view), 1
-        if counts and counts[0] == format2.TAG:
+        if counts and counts[0] in _TAGGED_FORMATS:
+            reader = _TAGGED_FORMATS[counts[0]]
+            contents.version = min(contents.version, reader.VERSION)
             for part in counts[1:]:
                 if part.startswith(UNREAD):
                     contents.unread.append(part.removeprefix(UNREAD))
                 else:
-                    contents.ledger.include(*format2.decode_track(part))
+                    contents.ledger.include(*reader.decode_track(part))
         elif counts:
             contents.unread, contents.version = counts, 1
         contents.read_known_tracks()

@@ -12,7 +12,7 @@ from rollmill._errors import RunError
 from rollmill.config.model import Cell
 from rollmill.games.solutions import Solution
 from rollmill.runs.ledger import Track
-from rollmill.runs.store import format2
+from rollmill.runs.store import format3
 from rollmill.runs.store.checksums import damaged_records
 from rollmill.runs.store.files import rename, seal
 from rollmill.runs.store.layout import (
@@ -72,7 +72,7 @@ class Store(Contents):
             self.folder.check()
         if self.folder and (self.ledger.changed or self.unread != self._unread_saved):
             for track in self.ledger.changed:
-                self._tracks[track] = format2.encode_track(track, self.ledger.totals(track))
+                self._tracks[track] = format3.encode_track(track, self.ledger.totals(track))
             unread = [UNREAD + part for part in self.unread]
             self._save_copies(self.folder, COUNTS, [*self._tracks.values(), *unread])
             self._unread_saved = list(self.unread)
@@ -84,9 +84,9 @@ class Store(Contents):
         for name, cell in self.view.cells.items():
             solution, saved = self.view.solutions.get(name), self._cells.get(name)
             if not saved or saved[0] is not cell or saved[1] is not solution:
-                self._cells[name] = cell, solution, format2.encode_cell(cell, solution)
+                self._cells[name] = cell, solution, format3.encode_cell(cell, solution)
         cells = (part for *_, part in self._cells.values())
-        self._save_copies(self.folder, VIEW, [format2.encode_head(self.view), *cells])
+        self._save_copies(self.folder, VIEW, [format3.encode_head(self.view), *cells])
         self._save_manifest(self.folder)
 
     def retire_interim_report(self) -> None:
@@ -99,7 +99,7 @@ class Store(Contents):
         if self._reported and not self._outdated and self._showing() != self._reported:
             self._outdated = True
             _retire_report(folder)
-        content = seal([format2.TAG, *parts])
+        content = seal([format3.TAG, *parts])
         for name in names:
             with folder.replacing(BATCHES, name) as file:
                 file.write(content)
@@ -107,7 +107,7 @@ class Store(Contents):
     def _showing(self) -> tuple[object, ...]:
         """Sum up what a report of the folder would show, but for times and speeds."""
         shown, warnings = shown_trials(self.view, self.ledger)
-        head = format2.encode_head(replace(self.view, rates={}, about={}))
+        head = format3.encode_head(replace(self.view, rates={}, about={}))
         exact = [self.view.solutions.get(entry.cell.id) for entry in self.view.entries]
         return head, [each.tally.trials for each in shown], exact, warnings
 
