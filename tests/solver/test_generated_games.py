@@ -6,7 +6,7 @@ import pytest
 
 from every_path import assert_agrees, walked
 from generated_games import Writer
-from rollmill.solver import solve
+from rollmill.games.own.exact import solve_function
 from rollmill.solver.running import dice, loops
 
 GAMES_A_BATCH = 25
@@ -25,6 +25,6 @@ def test_generated_games_have_the_chances_of_their_paths(batch, tmp_path, monkey
         FunctionType(compile(file.read_text(), file, "exec"), names)()
         walk = walked(names["play"], most_paths=800)
         if walk.counted and walk.unwalked < 0.02:
-            assert_agrees(solve(names["play"], {}, lambda: False), walk)
+            assert_agrees(solve_function(names["play"], {}), walk)
             checked += 1
     assert checked >= GAMES_A_BATCH // 2

@@ -7,7 +7,7 @@ from math import comb
 import pytest
 
 from every_path import assert_agrees, walked
-from rollmill.solver import solve
+from rollmill.games.own.exact import solve_function
 
 PACK = [rank + suit for rank in "A23456789TJQK" for suit in "cdhs"]
 SMALL = [(rank, suit) for rank in range(3) for suit in "ab"]
@@ -18,7 +18,7 @@ def test_five_cards_are_solved_by_the_part_that_each_metric_sees():
         hand = chance.shuffled(PACK)[:5]
         return {"suits": len({card[1] for card in hand}), "top": "As" in hand}
 
-    found = solve(play, {}, lambda: False).distributions
+    found = solve_function(play, {}).distributions
     assert found["suits"].chances["1"] == Fraction(4 * comb(13, 5), comb(52, 5))
     assert found["top"].chances["yes"] == Fraction(5, 52)
 
@@ -29,7 +29,7 @@ def test_five_draws_from_a_deck_are_solved_by_their_ranks():
         hand = [deck.draw() for _ in range(5)]
         return max(Counter(card[0] for card in hand).values())
 
-    chances = solve(play, {}, lambda: False).distributions["result"].chances
+    chances = solve_function(play, {}).distributions["result"].chances
     assert chances["4"] == Fraction(624, comb(52, 5))
 
 
@@ -68,4 +68,4 @@ def a_hand_that_is_changed(chance):
     ],
 )
 def test_a_game_that_sees_more_has_the_answer_of_plain_python(play):
-    assert_agrees(solve(play, {}, lambda: False), walked(play))
+    assert_agrees(solve_function(play, {}), walked(play))

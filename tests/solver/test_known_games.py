@@ -7,14 +7,14 @@ from fractions import Fraction
 
 import pytest
 
-from rollmill.solver import solve
+from rollmill.games.own.exact import solve_function
 
 JUMPS = {1: 38, 4: 14, 9: 31, 21: 42, 28: 84, 36: 44, 51: 67, 71: 91, 80: 100, 16: 6}
 JUMPS |= {47: 26, 49: 11, 56: 53, 62: 19, 64: 60, 87: 24, 93: 73, 95: 75, 98: 78}
 
 
 def result_of(play, **arguments):
-    solution = solve(play, arguments, lambda: False)
+    solution = solve_function(play, arguments)
     assert solution.obstacle is None
     return solution.distributions["result"]
 
@@ -267,7 +267,7 @@ def test_a_loop_that_wanders_has_a_fraction_though_its_length_has_no_end():
             bets += 1
         return {"win": money > 0, "bets": bets}
 
-    solved = solve(ruin, {}, lambda: False).distributions
+    solved = solve_function(ruin, {}).distributions
     odds = Fraction(51, 49)
     win = (1 - odds**10) / (1 - odds**20)
     assert (solved["win"].chances["yes"], solved["win"].dropped) == (win, 0)
@@ -325,7 +325,7 @@ def test_a_condition_gives_conditional_chances():
         chance.given(aces >= 1)
         return aces >= 2
 
-    solution = solve(play, {}, lambda: False)
+    solution = solve_function(play, {})
     assert solution.distributions["result"].chances["yes"] == Fraction(5359, 14498)
     assert solution.condition == 1 - Fraction(math.comb(48, 13), math.comb(52, 13))
 

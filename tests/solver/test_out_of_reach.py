@@ -6,20 +6,15 @@ import random
 import numpy as np
 import pytest
 
-from rollmill.solver import limits, solve, solving
+from rollmill.games.own.exact import solve_function
+from rollmill.solver.budget import Allowance, Budget
 
 HISTORY = []
 BOARD = {"visits": [0]}
 
 
-@pytest.fixture(autouse=True)
-def small_budget(monkeypatch):
-    for module in (limits, solving):
-        monkeypatch.setattr(module, "STEPS", 200_000)
-
-
 def solved(play, **arguments):
-    return solve(play, arguments, lambda: False)
+    return solve_function(play, arguments, Budget(Allowance(seconds=0.5)))
 
 
 def remember(face):
@@ -119,18 +114,18 @@ def catches(chance):
         (never_ends, "may never end"),
         (counts_for_ever, "too many states"),
         (wanders_off, "too many states"),
-        (forgets_to_return, "returns nothing"),
+        (forgets_to_return, "without returning anything"),
         (varies_its_metrics, "only some trials"),
         (takes_any_of_a_set, "order of a set"),
         (catches, "uses try"),
         (lambda chance: random.random() < chance.die(), "uses random"),
         (lambda chance: np.random.randint(6) < chance.die(), "uses randint"),
-        (lambda chance: [1, 2][chance.die(2)], "raises IndexError"),
-        (lambda chance: chance.deck([]).draw(), "raises IndexError"),
-        (lambda chance: chance.die(2.5), "raises TypeError"),
-        (lambda chance: chance.dice(-1)[0], "raises ValueError"),
-        (lambda chance: chance.coin(1.5), "raises ValueError"),
-        (lambda chance: chance.die() * float("nan"), "no outcome"),
+        (lambda chance: [1, 2][chance.die(2)], "can raise IndexError"),
+        (lambda chance: chance.deck([]).draw(), "can raise IndexError"),
+        (lambda chance: chance.die(2.5), "can raise TypeError"),
+        (lambda chance: chance.dice(-1)[0], "can raise ValueError"),
+        (lambda chance: chance.coin(1.5), "can raise ValueError"),
+        (lambda chance: chance.die() * float("nan"), "returned NaN"),
         (lambda chance: chance.given(chance.die() > 6) or 1, "no trial is counted"),
         (lambda chance: chance.die(10**9) < 5, "too many states"),
         (lambda chance: chance.die() ** 10**10 % 7, "too large"),
@@ -148,12 +143,13 @@ def test_a_metric_beyond_reach_leaves_the_others():
 
     solution = solved(play)
     assert list(solution.distributions) == ["small"]
-    assert solution.obstacle == "too many states"
+    assert solution.obstacle.startswith("too many states")
 
 
 def test_solving_ends_when_asked():
     polls = itertools.count()
-    assert solve(wanders_off, {}, lambda: next(polls) > 20).obstacle == "stopped"
+    budget = Budget(stopped=lambda: next(polls) > 20)
+    assert solve_function(wanders_off, {}, budget).obstacle == "it was stopped"
     assert next(polls) == 22
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from every_path import assert_agrees, walked
 from helpers import prepare
-from rollmill.solver import solve
+from rollmill.games.own.exact import solve_function
 
 GAMES = []
 WEIGHTS = np.array([1, 10, 100])
@@ -390,7 +390,7 @@ def the_least_of_sets(chance):
 
 @pytest.mark.parametrize("play", GAMES, ids=lambda play: play.__name__)
 def test_the_answer_is_that_of_plain_python(play):
-    assert_agrees(solve(play, {}, lambda: False), walked(play))
+    assert_agrees(solve_function(play, {}), walked(play))
 
 
 @pytest.mark.parametrize("play", [classes, named_tuples_and_enums, the_standard_library])

@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from every_path import assert_agrees, walked
-from rollmill.solver import solve
+from rollmill.games.own.exact import solve_function
 
 
 def every_pair(chance, people=23):
@@ -69,7 +69,7 @@ BIRTHDAYS = [every_pair, every_earlier_one, combinations, sorted_neighbours, zip
 
 @pytest.mark.parametrize("play", [*BIRTHDAYS, sorted_in_place, remembered])
 def test_a_shared_birthday_is_solved_however_it_is_sought(play):
-    chances = solve(play, {}, lambda: False).distributions["result"].chances
+    chances = solve_function(play, {}).distributions["result"].chances
     assert chances["no"] == Fraction(math.perm(365, 23), 365**23)
 
 
@@ -131,4 +131,4 @@ OTHERS = [the_place_of_the_match, what_was_seen, items_that_equal_nothing, the_s
 
 @pytest.mark.parametrize("play", PARTIAL + OTHERS)
 def test_another_search_keeps_its_own_answer(play):
-    assert_agrees(solve(play, {}, lambda: False), walked(play))
+    assert_agrees(solve_function(play, {}), walked(play))

@@ -122,6 +122,7 @@ def run(
     """Simulate a config file, a game, a function, a bundled config or a config dict.
 
     The named arguments work as the flags of `rollmill run` do, and any others as `--set`.
+    So `solve="5m"` gives each exact answer five minutes, and `solve=False` skips them.
     Nothing is written unless `out` is given. Ctrl-C saves first, then raises KeyboardInterrupt.
     """
     control = Control()
@@ -146,7 +147,10 @@ def exact(
     baseline: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> "DataFrame":
-    """Return a table without simulating: `results`, or with `ask` the `answers`, by default."""
+    """Return a table without simulating: `results`, or with `ask` the `answers`, by default.
+
+    `solve="5m"` and `solve_memory="4GB"` give each cell's answer more time and memory.
+    """
     name = choose("table", table or ("results" if ask is None else "answers"), TABLE_NAMES)
     flags = {"ask": ask, "baseline": baseline}
     plan = read_plan(target_of(source, settings), flags, settings, to_play=False)

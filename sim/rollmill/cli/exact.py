@@ -11,6 +11,8 @@ def exact(
     settings: options.Settings = None,
     ask: options.Ask = None,
     baseline: options.Baseline = None,
+    solve: options.Solve = None,
+    solve_memory: options.SolveMemory = None,
     as_json: options.Json = False,
     strict: options.Strict = False,
     table: options.TableName = "results",
@@ -20,7 +22,8 @@ def exact(
 
     table = options.table_name(table)
     with redirect_stdout(sys.stderr):
-        plan = options.plan_from(target, options.questions(ask, baseline), settings, to_play=False)
+        flags = options.questions(ask, baseline) | options.solving(solve, solve_memory)
+        plan = options.plan_from(target, flags, settings, to_play=False)
         results = operations.work_out(plan)
     output.print_results(results, table, as_json)
     output.conclude(results, strict)

@@ -31,6 +31,13 @@ Baseline = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Give each answer's difference from this swept value."),
 ]
+Solve = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Time for each cell's exact answer, or off [10s]."),
+]
+SolveMemory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Memory for an exact answer [1GB].")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON array of rows.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 if a claim is refuted.")]
 TableName = Annotated[
@@ -57,6 +64,10 @@ def plan_from(
 
 def questions(ask: list[str] | None, baseline: list[str] | None) -> dict[str, Any]:
     return {"ask": ask or None, "baseline": read_pairs("--baseline", baseline, "rolls=3") or None}
+
+
+def solving(solve: str | None, solve_memory: str | None) -> dict[str, Any]:
+    return {"solve": solve, "solve-memory": solve_memory}
 
 
 def read_pairs(flag: str, pairs: list[str] | None, example: str) -> dict[str, Any]:

@@ -36,6 +36,8 @@ def run(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
     ask: options.Ask = None,
     baseline: options.Baseline = None,
+    solve: options.Solve = None,
+    solve_memory: options.SolveMemory = None,
     as_json: options.Json = False,
     strict: options.Strict = False,
     table: options.TableName = "results",
@@ -52,6 +54,7 @@ def run(
     place = operations.Placement.read(out, workers, shard, scheduler)
     default_home = None if out else operations.fixed(Path("results"))
     flags = {"seed": seed, "trials": trials, "precision": precision, "time": time_limit}
+    flags |= options.solving(solve, solve_memory)
     plan = options.plan_from(target, flags | options.questions(ask, baseline), settings)
     part = f"-shard-{place.shard.number}-of-{place.shard.of}" if place.shard else ""
     name = f"{plan.name}-{plan.seed}{part}"

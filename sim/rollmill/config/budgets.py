@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from rollmill._errors import ConfigError, at_key, key_error
+from rollmill.config.allowances import read_memory, read_solving_time
 from rollmill.config.model import DUEL, MOST_TRIALS, Precision, Question
 from rollmill.config.outcomes import find_metric
 from rollmill.config.questions import outcome_question, read_question
@@ -29,6 +30,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "trials": partial(read_whole, least=1, most=MOST_TRIALS),
     "records": partial(read_whole, least=0, most=MOST_RECORDS),
     "time": read_seconds,
+    "solve": read_solving_time,
+    "solve-memory": read_memory,
     "alpha": lambda typed: _read_small_share(typed)[0],
     "precision": _read_small_share,
     "watch": lambda v: v if isinstance(v, str) else read_table(v, ("metric", "outcome")),

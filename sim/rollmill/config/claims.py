@@ -133,7 +133,7 @@ class ClaimReader:
         condition = None if typed is None else outcome_question(typed, metric).condition
         named = condition.outcomes if isinstance(condition, OneOf) else ()
         if not (metric.declared or named):
-            exact = setup.solve().distributions.get(metric.name)
+            exact = setup.solution().distributions.get(metric.name)
             if exact is None:
                 raise key_error("formula", "with no exact answer, list the outcomes to check")
             # Near the cut of an endless tail, a chance is no longer right to its last digits.

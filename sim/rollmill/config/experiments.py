@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rollmill._errors import ConfigError, at_key, bad_key, key_error
+from rollmill.config.allowances import SOLVE_KEYS, allowance_from
 from rollmill.config.asking import headlines_of
 from rollmill.config.budgets import precision_for, read_budgets
 from rollmill.config.model import Cell, Entry
@@ -51,17 +52,19 @@ class Experiment:
         self._check_parameter_names()
         for key in table.keys() & _TOP_ONLY:
             raise key_error(key, "belongs at the top of the file, before any [[experiment]]")
-        self.keys = (*fields, *_OWN_KEYS)
+        # A game's own parameter keeps its name, even if one of these keys has it too.
+        solve_keys = [key for key in SOLVE_KEYS if key not in fields]
+        self.keys = (*fields, *_OWN_KEYS, *solve_keys)
         self.settings = {k: v for k, v in settings.items() if outer_key(k) in self.keys}
         self.table = read_keys(typed, self.keys) | self.settings
-        self.table |= {key: flags[key] for key in ("trials", "precision") if key in flags}
+        self.table |= {k: flags[k] for k in ("trials", "precision", *solve_keys) if k in flags}
         self.table = {k: v for k, v in self.table.items() if k not in flags.keys() & COMMON_KEYS}
         for key in self.table:
             if "." in key and outer_key(key) not in fields:
                 raise key_error(key, "only a game's parameters have keys inside")
         with at_key("name"):
             self.name = read_name(self.table.get("name", self.game.name))
-        self.budgets = read_budgets(self.table)
+        self.budgets = read_budgets({k: v for k, v in self.table.items() if k not in fields})
         self.fixed = {key: value for key, value in self.table.items() if outer_key(key) in fields}
         if "method" not in fields:
             with at_key("method"):
@@ -129,6 +132,7 @@ class Experiment:
             try:
                 parameters = read_values(self.game.parameters, self.fixed | typed, self.folder)
                 setup = self.game.prepare(parameters, self.folder)
+                setup.allowance = allowance_from(budgets)
                 precision = precision_for(budgets, setup.metrics)
                 # A user's game may have to be compiled and timed to know its default.
                 bounded = not to_play or budgets.keys() & {"trials", "precision", "time"}

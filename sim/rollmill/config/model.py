@@ -126,4 +126,9 @@ class Plan:
     def setups(self) -> Mapping[str, Setup]:
         """What plays each cell, by its id."""
         pairs = zip(self.entries, self.entry_setups, strict=True)
-        return {entry.cell.id: setup for entry, setup in pairs}
+        setups: dict[str, Setup] = {}
+        for entry, setup in pairs:
+            # A cell that two experiments share gets the longer of their times for solving.
+            if setup.allowance.seconds >= setups.get(entry.cell.id, setup).allowance.seconds:
+                setups[entry.cell.id] = setup
+        return setups

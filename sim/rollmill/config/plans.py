@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from rollmill._errors import ConfigError, key_error, located
+from rollmill.config.allowances import SOLVE_KEYS
 from rollmill.config.asking import check_answerable, with_baseline, with_questions
 from rollmill.config.budgets import read_budgets
 from rollmill.config.claims import ClaimReader
@@ -18,6 +19,7 @@ from rollmill.parsing.names import as_json, canonical, quoted, read_table, unkno
 
 _TOP_KEYS = (
     *("seed", "trials", "precision", "watch", "time", "alpha", "ask", "baseline", "experiment"),
+    *SOLVE_KEYS,
 )
 
 
@@ -69,7 +71,7 @@ def read_plan(
 def _read_experiments(
     source: Source, tables: list[Any], settings: dict[str, Any], flags: Mapping[str, Any]
 ) -> list[Experiment]:
-    for key in settings.keys() & {"name", "game", *_TOP_KEYS} - set(COMMON_KEYS):
+    for key in settings.keys() & {"name", "game", *_TOP_KEYS} - {*COMMON_KEYS, *SOLVE_KEYS}:
         flag = (
             f"; to simulate, use --{key} with run"
             if key in ("seed", "trials", "precision", "time")

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from rollmill.games.metrics import Metric
 from rollmill.games.parameters import Parameters
-from rollmill.games.solutions import Distribution, Probability, Solution
+from rollmill.games.solutions import SKIPPED, Distribution, JointDistribution, Probability, Solution
 from rollmill.games.tallies import Counts, Tally
 from rollmill.sampling.streams import Stream, open_stream
+from rollmill.solver.budget import Allowance
 
 Exact: TypeAlias = Mapping[str, Sequence[Probability]]
 
@@ -70,6 +71,8 @@ class Setup(ABC):
     headlines: tuple[Headline, ...] = ()
     # Sentences that are shown with the results, and saved with them.
     notes: tuple[str, ...] = ()
+    # What the exact answer may take. The plan sets it.
+    allowance: Allowance = Allowance()
 
     def pace(self, nanoseconds: float) -> None:
         """Size batches and the default trials from a trial's cost, reckoned and never timed."""
@@ -106,7 +109,17 @@ class Setup(ABC):
 
     @abstractmethod
     def solve(self) -> Solution:
-        """Return the exact answer, giving up early on what would pass the game's budget."""
+        """Return the exact answer, giving up early on what would pass the allowance."""
+
+    def solution(self) -> Solution:
+        """Return the exact answer, unless the user has asked to skip it."""
+        if not self.allowance.seconds:
+            return Solution(obstacle=SKIPPED, gave_up=True)
+        return self.solve()
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        """Return the joint chances of these metrics, if they are within reach."""
+        return None
 
 
 class ListedSetup(Setup):

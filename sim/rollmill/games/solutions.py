@@ -6,6 +6,8 @@ from fractions import Fraction
 from typing import TypeAlias
 
 Probability: TypeAlias = Fraction | float
+# The obstacle where the user has asked for no exact answers.
+SKIPPED = "solve is off"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,16 @@ class Distribution:
 
 
 @dataclass(frozen=True)
+class JointDistribution:
+    """The chance of each combination of several metrics' outcomes, given the game's condition."""
+
+    chances: Mapping[tuple[str, ...], Probability]
+    # As in `Distribution`. The moments are the fewest that any of the metrics has.
+    dropped: float = 0.0
+    moments: int = 2
+
+
+@dataclass(frozen=True)
 class Solution:
     # By metric, leaving out any that is beyond reach.
     distributions: Mapping[str, Distribution] = field(default_factory=dict)
@@ -36,3 +48,7 @@ class Solution:
     condition: Probability | None = None
     # Why a metric is beyond reach, in a few words for the user.
     obstacle: str | None = None
+    # Whether a larger allowance of time or memory might give more.
+    gave_up: bool = False
+    # Whether the obstacle is an error that a trial can run into, so that there is no answer at all.
+    is_mistake: bool = False

@@ -41,7 +41,7 @@ class Solver:
     def solve(self, cell: str) -> Solution:
         if not self.has_tried(cell):
             try:
-                solution = self._setups[cell].solve()
+                solution = self._setups[cell].solution()
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -69,6 +69,11 @@ def solve_plan(plan: Plan) -> dict[str, Solution]:
     refuse_mistakes(plan, solver)
     for message in failure_messages(plan, solver.failures):
         raise RunError(message)
+    # A run goes on, as its trials may never meet the error. Here there is nothing else to show.
+    found = solver.solutions.items()
+    errors = {cell: ConfigError(each.obstacle) for cell, each in found if each.is_mistake}
+    for message in failure_messages(plan, errors):
+        raise ConfigError(message)
     return solver.solutions
 
 

@@ -1,108 +1,69 @@
-"""The ways in which solving ends early: an obstacle, the budget, or a short cut that fails."""
+"""The ways in which solving ends early: an obstacle, the budget, or the game's own error.
 
-import time
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from typing import TypeVar
+None of them is an `Exception`, so that neither a library nor the game can swallow one.
+"""
 
-T = TypeVar("T")
+import math
 
-# A step is roughly a microsecond's work, reckoned and never timed.
-STEPS = 4_000_000
-MOST_STATES = 1_000_000
-# Only for work that steps cannot see, such as a long call into NumPy.
-_CPU_SECONDS = 9
-_STEPS_BETWEEN_POLLS = 250
-TOO_MANY = "too many states"
-TOO_SLOW = "the game is too slow to follow"
+_HOPELESS_SECONDS = 6 * 3600
 
 
 class Obstacle(BaseException):
-    """Why there is no exact answer. No Exception, so that library code cannot swallow it."""
-
-
-class Exhausted(Obstacle):
-    pass
+    """There is no exact answer. The text gives the reason, in a few words for the user."""
 
 
 class Stopped(Obstacle):
-    pass
+    """Ctrl-C or a run's time limit ended the work, which says nothing about the game."""
 
 
 class Mistake(Obstacle):
-    """A step raised, through a fault of the game's or of a short cut's."""
+    """A trial can fail. The text names the error and its line."""
 
 
-class Retry(BaseException):
-    """An assumption has been withdrawn."""
+class TooLarge(Obstacle):
+    def __str__(self) -> str:
+        return "its numbers grow too large"
 
 
-@dataclass
-class Assumptions:
-    """What is taken on trust. It only ever weakens, so retries come to an end."""
+class Exhausted(Obstacle):
+    """The budget ran out. On its way up, those who know more add the cause and a forecast."""
 
-    # Variables seen to hold something that can change, and those where mere reading may do so.
-    mutable: set[str] = field(default_factory=set)
-    touchy: set[str] = field(default_factory=set)
-    # Variables that share an object, and so are stored as one.
-    ties: set[tuple[str, str]] = field(default_factory=set)
-    # Variables whose `+=` is not on whole numbers, and so depends on order.
-    inexact_sums: set[str] = field(default_factory=set)
-    regrouped_sums: bool = True
-    repeats: bool = True
-    views: bool = True
-    symmetry: bool = True
-    lazy_shuffles: bool = True
-    # Whether a pack is done with once a hand has been dealt from it.
-    one_hand: bool = True
-    # Whether each place in a shuffled list is read once at most.
-    forgetful: bool = True
+    def __init__(
+        self,
+        culprit: str | None = None,
+        seconds_needed: float | None = None,
+        of_memory: bool = False,
+    ) -> None:
+        super().__init__()
+        self.culprit, self.seconds_needed, self.of_memory = culprit, seconds_needed, of_memory
+        self._cases = 0.0
 
-    def withdraw(self, *names: str) -> None:
-        """Start again without these short cuts, unless they are all gone already."""
-        if any(getattr(self, name) for name in names):
-            for name in names:
-                setattr(self, name, False)
-            # The program may now be written otherwise, with other names for its variables.
-            self.mutable, self.touchy, self.ties, self.inexact_sums = set(), set(), set(), set()
-            raise Retry
+    def blame(self, culprit: str, cases: float) -> None:
+        """Name a variable or a draw as the cause, unless one with more cases has been named."""
+        if cases > self._cases:
+            self.culprit, self._cases = culprit, cases
+
+    def forecast(self, seconds: float) -> None:
+        """Note that the whole work would take at least this long."""
+        self.seconds_needed = max(seconds, self.seconds_needed or 0)
+
+    def __str__(self) -> str:
+        cause = f": {self.culprit}" if self.culprit else ""
+        return f"too many states{cause}; {self.advice()}"
+
+    def advice(self) -> str:
+        needed = self.seconds_needed
+        if needed is not None and needed > _HOPELESS_SECONDS:
+            return "a larger --solve is unlikely to help"
+        if self.of_memory:
+            return "memory ran out, so a larger --solve will not help without --solve-memory"
+        if needed is None:
+            return "a larger --solve may do"
+        return f"--solve {_round_time(3 * needed)} is likely to do"
 
 
-class Budget:
-    def __init__(self, stopped: Callable[[], bool]) -> None:
-        self.spent = 0
-        self.limit = STEPS
-        self._stopped = stopped
-        self._next_poll = 0
-        self._deadline = time.thread_time() + _CPU_SECONDS
-
-    @property
-    def left(self) -> int:
-        return self.limit - self.spent
-
-    def spend(self, steps: int) -> None:
-        self.spent += steps
-        if self.spent >= self._next_poll:
-            self._next_poll = self.spent + _STEPS_BETWEEN_POLLS
-            if self._stopped():
-                raise Stopped("stopped")
-            if time.thread_time() > self._deadline:
-                raise Stopped(TOO_SLOW)
-            if self.spent > self.limit:
-                raise Exhausted(TOO_MANY)
-
-    def foresee(self, steps: float) -> None:
-        """Give up now on work that will not fit."""
-        if steps > self.left:
-            raise Exhausted(TOO_MANY)
-
-    def pacing(self, jobs: Collection[T]) -> Iterator[T]:
-        """Yield jobs, giving up once their rate shows the rest to be far beyond the budget."""
-        checkpoint, before = 8, self.spent
-        for done, job in enumerate(jobs):
-            if done == checkpoint:
-                # The first jobs fill caches for the others, so only the latest half is a guide.
-                if done > 8 and self.spent - before > STEPS // 100:
-                    self.foresee((self.spent - before) * 2 / done * (len(jobs) - done) / 5)
-                checkpoint, before = 2 * done, self.spent
-            yield job
+def _round_time(seconds: float) -> str:
+    for unit, length in (("h", 3600), ("m", 60)):
+        if seconds > length * 0.75:
+            return f"{math.ceil(seconds / length)}{unit}"
+    return f"{10 * math.ceil(seconds / 10)}s"

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from rollmill.usercode.failures import Place
+
 
 class Label:
     """A place that jumps lead to. It stands in a block, after all its jumps."""
@@ -18,6 +20,7 @@ REJECTED = Label()
 @dataclass(eq=False)
 class Step:
     statement: ast.stmt
+    place: Place
     # If set, the statement is a test, and this is where it leads when false.
     otherwise: Label | None = None
 

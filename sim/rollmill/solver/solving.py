@@ -1,29 +1,22 @@
-"""Solving a game metric by metric, so that one with no end does not spoil the others."""
+"""The engine that runs a function's steps in CPython, one result at a time.
+
+Each metric is solved from only the steps that it depends on, so one with too many states does not
+spoil the others. In `return {"win": won, "rolls": rolls}`, `win` is solved without the count.
+"""
 
 import ast
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from fractions import Fraction
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
-from rollmill._errors import ConfigError
-from rollmill.games.metrics import number_named
-from rollmill.games.own.returns import MOST_OUTCOMES, named_outcomes
-from rollmill.games.solutions import Distribution, Probability, Solution
-from rollmill.solver.limits import (
-    STEPS,
-    Assumptions,
-    Budget,
-    Mistake,
-    Obstacle,
-    Retry,
-    Stopped,
-)
+from rollmill.solver.assumptions import Assumptions, Retry
+from rollmill.solver.budget import Budget
+from rollmill.solver.limits import Mistake, Obstacle
 from rollmill.solver.planning.growth import may_explode
-from rollmill.solver.planning.slicing import Slice
-from rollmill.solver.program import ONWARD, REJECTED
+from rollmill.solver.planning.slicing import Slice, may_raise
+from rollmill.solver.program import ONWARD, REJECTED, Program, Step
 from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
 from rollmill.solver.reading.world import World
@@ -34,113 +27,130 @@ from rollmill.solver.running.spreads import Spread
 from rollmill.solver.running.staging import spread_of
 from rollmill.solver.running.values import thawed
 
-# An answer that may be off by more than this is not called exact.
-_MOST_DROPPED = 1e-13
-# A moment survives if a tail of several times the largest outcome would move it less than this.
-_MOMENT_ERROR = 1e-12
-_BEYOND_LARGEST = 4
+Answer = TypeVar("Answer")
+# A key of the dict that the function returns, or None for all that it returns.
+Key = str | None
 
 
-def solve(
-    function: Callable[..., Any], arguments: Mapping[str, Any], stopped: Callable[[], bool]
-) -> Solution:
-    """Return what can be known exactly. Whatever stands in the way is named, and never raised."""
-    solver = _Solver(function, arguments, Budget(stopped))
-    obstacle = None
-    # NumPy keeps this setting for each thread.
-    with np.errstate(all="ignore"):
-        while solver.waiting:
-            try:
-                solver.solve_next()
-            except Mistake as error:
-                return Solution(obstacle=str(error))
-            except Stopped as error:
-                return Solution(solver.distributions, solver.condition, str(error))
-            except Obstacle as error:
-                obstacle = obstacle or str(error)
-            except Exception as error:  # odd code may fail anywhere, and the run must go on
-                obstacle = obstacle or f"its code could not be followed ({type(error).__name__})"
-    return Solution(solver.distributions, solver.condition, obstacle)
+@dataclass(frozen=True)
+class WeightedReturns:
+    """What trials return, each with a whole weight out of `total`."""
+
+    returns: list[tuple[object, int]]
+    total: int
+    # The weight that was cut off an endless tail or rounded away. It is 0 if the rest is exact.
+    missing: int
+    is_exact: bool
+    # Whether `chance.given` may leave trials out. Their weight is in none of the other fields.
+    has_condition: bool
+    # Whether the values may grow so fast that what is missing moves their mean.
+    may_explode: bool
 
 
-class _Solver:
+class StepSolver:
+    """Solves one function. Its methods raise `Obstacle` for whatever stands in the way."""
+
     def __init__(self, function: object, arguments: Mapping[str, Any], budget: Budget) -> None:
-        self.function, self.arguments, self.budget = function, arguments, budget
-        self.distributions: dict[str, Distribution] = {}
-        self.condition: Probability | None = None
-        self.done, self.count = 0, 1
-        self.assumptions = Assumptions()
+        self._function, self._arguments, self._budget = function, arguments, budget
+        self._assumptions = Assumptions()
+        self._read: _Reading | None = None
 
-    @property
-    def waiting(self) -> int:
-        return self.count - self.done
+    def keys(self) -> list[Key]:
+        """Return the parts of the result that can be solved apart."""
+        return self._retrying(lambda read: list(read.program.results))
 
-    def solve_next(self) -> None:
-        try:
-            while True:
-                try:
-                    return self._attempt()
-                except Retry:
-                    continue
-        finally:
-            self.done += 1
+    def returns(self, keys: Sequence[Key]) -> WeightedReturns:
+        """Return the joint distribution of these parts of the result."""
+        return self._retrying(lambda read: read.returns(keys))
 
-    def _attempt(self) -> None:
-        assumptions, budget = self.assumptions, self.budget
-        budget.limit = STEPS
-        world = World(budget, assumptions)
-        chance = EveryDraw(world, assumptions)
-        world.scope |= {"$dice": chance.dice_for, "$cut": cut}
-        world.fix(CHANCE, chance)
-        program = lowered(self.function, self.arguments, world, assumptions)
-        if not program.results:
-            raise Mistake("a trial returns nothing")
-        if _inspects_types(world):
-            assumptions.lazy_shuffles = False
-        self.count = len(program.results)
-        key, result = list(program.results.items())[self.done]
-        # The metrics that are still waiting keep a share of the budget.
-        budget.limit = budget.spent + budget.left * 2 // (self.waiting + 1)
-        plan = Slice(program, result, world, assumptions)
-        try:
-            spread = spread_of(Slots(plan, chance))
-        except Mistake:
-            assumptions.withdraw("regrouped_sums", "repeats", "one_hand", "lazy_shuffles")
-            raise
-        self._take(spread, key, plan)
+    def check_unused_lines(self) -> None:
+        """Run the steps that no metric depends on, and raise `Mistake` if one of them can fail."""
+        self._retrying(_Reading.check_unused_lines)
 
-    def _take(self, spread: Spread, key: str | None, plan: Slice) -> None:
-        weights: defaultdict[str, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
-        returned = spread.exits.get(ONWARD, {})
-        if len(returned) > 4 * MOST_OUTCOMES:
-            raise Obstacle("too many outcomes")
-        for (frozen,), weight in returned.items():
-            value = thawed(frozen, [])
+    def _retrying(self, attempt: Callable[["_Reading"], Answer]) -> Answer:
+        while True:
             try:
-                outcomes = named_outcomes(value if key is None else {key: value})
-            except ConfigError:
-                raise Mistake("a trial returns something that is no outcome") from None
-            for metric, outcome in outcomes.items():
-                weights[metric][outcome] += weight
-        counted, missing = sum(returned.values()), spread.total - spread.weight()
-        if not counted:
-            raise Obstacle("no trial is counted")
-        if any(sum(each.values()) != counted for each in weights.values()):
-            raise Mistake("only some trials return a metric")
-        if (dropped := missing / (counted + missing)) > _MOST_DROPPED or (spread.exact and missing):
-            raise Obstacle("too much lies in an endless tail")
-        ratio = Fraction if spread.exact else int.__truediv__
-        if REJECTED in spread.exits or _has_condition(plan):
-            is_better = spread.exact or self.condition is None
-            self.condition = ratio(counted, spread.total) if is_better else self.condition
-        for metric, each in weights.items():
-            chances = {name: ratio(weight, counted + missing) for name, weight in each.items()}
-            moments = (
-                2
-                if spread.exact
-                else _moments(chances, dropped, may_explode(plan, plan.program.results[key]))
+                # NumPy keeps this setting for each thread.
+                with np.errstate(all="ignore"):
+                    return attempt(self._reading())
+            except Retry:
+                continue
+            except Obstacle:
+                # A step may have changed one of the copies.
+                self._read = None
+                raise
+            except Exception as error:  # odd code may fail anywhere, and the run must go on
+                self._read = None
+                raise Obstacle(
+                    f"its code could not be followed ({type(error).__name__})"
+                ) from error
+
+    def _reading(self) -> "_Reading":
+        if self._read is None or self._read.short_cuts != self._assumptions.short_cuts():
+            self._read = _Reading(self._function, self._arguments, self._budget, self._assumptions)
+        return self._read
+
+
+class _Reading:
+    """The function as steps, written with one set of short cuts."""
+
+    def __init__(
+        self,
+        function: object,
+        arguments: Mapping[str, Any],
+        budget: Budget,
+        assumptions: Assumptions,
+    ) -> None:
+        self.assumptions, self.world = assumptions, World(budget, assumptions)
+        self.chance = EveryDraw(self.world, assumptions)
+        self.world.scope |= {"$dice": self.chance.dice_for, "$cut": cut}
+        self.world.fix(CHANCE, self.chance)
+        self.program: Program = lowered(function, arguments, self.world, assumptions)
+        if not self.program.results:
+            raise Mistake("the game ends without returning anything")
+        if _inspects_types(self.world):
+            assumptions.lazy_shuffles = False
+        self.short_cuts = assumptions.short_cuts()
+        self._steps_used: dict[Key, list[Step]] = {}
+
+    def returns(self, keys: Sequence[Key]) -> WeightedReturns:
+        keys = [None] if None in self.program.results else keys
+        variables = {self.program.results[key]: key for key in keys}
+        plan = Slice(self.program, list(variables), self.world, self.assumptions)
+        spread = self._run(plan)
+        self._steps_used |= dict.fromkeys(keys, plan.steps())
+        in_order = [variables[name] for name in sorted(variables)]
+        returns: list[tuple[object, int]] = []
+        for state, weight in spread.exits.get(ONWARD, {}).items():
+            values = {key: thawed(each, []) for key, each in zip(in_order, state, strict=True)}
+            returns.append((values.get(None, values), weight))
+        return WeightedReturns(
+            returns,
+            spread.total,
+            missing=spread.total - spread.weight(),
+            is_exact=spread.exact,
+            has_condition=REJECTED in spread.exits or _has_condition(plan),
+            may_explode=not spread.exact and any(may_explode(plan, name) for name in variables),
+        )
+
+    def check_unused_lines(self) -> None:
+        unused = set(filter(lambda step: may_raise(step, self.world), self.program.steps()))
+        for key, variable in self.program.results.items():
+            unused.difference_update(
+                self._steps_used.get(key)
+                or Slice(self.program, [variable], self.world, self.assumptions).steps()
             )
-            self.distributions[metric] = Distribution(chances, dropped, moments)
+        if unused:
+            self._run(Slice(self.program, [], self.world, self.assumptions, unused))
+
+    def _run(self, plan: Slice) -> Spread:
+        try:
+            return spread_of(Slots(plan, self.chance))
+        except Mistake as mistake:
+            # These are also what a stand-in raises when it is asked for more than it can do.
+            if isinstance(mistake.__cause__, TypeError | AttributeError):
+                self.assumptions.withdraw("regrouped_sums", "repeats", "one_hand", "lazy_shuffles")
+            raise
 
 
 def _inspects_types(world: World) -> bool:
@@ -156,18 +166,3 @@ def _inspects_types(world: World) -> bool:
 def _has_condition(plan: Slice) -> bool:
     nodes = (node for step in plan.steps() for node in ast.walk(step.statement))
     return any(isinstance(node, ast.Attribute) and node.attr == "given" for node in nodes)
-
-
-def _moments(chances: Mapping[str, Probability], dropped: float, may_explode: bool) -> int:
-    """Count the moments that the dropped tail cannot move."""
-    numbers = {name: number_named(name) for name in chances}
-    sizes = {name: abs(float(number)) for name, number in numbers.items() if number is not None}
-    if not sizes:
-        return 2
-    if may_explode or max(sizes.values()) > 1e100:
-        return 0
-    for power in (1, 2):
-        moment = sum(size**power * chances[name] for name, size in sizes.items())
-        if dropped * (_BEYOND_LARGEST * max(sizes.values())) ** power > _MOMENT_ERROR * moment:
-            return power - 1
-    return 2

@@ -20,6 +20,7 @@ from rollmill.games.holdem.playing.dealer import Dealer
 from rollmill.games.holdem.ranges import read_range
 from rollmill.games.poker.hands import CARD_NAMES
 from rollmill.sampling.blocks import BLOCK
+from rollmill.solver.budget import Allowance
 from rollmill.usercode.patience import StoppedError
 
 # Enumerated by OMPEval: each player's wins, and the deals on which all tie.
@@ -176,9 +177,9 @@ def test_abandoning_ends_slow_work_and_spares_later_calls():
     under_way = crowded.abandoned
     crowded.abandon()
     with pytest.raises(StoppedError):
-        Dealer(crowded.table, under_way).count(stream(), 10**9)
+        Dealer(crowded.table, under_way, Allowance()).count(stream(), 10**9)
     with pytest.raises(StoppedError):
-        exact.exact_deals(prepare("holdem", hands=["random", "22+"]).table, under_way)
+        exact.exact_deals(prepare("holdem", hands=["random", "22+"]).table, under_way, Allowance())
     assert crowded.play(stream(), 5).counted == 5
 
 

@@ -29,7 +29,7 @@ def test_one_term_of_the_sum_over_paths_is_refuted_with_its_total():
 
 
 def test_blackjack_is_left_to_simulation_which_finds_the_usual_edge():
-    assert prepare("blackjack").solve().obstacle == "too many states"
+    assert prepare("blackjack").solve().obstacle.startswith("too many states")
     results = rollmill.run("blackjack", trials=10**7, workers=1).results
     # Five standard errors of a payout whose deviation is 1.15.
     assert (results.value * results.estimate).sum() == pytest.approx(-0.004, abs=0.002)

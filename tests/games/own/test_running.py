@@ -12,7 +12,6 @@ import rollmill
 from games.own.playing import game_file, setup_of
 from helpers import COMMAND, cli, counts, recorded, saved_trials, started, stream, wait_until
 from rollmill import ConfigError
-from rollmill import solver as exact
 
 
 def outcomes(function, **parameters):
@@ -91,24 +90,6 @@ def test_records_hold_the_counted_trials(here):
     rows = recorded("out", play, trials=3000)
     assert {(row["die"], row["word"]) for row in rows} == {("5", "five"), ("6", "six")}
     assert len(rows) == rollmill.load("out").results.counted[0]
-
-
-def test_an_exact_answer_is_worked_out_once(monkeypatch):
-    setup = setup_of("craps")
-    assert setup.solve().distributions["win"].chances["yes"] == Fraction(244, 495)
-    monkeypatch.setattr(exact, "solve", None)
-    assert setup.solve().distributions["win"].chances["yes"] == Fraction(244, 495)
-
-
-def test_running_out_of_time_is_not_remembered(monkeypatch):
-    def play(chance):
-        return chance.die(17) == 17
-
-    with monkeypatch.context() as busy:
-        busy.setattr(exact.limits, "_CPU_SECONDS", -1)
-        busy.setattr("rollmill.games.own.setup.read_sealed", lambda *_: None)
-        assert setup_of(play).solve().obstacle == exact.TOO_SLOW
-    assert setup_of(play).solve().distributions["result"].chances["yes"] == Fraction(1, 17)
 
 
 def test_a_slow_games_default_run_is_short():

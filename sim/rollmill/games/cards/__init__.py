@@ -12,7 +12,7 @@ from rollmill._errors import ConfigError, at_key, key_error, located
 from rollmill.games.cards.building import DeckBuilder
 from rollmill.games.cards.deck import Deck, PlayingDeck
 from rollmill.games.cards.events import Event, Number, Test, meaning, numbers_in, sets_in
-from rollmill.games.cards.exact import Solver
+from rollmill.games.cards.exact import CardCounter
 from rollmill.games.cards.parameters import MOST_EVENTS, CardParameters, Typed
 from rollmill.games.cards.parser import LARGEST_VALUE, EventParser
 from rollmill.games.cards.program import build_program
@@ -23,7 +23,7 @@ from rollmill.parsing.names import quoted
 from rollmill.sampling.blocks import BLOCK, blocks_to_record, plan_digits
 from rollmill.sampling.streams import Stream
 
-_TOO_MANY_WAYS = "too many ways to draw; ask about fewer sets, depths or cards"
+_TOO_MANY_WAYS = "too many ways to draw; ask about fewer sets, depths or cards, or raise --solve"
 
 
 class Cards(ListedSetup):
@@ -59,7 +59,7 @@ class Cards(ListedSetup):
         self.identity = {key: self.params[key] for key in ("deck", "decks", "draw", "replace")}
         self.identity |= builder.identity()
         self.identity["events"] = {name: meaning(e, self.draw) for name, e in self.events.items()}
-        self.solver = Solver(self.deck, self.draw, self.replace, self.given)
+        self.solver = CardCounter(self.deck, self.draw, self.replace, self.given)
         if self.given and parameters.given:
             self._set_condition(self.given, parameters.given)
         events = list(self.events.values())
@@ -89,7 +89,7 @@ class Cards(ListedSetup):
         self.identity["given"] = meaning(given, self.draw)
         with at_key("given"):
             self._check_size(given)
-        self._refuse_if_impossible(self.solver.condition(quickly=True))
+        self._refuse_if_impossible(self.solver.condition(None))
 
     def _refuse_if_impossible(self, chance: Fraction | None) -> None:
         if chance == 0:
@@ -130,9 +130,9 @@ class Cards(ListedSetup):
         }
 
     def solve(self) -> Solution:
-        condition = self.solver.condition()
+        condition = self.solver.condition(self.allowance)
         self._refuse_if_impossible(condition)
-        answers = self.solver.answers(self.events, condition) if condition else {}
+        answers = self.solver.answers(self.events, condition, self.allowance) if condition else {}
         return Solution(
             {
                 name: Distribution(
@@ -143,6 +143,7 @@ class Cards(ListedSetup):
             },
             condition=condition if self.given else None,
             obstacle=_TOO_MANY_WAYS if len(answers) < len(self.events) else None,
+            gave_up=len(answers) < len(self.events),
         )
 
 

@@ -17,7 +17,7 @@ from rollmill.games.cards.states import Field, Layout, Values, merged
 from rollmill.games.cards.tables import Cell, Table
 
 # Partial draws that may be held at once, in about 400 MB.
-_MOST_HELD = 4_000_000
+MOST_HELD = 4_000_000
 # What a step costs in Python's integers, against one in NumPy's.
 _SLOW_STEP = 8
 
@@ -27,10 +27,11 @@ class OverBudgetError(Exception):
 
 
 @dataclass
-class Budget:
+class StepLimit:
     """In steps and not seconds, so that what is within reach does not depend on the machine."""
 
     steps: int
+    most_held: int = MOST_HELD
     spent: int = 0
 
     def spend(self, steps: int, times_to_come: int = 0) -> None:
@@ -40,7 +41,7 @@ class Budget:
         self.spent += steps
 
 
-def count_draws(table: Table, budget: Budget) -> dict[int, int]:
+def count_draws(table: Table, budget: StepLimit) -> dict[int, int]:
     """Return how many of the table's draws pass its tests, by its value."""
     budget.spend(len(table.kinds) * len(table.depths) * len(table.numbers) // 4)
     sizes, cells = table.cells()
@@ -81,7 +82,7 @@ class _PartialDraws:
         is_slow = object in (self.keys.dtype, self.counts.dtype)
         self.step_cost = _SLOW_STEP + (layout.bits + bits) // 500 if is_slow else 1
 
-    def fill(self, at: int, budget: Budget) -> None:
+    def fill(self, at: int, budget: StepLimit) -> None:
         """Put each possible number of cards in a cell."""
         kind, stretch, worth = self.cells[at]
         self.cards_to_come[stretch] -= self.sizes[kind]
@@ -98,7 +99,7 @@ class _PartialDraws:
         if not moves:
             self.keys, self.counts = self.keys[:0], self.counts[:0]
             return
-        if moves > _MOST_HELD:
+        if moves > budget.most_held:
             raise OverBudgetError
         steps = moves * self.step_cost * (8 + len(touched)) // 10
         budget.spend(steps + self._long_steps(stretch, pool, moves), len(self.cells) - 1 - at)

@@ -5,12 +5,13 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from rollmill.games.cards.counting import Budget, OverBudgetError, count_draws
+from rollmill.games.cards.counting import MOST_HELD, OverBudgetError, StepLimit, count_draws
 from rollmill.games.cards.deck import Deck
 from rollmill.games.cards.events import Event, Number, Test
 from rollmill.games.cards.tables import Table
+from rollmill.solver.budget import Allowance
 
-# Steps of counting, a few seconds' worth, after which an event is out of reach.
+# Steps of counting, after which an event is out of reach in the default time.
 MOST_STEPS = 80_000_000
 # Few enough to spend on every cell of a sweep, and on every event once the budget is gone.
 _FEW_STEPS = 200_000
@@ -25,31 +26,38 @@ class Answer(NamedTuple):
     hands: int | None
 
 
-class Solver:
+def _limit(allowance: Allowance) -> StepLimit:
+    return StepLimit(allowance.scaled_steps(MOST_STEPS), allowance.scaled_entries(MOST_HELD))
+
+
+class CardCounter:
     def __init__(self, deck: Deck, draw: int, replace: bool, given: Test | None) -> None:
         self.deck, self.draw, self.replace = deck, draw, replace
         self.given = [] if given is None else [given]
 
-    def condition(self, quickly: bool = False) -> Fraction | None:
-        """Return the chance of the condition, or None if it is out of reach."""
+    def condition(self, allowance: Allowance | None) -> Fraction | None:
+        """Return the condition's chance, if it is within the allowance, or without one cheap."""
         table = Table(self.deck, self.replace, self.given, Number())
         try:
-            ways = count_draws(table, Budget(_FEW_STEPS if quickly else MOST_STEPS))
+            ways = count_draws(table, _limit(allowance) if allowance else StepLimit(_FEW_STEPS))
         except OverBudgetError:
             return None
         return Fraction(sum(ways.values()), table.total)
 
-    def answers(self, events: Mapping[str, Event], condition: Fraction) -> dict[str, Answer]:
+    def answers(
+        self, events: Mapping[str, Event], condition: Fraction, allowance: Allowance
+    ) -> dict[str, Answer]:
         """Answer the events that are within reach. Together they get twice the budget of one."""
-        answers, left = {}, 2 * MOST_STEPS
+        answers, left = {}, 2 * _limit(allowance).steps
         for name, event in events.items():
-            budget = Budget(min(MOST_STEPS, max(left, _FEW_STEPS)))
+            budget = _limit(allowance)
+            budget.steps = min(budget.steps, max(left, _FEW_STEPS))
             with suppress(OverBudgetError):
                 answers[name] = self._answer(event, condition, budget)
             left -= budget.spent
         return answers
 
-    def _answer(self, event: Event, condition: Fraction, budget: Budget) -> Answer:
+    def _answer(self, event: Event, condition: Fraction, budget: StepLimit) -> Answer:
         if isinstance(event, Number):
             table = Table(self.deck, self.replace, self.given, event)
         else:

@@ -22,6 +22,7 @@ from rollmill.games.solutions import Distribution, Solution
 from rollmill.games.tallies import Counts
 from rollmill.parsing.names import canonical, quoted
 from rollmill.sampling.streams import Stream
+from rollmill.solver.limits import Exhausted
 
 if TYPE_CHECKING:
     from rollmill.games.holdem.playing.dealer import Dealer
@@ -136,9 +137,11 @@ class Holdem(Setup):
     def solve(self) -> Solution:
         from rollmill.games.holdem.exact import exact_deals
 
-        deals = exact_deals(self.table, self.abandoned)
-        if deals is None:
-            return Solution(obstacle="too many deals to count; narrow the ranges or give a board")
+        try:
+            deals = exact_deals(self.table, self.abandoned, self.allowance)
+        except Exhausted as exhausted:
+            advice = f"narrow the ranges or give a board; {exhausted.advice()}"
+            return Solution(obstacle=f"too many deals to count; {advice}", gave_up=True)
         total = sum(deals[0])
         equally_likely = all(weight == 1 for hands in self.table.seats for _, weight in hands)
         cases = total if equally_likely else None

@@ -1,6 +1,5 @@
 """An own game with its parameters: played compiled where that is safe, and else as Python."""
 
-import json
 import math
 import pickle
 import threading
@@ -13,16 +12,14 @@ from typing import Any
 import numpy as np
 
 from rollmill.games.model import COUNTED, Coded, Records, Setup
+from rollmill.games.own.answers import Answers
 from rollmill.games.own.engines import Engine, Stop
-from rollmill.games.own.plain import Copy, EndlessTrialError, Row
+from rollmill.games.own.plain import EndlessTrialError, Row
 from rollmill.games.own.probe import probe
 from rollmill.games.own.program import Code, Program
-from rollmill.games.solutions import Solution
+from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.tallies import Counts
-from rollmill.sampling.cache import read_sealed, write_sealed
-from rollmill.sampling.sources import module_digest
 from rollmill.sampling.streams import Stream
-from rollmill.usercode.failures import staying_put
 
 _MOST_DEFAULT_TRIALS = 10**7
 _DEFAULT_SECONDS = 5
@@ -30,7 +27,6 @@ _SMALLEST_BATCH = 2**12
 # A rough cost, in nanoseconds, of a compiled trial and of each word that it draws.
 _TRIAL_COST, _WORD_COST = 20, 2
 _PLAIN_SLOWDOWN = 64
-_ANSWERS = "answers"
 _MOST_ENGINES = 256
 # By program, since a cluster's worker may be sent the same setup many times.
 _engines: dict[Program, Engine] = {}
@@ -87,23 +83,12 @@ class OwnSetup(Setup):
                 yield self._columns(rows)
 
     def solve(self) -> Solution:
-        from rollmill import solver as exact
+        with self._stoppable() as stop:
+            return Answers(self._program, self.identity, self.allowance, stop).solution()
 
-        key = json.dumps([self.identity, module_digest(exact.__name__)], sort_keys=True)
-        # An obstacle may name a line.
-        key_with_lines = f"{key}{self._program.code.lines}"
-        if cached := read_sealed(_ANSWERS, key) or read_sealed(_ANSWERS, key_with_lines):
-            solution: Solution = pickle.loads(cached)
-            return solution
-        copy = Copy(self._program)
-        with self._stoppable() as stop, staying_put():
-            solution = exact.solve(copy.function, copy.arguments, stop)
-            # Running out of time tells of the machine at that moment, and not of the game.
-            if not stop() and solution.obstacle != exact.TOO_SLOW:
-                write_sealed(
-                    _ANSWERS, key_with_lines if solution.obstacle else key, pickle.dumps(solution)
-                )
-        return solution
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        with self._stoppable() as stop:
+            return Answers(self._program, self.identity, self.allowance, stop).joint(names)
 
     def abandon(self) -> None:
         for stop in list(self._stops):

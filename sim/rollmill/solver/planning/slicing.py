@@ -1,9 +1,10 @@
 """Working back from one result to the steps and variables that it depends on."""
 
-from collections.abc import Iterable
+import ast
+from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
-from rollmill.solver.limits import Assumptions, Retry
+from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.planning.demands import Demands
 from rollmill.solver.planning.views import ORDER, Demand
 from rollmill.solver.program import (
@@ -34,9 +35,30 @@ def groups(links: Iterable[Iterable[str]]) -> dict[str, frozenset[str]]:
     return joined
 
 
+def may_raise(step: Step, world: World) -> bool:
+    """Tell whether a step is worth running only to see that it does not fail."""
+    match step.statement:
+        case ast.Assign([ast.Name()], ast.Constant() | ast.Name()) | ast.Expr(ast.Name()):
+            return False
+        case ast.Assign(value=ast.Call(ast.Name("$unmatched" | "$unsummed"))):
+            return False
+        case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), ast.Constant(int())):
+            return name not in world.counters
+    return True
+
+
 class Slice:
-    def __init__(self, program: Program, result: str, world: World, assumptions: Assumptions):
+    def __init__(
+        self,
+        program: Program,
+        results: Iterable[str],
+        world: World,
+        assumptions: Assumptions,
+        also: Collection[Step] = (),
+    ) -> None:
+        """Keep the steps that the variables in `results` depend on, and those in `also`."""
         self.program, self.world, self.assumptions = program, world, assumptions
+        self._also = also
         self.effects = {step: effects_of(step.statement, world) for step in program.steps()}
         world.budget.spend(100 * len(self.effects))
         self.demands = Demands(world)
@@ -49,7 +71,7 @@ class Slice:
         self.before: dict[Node, Live] = {}
         self.after: dict[Node, Live] = {}
         self.at: dict[Label, Live] = {REJECTED: {}}
-        self._back(program.body, {result: ORDER})
+        self._back(program.body, dict.fromkeys(results, ORDER))
         for routine in program.routines:
             self._back(routine.body, {routine.result: ORDER})
 
@@ -90,7 +112,9 @@ class Slice:
 
     def _is_needed(self, step: Step, live: Live) -> bool:
         effects = self.effects[step]
-        if effects.vital or not (effects.writes | effects.changes).isdisjoint(live):
+        if effects.vital or step in self._also:
+            return True
+        if not (effects.writes | effects.changes).isdisjoint(live):
             return True
         reached = self._with_kin((effects.changes & self._mutable) | (effects.reads & self._touchy))
         return not (reached.isdisjoint(live) and reached.isdisjoint(self.world.changeable))

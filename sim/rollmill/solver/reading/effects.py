@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import Any
 
-from rollmill.solver.limits import Mistake
+from rollmill.solver.limits import TooLarge
 from rollmill.solver.reading import library
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.reading.syntax import CHANCE, called, counters_of, names_in
@@ -79,7 +79,7 @@ def constant_value(node: ast.expr, world: World) -> tuple[Any] | None:
         return None
     try:
         value = runnable(node, world.scope)()
-    except (Exception, Mistake):
+    except (Exception, TooLarge):
         return None
     return (value,) if is_immutable(value) else None
 

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
 
-from rollmill.solver.limits import Assumptions
+from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.program import Block, Jump, Label, Loop, Node, Step
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.syntax import assign, call, called, load, names_in, store
 from rollmill.solver.reading.world import World
+from rollmill.usercode.failures import Place
 
 
 class Holds(Enum):
@@ -31,7 +32,7 @@ class Emitter:
     def __init__(self, world: World, assumptions: Assumptions) -> None:
         self.world, self.assumptions = world, assumptions
         self.nodes: list[Node] = []
-        self.line = 0
+        self.file, self.line = "", 0
         self.holds: dict[str, Holds] = {}
         self.cursors: set[str] = set()
         self.counting: set[str] = set()
@@ -44,7 +45,7 @@ class Emitter:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) if held := self.held(value):
                 self.holds[name] = held
-        self.nodes.append(Step(statement, otherwise))
+        self.nodes.append(Step(statement, Place(self.file, self.line), otherwise))
 
     def held(self, node: ast.expr) -> Holds | None:
         match node:

@@ -5,7 +5,8 @@ import inspect
 from abc import abstractmethod
 from dataclasses import dataclass, field
 
-from rollmill.solver.limits import Assumptions, Obstacle
+from rollmill.solver.assumptions import Assumptions
+from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Call, Label, Routine
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.emitting import Holds
@@ -135,7 +136,8 @@ class Inliner(Hoister):
         return routine
 
     def _expand(self, name: str, given: dict[str, str], deliver: Delivery) -> None:
-        definition, world, line = self.world.definitions[name], self.world, self.line
+        definition, world = self.world.definitions[name], self.world
+        caller = self.file, self.line
         bound = bindings(definition)
         own_calls = [each for each in in_scope(definition.body) if called(each) == name]
         moving = {key for key in given for each in own_calls if not self._passes_on(each, key)}
@@ -158,10 +160,11 @@ class Inliner(Hoister):
             frame.deliver = lambda value: self._add(str(frame.sum), value)
             self.emit(assign(frame.sum, ast.Constant(0)))
         self.frames.append(frame)
+        self.file = world.scope[name].__code__.co_filename
         with self.block() as frame.end, self.block(loop=bool(own_calls)) as frame.again:
             self.statements([*body, ast.Return(None, lineno=definition.lineno)], outermost=True)
         self.frames.pop()
-        self.line = line
+        self.file, self.line = caller
         if frame.sum:
             deliver(load(frame.sum))
 
@@ -196,7 +199,7 @@ class Inliner(Hoister):
         if definition.name not in self.frames[-1].single or not is_fixed:
             raise Obstacle(f"the inner function on line {self.line} may vary")
         self.world.variables.discard(definition.name)
-        self.world.define(definition)
+        self.world.define(definition, self.file)
 
 
 def _adds_to(name: str, node: ast.AST) -> tuple[ast.expr, ast.expr] | None:

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
 from typing import Any, Self
 
-from rollmill.solver.limits import Assumptions, Budget, Mistake, Obstacle
+from rollmill.solver.assumptions import Assumptions
+from rollmill.solver.budget import Budget
+from rollmill.solver.limits import Mistake, Obstacle, TooLarge
 from rollmill.solver.reading.ties import check_ranking
 
 # These change no argument, unless reading it does.
@@ -144,7 +146,7 @@ def builtins_for(budget: Budget, assumptions: Assumptions) -> dict[str, Any]:
         "$whole": _whole,
         "$term": term,
         "$unsummed": lambda: assumptions.withdraw("regrouped_sums"),
-        "$nothing": lambda: Mistake("a trial returns nothing"),
+        "$nothing": lambda: Mistake("a trial can end without returning anything"),
         "$dispatches": _check_dispatch,
         "$advance": next,
         "$end": object(),
@@ -179,7 +181,7 @@ def _check_dispatch(receiver: object, name: str, function: object) -> None:
 
 def _check_length(bits: int, times: Any) -> None:
     if type(times) is int and bits * times > _LONGEST_NUMBER:
-        raise Mistake("numbers grow too large")
+        raise TooLarge
 
 
 def _adds_exactly(term: Any) -> bool:

@@ -5,7 +5,8 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from rollmill.solver.limits import Assumptions, Obstacle
+from rollmill.solver.assumptions import Assumptions
+from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Block, Label, Program
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.emitting import Holds

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from rollmill.solver.limits import Assumptions
+from rollmill.solver.assumptions import Assumptions
 
 _PLAIN = ({int}, {str}, {bool})
 

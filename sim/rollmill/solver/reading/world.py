@@ -12,17 +12,20 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from fractions import Fraction
 from itertools import count
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from rollmill.solver.limits import Assumptions, Budget, Obstacle
+from rollmill.solver.assumptions import Assumptions
+from rollmill.solver.budget import Budget
+from rollmill.solver.limits import Obstacle
 from rollmill.solver.objects import MAKERS, put_together, taken_apart
 from rollmill.solver.reading import library
 from rollmill.solver.reading.code import compiled, runnable
 from rollmill.solver.reading.resolving import resolved
 from rollmill.solver.reading.syntax import CHANCE, names_in
+from rollmill.usercode.failures import Place
 from rollmill.usercode.sources import definition_of, is_own
 
 _PLAIN = (int, bool, float, str, bytes, type(None), range, Fraction, np.number, np.bool_, np.str_)
@@ -84,10 +87,10 @@ class World:
         originals = (self._copies[key][0] for key, each in self._names.items() if each == name)
         return next(originals, None)
 
-    def define(self, definition: ast.FunctionDef) -> None:
+    def define(self, definition: ast.FunctionDef, file: str) -> None:
         """Add an inner function. It reads variables, so it is no constant for a state to hold."""
         self.definitions[definition.name] = definition
-        runnable(definition, self.scope)()
+        runnable(definition, self.scope, Place(file, definition.lineno))()
 
     def reached(self, function: str) -> set[str]:
         """Return the names in a function, and in those that it mentions."""
@@ -159,7 +162,8 @@ class World:
         if tree is None:
             raise Obstacle(f"the source of {function.__name__} is not at hand")
         definition = resolved(tree, function, name, self.constant)
-        code = next(each for each in compiled(definition).co_consts if hasattr(each, "co_code"))
+        module = compiled(definition, Place(function.__code__.co_filename, definition.lineno))
+        code = next(each for each in module.co_consts if isinstance(each, CodeType))
         copy = self._keep(function, FunctionType(code, self.scope))
         copy.__defaults__ = self._copy(function.__defaults__)
         copy.__kwdefaults__ = self._copy(function.__kwdefaults__)

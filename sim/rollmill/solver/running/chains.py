@@ -5,7 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from rollmill.solver.limits import MOST_STATES, TOO_MANY, Budget, Exhausted, Obstacle
+from rollmill.solver.budget import Budget
+from rollmill.solver.limits import Obstacle
 from rollmill.solver.running.spreads import (
     BITS,
     MOST_BITS,
@@ -45,7 +46,7 @@ def endings(rows: list[Row], is_whole: bool, budget: Budget) -> Row:
             if counts or not rows[each].exact:
                 return _followed(rows, budget)
     try:
-        acyclic, limit = list(rows), budget.spent + budget.left // 2
+        acyclic, limit = list(rows), budget.spent + budget.steps_left // 2
         for part in cycles:
             _eliminate(acyclic, sorted(part), budget, limit)
     except _TooDense:
@@ -132,8 +133,6 @@ def _carried(rows: list[Row], order: list[int], budget: Budget) -> Row:
             weights, total = rescaled(weights, total, ONE), ONE
         elif (common := math.gcd(total, *weights.values())) > 1:
             weights, total = rescaled(weights, total, total // common), total // common
-        if len(weights) > MOST_STATES:
-            raise Exhausted(TOO_MANY)
         for (target, amount), share in row.moves.items():
             budget.spend(1 + cost_of(len(weights), total, row.total) // 2)
             arrivals[target].add(weights, total * row.total, amount, share)
@@ -174,8 +173,6 @@ def _followed(rows: list[Row], budget: Budget) -> Row:
                 budget.spend(work // 6)
                 work = 0
         budget.spend(1 + work // 6)
-        if len(reached) + len(done) > MOST_STATES:
-            raise Exhausted(TOO_MANY)
         going = {state: part for state, weight in reached.items() if (part := weight >> BITS)}
     moves = {(-(state % ends), state // ends): weight >> BITS for state, weight in done.items()}
     return Row({move: weight for move, weight in moves.items() if weight}, ONE, exact=False)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from itertools import accumulate, combinations_with_replacement
 from operator import sub
 
-from rollmill.solver.limits import Budget
+from rollmill.solver.budget import Budget
 from rollmill.solver.planning import views
 from rollmill.solver.planning.views import BAG, NAMELESS, Demand
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from rollmill.games.own.chance import Chance
-from rollmill.solver.limits import Assumptions, Obstacle
+from rollmill.solver.assumptions import Assumptions
+from rollmill.solver.limits import Obstacle
 from rollmill.solver.planning.views import ORDER, Demand
 from rollmill.solver.reading.world import World
 from rollmill.solver.running.cards import Deck, Shuffled
@@ -59,7 +60,7 @@ class EveryDraw(Chance):
             path[-1].taken += 1
             runs += 1
             if runs % 4096 == 0:
-                self.budget.foresee((self.budget.spent - before) / self._share_done() / 20)
+                self.budget.foresee_roughly((self.budget.spent - before) / self._share_done(), 20)
 
     def _share_done(self) -> float:
         done = 0.0

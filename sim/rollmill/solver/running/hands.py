@@ -7,7 +7,7 @@ hands and not millions. What is left of the pack is unknown, and any use of it s
 from collections.abc import Hashable, Iterable
 from typing import Any, NoReturn, TypeAlias
 
-from rollmill.solver.limits import Assumptions, Retry
+from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.planning.views import GROWS, LENGTH, Demand
 from rollmill.solver.reading.world import is_immutable
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rollmill.solver.limits import Retry
+from rollmill.solver.assumptions import Retry
 from rollmill.solver.planning.symmetry import Role, Symmetry
 from rollmill.solver.running.draws import EveryDraw
 from rollmill.solver.running.unordered import Unordered

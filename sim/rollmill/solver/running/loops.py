@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rollmill.solver.limits import Budget, Exhausted, Mistake
+from rollmill.solver.budget import Budget
+from rollmill.solver.limits import Exhausted, Mistake, TooLarge
 from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
 from rollmill.solver.running.chains import Row, endings
@@ -19,11 +20,11 @@ _SPARE_STEPS = 120_000
 # The amounts added to several slots travel as one number, with this many bits for each.
 _LANE = 96
 # No trial gets as far as the spare steps do, where a float may overflow after 1,000 doublings.
-_TOO_FAR = (Mistake, Exhausted)
+_TOO_FAR = (Mistake, TooLarge, Exhausted)
 
 
 def _spare_limit(budget: Budget) -> int:
-    return budget.spent + min(_SPARE_STEPS, budget.left // 4)
+    return budget.spent + min(_SPARE_STEPS, budget.steps_left // 4)
 
 
 def may_repeat(loop: Loop, plan: Slice) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from rollmill.solver.limits import Mistake, Retry
+from rollmill.solver.assumptions import Retry
+from rollmill.solver.limits import TooLarge
 from rollmill.solver.planning.slicing import Live, Slice
 from rollmill.solver.planning.symmetry import symmetries
 from rollmill.solver.program import Label
@@ -89,7 +90,7 @@ class Slots:
             if frozen.traits & ~self._traits.get(slot, 0):
                 self._learn(slot, frozen.traits)
         elif type(frozen) is int and frozen.bit_length() > MOST_BITS:
-            raise Mistake("numbers grow too large")
+            raise TooLarge
         elif type(frozen) is str:
             self.plan.world.budget.spend(len(frozen) // 100)
         return frozen

@@ -13,7 +13,6 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NoReturn, TypeAlias
 
-from rollmill.solver.limits import MOST_STATES, TOO_MANY, Exhausted
 from rollmill.solver.program import ONWARD, Block, Jump, Label, Node
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.running.slots import Slots
@@ -117,7 +116,9 @@ class _Passage:
         budget.foresee(cost)
         budget.spend(4 + len(spreads) + cost_of(into.size() * (scale > 1), into.total, scale))
         into.rescale(into.total * scale)
-        for (state, weight), key in zip(states.items(), keys, strict=True):
+        for done, ((state, weight), key) in enumerate(zip(states.items(), keys, strict=True)):
+            if done % 256 == 255:
+                budget.check()
             spread = spreads[key]
             weight *= scale // spread.total
             for label, results in spread.exits.items():
@@ -129,8 +130,6 @@ class _Passage:
                         reached[joined] = reached.get(joined, 0) + weight * share
                 except TypeError:
                     self._not_whole(state)
-                if len(reached) > MOST_STATES:
-                    raise Exhausted(TOO_MANY)
         budget.spend(cost)
         into.exact = is_exact
         if into.total.bit_length() > (MOST_BITS if is_exact else 2 * BITS):

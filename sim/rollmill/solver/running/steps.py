@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -19,6 +20,10 @@ from rollmill.solver.running.draws import RUN_COST
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.spreads import Spread, State
 from rollmill.solver.running.stages import Stage
+from rollmill.usercode.failures import describe_failure
+
+# What makes a variable's name unique, as in `total'12`.
+_NUMBERING = re.compile(r"(?<=\w)'\d+(?=')")
 
 
 class Action:
@@ -34,7 +39,7 @@ class Action:
         self.demand = plan.after[step].get(min(effects.sets, default=""), LENGTH)
         self.cost = 1 + len(list(ast.walk(tree))) // 40
         self._run: Callable[[], Any] = runnable(
-            tree.value if isinstance(tree, ast.Expr) else tree, self.world.scope
+            tree.value if isinstance(tree, ast.Expr) else tree, self.world.scope, step.place
         )
         self._sorts = _sorted_in_place(step)
         self._started = [each for each in slots.labels.values() if step in each.starts]
@@ -56,8 +61,8 @@ class Action:
             if self.step.otherwise:
                 return bool(value)
         except Exception as error:
-            line = self.step.statement.lineno
-            raise Mistake(f"line {line} raises {type(error).__name__}") from None
+            described = _NUMBERING.sub("", describe_failure(error))
+            raise Mistake(f"the game can raise {described}") from error
         if self._sorts and type(items := self.world.scope.get(self._sorts)) is list:
             check_ranking(items, self.slots.plan.assumptions)
         for labels in self._started:

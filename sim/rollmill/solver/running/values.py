@@ -188,6 +188,8 @@ class Freezer:
         self._met[id(value)] = self._slot, None, value
         build, contents, traits = _recipe(value, set_kind)
         self.budget.spend(5 if build is put_together else 1)
+        if build is _array:
+            self.budget.spend(value.nbytes // 1000)
         inside = self._tuple(contents)
         is_record = isinstance(value, tuple) or is_frozen_class(type(value))
         if is_record and not inside.traits:

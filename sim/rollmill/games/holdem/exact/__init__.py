@@ -2,31 +2,36 @@
 
 import json
 import threading
-from math import comb
+from math import comb, inf
 
 from rollmill.games.holdem.exact.matchups import list_matchups
 from rollmill.games.holdem.table import Table
 from rollmill.sampling.cache import read_sealed, write_sealed
 from rollmill.sampling.sources import module_digest
+from rollmill.solver.budget import Allowance
+from rollmill.solver.limits import Exhausted
 
-# A step is one player's showdown on one class of boards.
+# A step is one player's showdown on one class of boards. So many fit the default time.
 BUDGET = 2 * 10**9
 _WORTH_CACHING = 10**7
 
 
-def exact_deals(table: Table, abandoned: threading.Event) -> list[list[int]] | None:
-    """Return each metric's weighed deals by outcome, or None if that would pass the budget."""
+def exact_deals(table: Table, abandoned: threading.Event, allowance: Allowance) -> list[list[int]]:
+    """Return each metric's weighed deals by outcome. Raise `Exhausted` if they are too many."""
     key = f"{module_digest(__name__)} {table}"
     if saved := read_sealed("answers", key):
         return list(json.loads(saved))
     steps_each = len(table.seats) * _board_classes(table)
-    matchups = list_matchups(table, BUDGET // steps_each)
+    matchups = list_matchups(table, allowance)
     if matchups is None:
-        return None
+        raise Exhausted(seconds_needed=inf)
+    steps = len(matchups.cards) * steps_each
+    if steps > allowance.scaled_steps(BUDGET):
+        raise Exhausted(seconds_needed=steps / BUDGET * Allowance.seconds)
     from rollmill.games.holdem.exact.counting import count_deals
 
     deals = count_deals(table, matchups, abandoned)
-    if len(matchups.cards) * steps_each >= _WORTH_CACHING:
+    if steps >= _WORTH_CACHING:
         write_sealed("answers", key, json.dumps(deals).encode())
     return deals
 

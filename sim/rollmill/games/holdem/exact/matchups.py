@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rollmill.games.holdem.ranges import Hand, Weighted
 from rollmill.games.holdem.table import Table
+from rollmill.solver.budget import Allowance
 
 Swap = tuple[int, ...]
 
@@ -23,8 +24,8 @@ class Matchups(NamedTuple):
     weights: NDArray[Any]
 
 
-def list_matchups(table: Table, most: int) -> Matchups | None:
-    """Return None if there are more than `most`, or too many to list."""
+def list_matchups(table: Table, allowance: Allowance) -> Matchups | None:
+    """Return None if they are too many for the memory allowed."""
     swaps = _harmless_swaps(table)
     huge = len(swaps) * prod(max(weight for _, weight in hands) for hands in table.seats) >= 2**63
     cards = np.zeros((1, len(table.seats), 2), np.uint8)
@@ -34,14 +35,14 @@ def list_matchups(table: Table, most: int) -> Matchups | None:
     undecided = np.array([2 ** len(swaps) - 1])
     for seat in sorted(range(len(table.seats)), key=lambda seat: len(table.seats[seat])):
         hands = [hand for hand, _ in table.seats[seat]]
-        if len(used) * len(hands) > _MOST_TRIED:
+        if len(used) * len(hands) > allowance.scaled_entries(_MOST_TRIED):
             return None
         masks = np.array([1 << high | 1 << low for high, low in hands])
         lowering, keeping = np.array([_effects(swaps, hand) for hand in hands]).T
         fits = np.array(
             [used & mask | undecided & low == 0 for mask, low in zip(masks, lowering, strict=True)]
         )
-        if np.count_nonzero(fits) > _MOST_KEPT:
+        if np.count_nonzero(fits) > allowance.scaled_entries(_MOST_KEPT):
             return None
         added, earlier = np.nonzero(fits)
         cards = cards[earlier]
@@ -49,8 +50,6 @@ def list_matchups(table: Table, most: int) -> Matchups | None:
         own = np.array([weight for _, weight in table.seats[seat]], weights.dtype)
         weights = weights[earlier] * own[added]
         used, undecided = used[earlier] | masks[added], undecided[earlier] & keeping[added]
-    if len(cards) > most:
-        return None
     unmoved = sum(undecided >> bit & 1 for bit in range(len(swaps)))
     return Matchups(cards, weights * np.floor_divide(len(swaps), unmoved).astype(weights.dtype))
 

@@ -1,0 +1,82 @@
+"""Keeping exact answers in the cache. A giving up is kept too, with the allowance that it had."""
+
+import json
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rollmill.games.own.plain import Copy
+from rollmill.games.own.program import Program
+from rollmill.games.solutions import JointDistribution, Solution
+from rollmill.sampling.cache import read_sealed, write_sealed
+from rollmill.sampling.sources import module_digest
+from rollmill.solver.budget import Allowance, Budget
+from rollmill.solver.limits import Exhausted, Obstacle
+from rollmill.usercode.failures import staying_put
+
+_FOLDER = "answers"
+
+
+@dataclass(frozen=True)
+class Answers:
+    program: Program
+    # The cell's, which holds all that an answer depends on.
+    identity: object
+    allowance: Allowance
+    stopped: Callable[[], bool]
+
+    def solution(self) -> Solution:
+        # The reason for a missing answer may name a line, which a comment can move.
+        by_lines = self.program.code.lines
+        solution: Solution
+        for solution in self._saved("all") or self._saved(by_lines):
+            return solution
+        from rollmill.games.own.exact import solve_function
+
+        copy = Copy(self.program)
+        with staying_put():
+            solution = solve_function(copy.function, copy.arguments, self._budget())
+        self._save(by_lines if solution.obstacle else "all", solution, solution.gave_up)
+        return solution
+
+    def joint(self, names: Sequence[str]) -> JointDistribution | None:
+        joint: JointDistribution | None
+        for joint in self._saved(list(names)):
+            return joint
+        if not self.allowance.seconds:
+            return None
+        from rollmill.games.own.exact import solve_function_together
+
+        copy, gave_up = Copy(self.program), False
+        try:
+            with staying_put():
+                joint = solve_function_together(
+                    copy.function, copy.arguments, names, self._budget()
+                )
+        except Obstacle as obstacle:
+            joint, gave_up = None, isinstance(obstacle, Exhausted)
+        self._save(list(names), joint, gave_up)
+        return joint
+
+    def _budget(self) -> Budget:
+        return Budget(self.allowance, self.stopped)
+
+    def _key(self, question: object) -> str:
+        # Python versions differ in small ways, such as how `sum` rounds floats.
+        solver = module_digest(__name__), sys.version_info[:2]
+        return json.dumps([self.identity, question, solver], sort_keys=True)
+
+    def _saved(self, question: object) -> list[Any]:
+        """Return the cached answer in a list, which is empty if it has to be worked out."""
+        if payload := read_sealed(_FOLDER, self._key(question)):
+            answer, too_little = pickle.loads(payload)
+            if too_little is None or too_little.covers(self.allowance):
+                return [answer]
+        return []
+
+    def _save(self, question: object, answer: object, gave_up: bool) -> None:
+        if not self.stopped():
+            payload = pickle.dumps((answer, self.allowance if gave_up else None))
+            write_sealed(_FOLDER, self._key(question), payload)

@@ -1,0 +1,137 @@
+"""How much time and memory an exact answer may take, and the running account of both."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from rollmill.solver.limits import Exhausted, Stopped
+
+Job = TypeVar("Job")
+
+# Work that is still to come is reckoned in steps, of roughly a microsecond each.
+STEPS_A_SECOND = 1_000_000
+_STEPS_BETWEEN_CHECKS = 250
+_SECONDS_BETWEEN_WEIGHINGS = 0.005
+# The rest is kept for the interpreter and its libraries, and for a table that doubles in size.
+_USABLE_MEMORY = 0.7
+# A rate that was measured over fewer steps is no guide.
+_FAIR_SAMPLE = 40_000
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What one cell's exact answer may take. With no seconds, it is skipped.
+
+    The seconds are the processor's, so that a busy machine gets the same answers as an idle one.
+
+    >>> Allowance(seconds=60).covers(Allowance())
+    True
+    """
+
+    seconds: float = 10.0
+    memory: int = 10**9
+
+    def scaled_steps(self, by_default: int) -> int:
+        """Scale a count of steps that fits the default time, for a solver that reckons ahead."""
+        return int(by_default * self.seconds / Allowance.seconds)
+
+    def scaled_entries(self, by_default: int) -> int:
+        """Scale the size of a table that fits the default memory."""
+        return by_default * self.memory // Allowance.memory
+
+    def covers(self, other: "Allowance") -> bool:
+        return self.seconds >= other.seconds and self.memory >= other.memory
+
+
+class Budget:
+    """Spends an allowance. It must be made on the thread that does the work."""
+
+    def __init__(
+        self, allowance: Allowance | None = None, stopped: Callable[[], bool] = bool
+    ) -> None:
+        import psutil
+
+        self.allowance = allowance or Allowance()
+        # In steps. Choices between methods go by this and not by the clock, so that they repeat.
+        self.spent = 0
+        self._stopped, self._process = stopped, psutil.Process()
+        self._next_check = 0
+        self._began = self._last_weighed = time.thread_time()
+        self._deadline = self._began + self.allowance.seconds
+        self._ceiling = self._resident() + int(self.allowance.memory * _USABLE_MEMORY)
+
+    @property
+    def seconds_used(self) -> float:
+        return time.thread_time() - self._began
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.thread_time()
+
+    @property
+    def steps_left(self) -> int:
+        return int(self.seconds_left * STEPS_A_SECOND)
+
+    @property
+    def memory_left(self) -> int:
+        """In bytes. What is used is measured by the growth of the whole process."""
+        return self._ceiling - self._resident()
+
+    def _resident(self) -> int:
+        return int(self._process.memory_info().rss)
+
+    def check(self) -> None:
+        """Raise `Stopped` if asked to stop, or `Exhausted` if time or memory has run out."""
+        if self._stopped():
+            raise Stopped("it was stopped")
+        now = time.thread_time()
+        if now > self._deadline:
+            raise Exhausted
+        if now > self._last_weighed + _SECONDS_BETWEEN_WEIGHINGS:
+            self._last_weighed = now
+            self.reserve(0)
+
+    def reserve(self, size: int) -> None:
+        """Give up now unless this many more bytes fit."""
+        if size > self.memory_left:
+            raise Exhausted(of_memory=True)
+
+    def spend(self, steps: int) -> None:
+        self.spent += steps
+        if self.spent >= self._next_check:
+            self._next_check = self.spent + _STEPS_BETWEEN_CHECKS
+            self.check()
+
+    def foresee(self, steps: float) -> None:
+        """Give up now on work that will not fit."""
+        if steps > _STEPS_BETWEEN_CHECKS and steps > self.steps_left:
+            needed = min(steps, 1e300) / STEPS_A_SECOND
+            raise Exhausted(seconds_needed=self.seconds_used + needed)
+
+    @contextmanager
+    def portion(self, share: float) -> Iterator[None]:
+        """Let the work inside take only this share of the time that is left."""
+        deadline = self._deadline
+        self._deadline -= max(0.0, self.seconds_left) * (1 - share)
+        try:
+            yield
+        finally:
+            self._deadline = deadline
+
+    def pacing(self, jobs: Collection[Job]) -> Iterator[Job]:
+        """Yield jobs, giving up once their rate shows the rest to be far beyond the budget."""
+        checkpoint, before = 8, self.spent
+        for done, job in enumerate(jobs):
+            if done == checkpoint:
+                # The first jobs fill caches for the others, so only the latest half is a guide.
+                if done > 8 and self.spent - before > _FAIR_SAMPLE:
+                    self.foresee_roughly((self.spent - before) * 2 / done * (len(jobs) - done), 5)
+                checkpoint, before = 2 * done, self.spent
+            yield job
+
+    def foresee_roughly(self, steps: float, error: float) -> None:
+        """Give up now on work that would not fit, even if it were `error` times less."""
+        if steps / error > self.steps_left:
+            self.foresee(steps)
