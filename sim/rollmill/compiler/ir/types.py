@@ -1,0 +1,93 @@
+"""The types of the IR."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import TypeAlias
+
+
+class Scalar(Enum):
+    """A type that fits in a machine register. The last three appear only in lowered code."""
+
+    BOOL = "bool"
+    INT = "int"
+    FLOAT = "float"
+    BYTE = "byte"
+    INT32 = "int32"
+    ADDRESS = "address"
+
+
+class Packing(Enum):
+    """How items are stored. It changes nothing in what `get` and `set` take and give."""
+
+    NONE = "none"
+    # Whole numbers from -128 to 127, one in each byte.
+    BYTE = "byte"
+    # At most 64 booleans, or 0s and 1s, in one word.
+    BIT = "bit"
+
+
+@dataclass(frozen=True)
+class Struct:
+    """A value with fixed fields, such as a tuple or a tagged union."""
+
+    fields: tuple["IrType", ...]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """A sequence that never changes, such as a tuple of any length or a constant table."""
+
+    item: "IrType"
+    packing: Packing = Packing.NONE
+
+
+@dataclass(eq=False, repr=False)
+class Array:
+    """A reference to a sequence that can change.
+
+    Array types are equal only if they are the same object, so arrays of two types never overlap,
+    and an item's type may lead back to the array's own.
+    """
+
+    item: "IrType"
+    packing: Packing = Packing.NONE
+    is_growable: bool = False
+
+
+IrType: TypeAlias = Scalar | Struct | Slice | Array
+
+BOOL, INT, FLOAT, BYTE, INT32, ADDRESS = Scalar
+NOTHING = Struct(())
+# The address of a sequence's first item, and its length.
+SPAN = Struct((ADDRESS, INT))
+
+_SIZES = {BOOL: 1, BYTE: 1, INT32: 4}
+
+
+def layout_of(type_: IrType) -> Scalar | Struct:
+    """Return what a value is made of, once arrays are lowered."""
+    if isinstance(type_, Scalar | Struct):
+        return type_
+    return ADDRESS if isinstance(type_, Array) and type_.is_growable else SPAN
+
+
+def stored_item(sequence: Slice | Array) -> IrType:
+    return {Packing.BYTE: BYTE, Packing.BIT: INT}.get(sequence.packing, sequence.item)
+
+
+def size_of(type_: IrType) -> int:
+    """Return the bytes from one item of this type to the next, as C lays them out."""
+    layout = layout_of(type_)
+    if isinstance(layout, Scalar):
+        return _SIZES.get(layout, 8)
+    size = 0
+    for field in layout.fields:
+        size += -size % _alignment(field) + size_of(field)
+    return size + -size % _alignment(layout)
+
+
+def _alignment(type_: IrType) -> int:
+    layout = layout_of(type_)
+    if isinstance(layout, Scalar):
+        return size_of(layout)
+    return max(map(_alignment, layout.fields), default=1)

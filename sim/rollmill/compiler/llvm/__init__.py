@@ -1,0 +1,1 @@
+"""The back end, which prints lowered IR for LLVM to turn into machine code."""

@@ -1,0 +1,220 @@
+"""Printing lowered IR in LLVM's assembly language. Nothing else writes it for users' code.
+
+Most operations are one line, from `_TEMPLATES`. Block parameters become phi nodes. The program's
+registers are a struct that every internal function takes and returns, so that LLVM can keep them
+in the processor's own.
+"""
+
+import struct
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from rollmill.compiler import ir
+
+_SCALARS = dict(zip(ir.Scalar, ["i1", "i64", "double", "i8", "i32", "ptr"], strict=True))
+_NUMPY_TYPES = dict(zip(ir.Scalar, ["?", "i8", "f8", "i1", "i4"], strict=False))
+# LLVM may work these out itself, since they are exact. The rest must be the C library's, as
+# Python's are.
+_EXACT_MATH = {"sqrt", "floor", "ceil", "trunc", "rint", "fabs", "fma"}
+_HINTS = {
+    None: "",
+    ir.Hint.LIKELY: ', !prof !{!"branch_weights", i32 100000, i32 1}',
+    ir.Hint.UNLIKELY: ', !prof !{!"branch_weights", i32 1, i32 100000}',
+    ir.Hint.UNPREDICTABLE: ", !unpredictable !{}",
+}
+_ORDERS = ("lt", "le", "gt", "ge")
+_PLAIN = ("udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
+_CASTS = {"float_bits": "bitcast", "bits_float": "bitcast"}
+_CASTS |= {"address_bits": "ptrtoint", "bits_address": "inttoptr"}
+_CASTS |= {name: name for name in ("zext", "sext", "trunc", "sitofp", "fptosi")}
+# {r} is the result and {t} its type. {0}, {1} and {2} are operands with their types, and {b} is
+# the last operand without.
+_TEMPLATES = {
+    **{name: f"{{r}} = {name} nsw {{0}}, {{b}}" for name in ("add", "sub", "mul")},
+    **{f"wrapping_{name}": f"{{r}} = {name} {{0}}, {{b}}" for name in ("add", "sub", "mul")},
+    **{name: f"{{r}} = {name} {{0}}, {{b}}" for name in (*_PLAIN, "fadd", "fsub", "fmul", "fdiv")},
+    **{name: f"{{r}} = icmp {name} {{0}}, {{b}}" for name in ("eq", "ne")},
+    **{s + name: f"{{r}} = icmp {s}{name} {{0}}, {{b}}" for s in "su" for name in _ORDERS},
+    **{f"f{name}": f"{{r}} = fcmp o{name} {{0}}, {{b}}" for name in ("eq", *_ORDERS)},
+    **{name: f"{{r}} = {cast} {{0}} to {{t}}" for name, cast in _CASTS.items()},
+    **{name: f"{{r}} = call i64 @llvm.{name}.i64({{0}}, {{1}})" for name in ("smin", "smax")},
+    **{name: f"{{r}} = call i64 @llvm.{name}.i64({{0}}, i1 0)" for name in ("ctlz", "cttz")},
+    "ctpop": "{r} = call i64 @llvm.ctpop.i64({0})",
+    "rotl": "{r} = call i64 @llvm.fshl.i64({0}, {0}, {1})",
+    "mulhi": """{r}.a = zext {0} to i128
+        {r}.b = zext {1} to i128
+        {r}.product = mul nuw i128 {r}.a, {r}.b
+        {r}.high = lshr i128 {r}.product, 64
+        {r} = trunc i128 {r}.high to i64""",
+    "mul_overflows": """{r}.both = call {{i64, i1}} @llvm.smul.with.overflow.i64({0}, {1})
+        {r} = extractvalue {{i64, i1}} {r}.both, 1""",
+    "fne": "{r} = fcmp une {0}, {b}",
+    "fneg": "{r} = fneg {0}",
+    "select": "{r} = select {0}, {1}, {2}",
+    "field": "{r} = extractvalue {0}, {detail}",
+    "load": "{r} = load {t}, {0}",
+    "store": "store {1}, {0}",
+    "poll": "{r} = load volatile i64, {0}",
+    "copy": "call void @llvm.memcpy.p0.p0.i64({0}, {1}, {2}, i1 0)",
+    "clear": "call void @llvm.memset.p0.i64({0}, i8 0, {1}, i1 0)",
+    "reinterpret": "{r} = select i1 true, {0}, {0}",
+    "read": "{r} = load {t}, ptr %{detail.name}",
+    "write": "store {0}, ptr %{detail.name}",
+}
+
+
+def assembly(*exported: ir.Function) -> str:
+    """Return a module with these functions, which take addresses that do not overlap."""
+    return Printer(exported).module()
+
+
+class Printer:
+    def __init__(self, exported: tuple[ir.Function, ...]) -> None:
+        self._exported, self._functions = exported, ir.functions_from(*exported)
+        self._names: dict[object, str] = {each: f"@{each.name}" for each in exported}
+        self._globals: dict[str, None] = {}
+        everything = (each for function in self._functions for each in function.instructions())
+        used = (each.detail for each in everything if each.op in ("read", "write"))
+        self._registers: list[ir.Register] = list(dict.fromkeys(used))
+        self._state = _type(ir.Struct(tuple(each.type for each in self._registers)))
+
+    def module(self) -> str:
+        definitions = [self._definition(function) for function in self._functions]
+        return "\n".join([*definitions, *self._globals])
+
+    def _name(self, node: object, prefix: str = "%v") -> str:
+        return self._names.setdefault(node, f"{prefix}{len(self._names)}")
+
+    def _value(self, value: ir.Operand) -> str:
+        if isinstance(value, ir.Constant):
+            return self._constant(value.type, value.data)
+        return "zeroinitializer" if value.type == ir.NOTHING else self._name(value)
+
+    def _typed(self, value: ir.Operand) -> str:
+        return f"{_type(value.type)} {self._value(value)}"
+
+    def _returned(self, function: ir.Function) -> str:
+        return f"{{{_type(function.result)}, {self._state}}}"
+
+    def _definition(self, function: ir.Function) -> str:
+        blocks, given = function.blocks(), function.entry.parameters
+        if function in self._exported:
+            parameters = ", ".join(f"ptr noalias {self._name(each)}" for each in given)
+            head, state = f"void @{function.name}({parameters})", "zeroinitializer"
+        else:
+            parameters = ", ".join([f"{self._state} %given", *map(self._declared, given)])
+            name, state = self._name(function, "@f"), "%given"
+            head = f"internal fastcc {self._returned(function)} {name}({parameters})"
+        lines = [f"define {head} nounwind {'alwaysinline' * function.is_inlined} {{"]
+        lines += [f"%state = alloca {self._state}", f"store {self._state} {state}, ptr %state"]
+        for at, register in enumerate(self._registers):
+            path = f"{self._state}, ptr %state, i32 0, i32 {at}"
+            lines.append(f"%{register.name} = getelementptr inbounds {path}")
+        # Only slots in the first block are given a fixed place in the frame.
+        jumps = defaultdict(list)
+        for block in blocks:
+            for each in block.instructions:
+                if each.op == "slot":
+                    room = f"[{each.detail[1]} x {_type(each.detail[0])}]"
+                    lines.append(f"{self._name(each)} = alloca {room}, align 8")
+                elif each.op == "jump":
+                    jumps[each.targets[0]].append((self._name(block), each.operands))
+        lines.append(f"br label {self._name(function.entry)}")
+        for block in blocks:
+            lines.append(f"{self._name(block)[1:]}:")
+            for at, parameter in enumerate(block.parameters if jumps[block] else ()):
+                pairs = (
+                    f"[{self._value(passed[at])}, {source}]" for source, passed in jumps[block]
+                )
+                phi = f"phi {_type(parameter.type)} {', '.join(pairs)}"
+                lines.append(f"{self._name(parameter)} = {phi}")
+            lines += [self._instruction(function, each) for each in block.instructions]
+        return "\n".join([*lines, "}"])
+
+    def _declared(self, parameter: ir.BlockParameter) -> str:
+        return f"{_type(parameter.type)} {self._name(parameter)}"
+
+    def _instruction(self, function: ir.Function, instruction: ir.Instruction) -> str:
+        op, detail = instruction.op, instruction.detail
+        r, t = self._name(instruction), _type(instruction.type)
+        typed = list(map(self._typed, instruction.operands))
+        if op in _TEMPLATES:
+            last = self._value(instruction.operands[-1]) if typed else ""
+            return _TEMPLATES[op].format(*typed, r=r, t=t, b=last, detail=detail)
+        labels = [f"label {self._name(target)}" for target in instruction.targets]
+        match op:
+            case "slot":
+                return ""
+            case "offset":
+                return f"{r} = getelementptr inbounds {_type(detail)}, {', '.join(typed)}"
+            case "pack":
+                return _packed(r, t, typed)
+            case "math" if detail in _EXACT_MATH:
+                return f"{r} = call double @llvm.{detail}.f64({', '.join(typed)})"
+            case "math":
+                declaration = f"declare double @{detail}({', '.join(['double'] * len(typed))})"
+                self._globals[declaration] = None
+                return f"{r} = call double @{detail}({', '.join(typed)}) nobuiltin"
+            case "call":
+                returned, callee = self._returned(detail), self._name(detail, "@f")
+                arguments = ", ".join([f"{self._state} {r}.before", *typed])
+                return f"""{r}.before = load {self._state}, ptr %state
+                    {r}.both = call fastcc {returned} {callee}({arguments})
+                    {r}.after = extractvalue {returned} {r}.both, 1
+                    store {self._state} {r}.after, ptr %state
+                    {r} = extractvalue {returned} {r}.both, 0"""
+            case "return" if function in self._exported:
+                return "ret void"
+            case "return":
+                returned = self._returned(function)
+                return f"""{r}.state = load {self._state}, ptr %state
+                    {_packed(r, returned, [*typed, f"{self._state} {r}.state"])}
+                    ret {returned} {r}"""
+            case "jump":
+                return f"br {labels[0]}"
+            case "branch":
+                return f"br {', '.join([*typed, *labels])}{_HINTS[detail]}"
+            case "switch":
+                cases = " ".join(f"i64 {at}, {label}" for at, label in enumerate(labels[:-1]))
+                return f"switch {typed[0]}, {labels[-1]} [{cases}]"
+        raise ir.MalformedError(f"`{op}` must be lowered before it is printed")
+
+    def _constant(self, type_: ir.IrType, data: Any) -> str:
+        if data is None:
+            return "zeroinitializer"
+        if isinstance(type_, ir.Slice):
+            return f"{{ptr {self._table(type_, data)}, i64 {len(data.items)}}}"
+        if isinstance(type_, ir.Struct):
+            pairs = zip(type_.fields, data, strict=True)
+            return f"{{{', '.join(f'{_type(t)} {self._constant(t, d)}' for t, d in pairs)}}}"
+        return f"0x{struct.pack('>d', data).hex()}" if type_ is ir.FLOAT else str(int(data))
+
+    def _table(self, type_: ir.Slice, table: ir.ConstantTable) -> str:
+        if table not in self._names:
+            name, item = self._name(table, "@t"), ir.stored_item(type_)
+            if isinstance(item, ir.Scalar) and len(table.items):
+                data = np.asarray(table.items, _NUMPY_TYPES[item]).tobytes()
+                escaped = data.hex("\\")
+                contents = f'[{len(data)} x i8] c"\\{escaped}"'
+            else:
+                items = [f"{_type(item)} {self._constant(item, each)}" for each in table.items]
+                contents = f"[{len(items)} x {_type(item)}] [{', '.join(items)}]"
+            self._globals[f"{name} = private unnamed_addr constant {contents}, align 8"] = None
+        return self._names[table]
+
+
+def _type(type_: ir.IrType) -> str:
+    layout = ir.layout_of(type_)
+    if isinstance(layout, ir.Scalar):
+        return _SCALARS[layout]
+    return f"{{{', '.join(map(_type, layout.fields))}}}"
+
+
+def _packed(name: str, type_: str, fields: list[str]) -> str:
+    names = ["undef", *(f"{name}.{at}" for at in range(len(fields) - 1)), name]
+    return "\n".join(
+        f"{names[at + 1]} = insertvalue {type_} {names[at]}, {field}, {at}"
+        for at, field in enumerate(fields)
+    )
