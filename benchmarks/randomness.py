@@ -5,13 +5,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from rollmill.sampling.generator import fill
 from rollmill.sampling.streams import open_stream
+from rollmill.sampling.trial_streams import MIXERS, STEPS, TrialKey
 
 # Every test that dieharder rates as good. 200 and 201 need a tuple size.
 TESTS = (0, 1, 2, 3, 4, 8, 9, 10, 11, 12, 13, 15, 16, 17, 100, 101, 102, *range(200, 210))
@@ -37,6 +39,49 @@ def batches(seed: int) -> Words:
         yield words.T.copy()
 
 
+def trials(seed: int) -> Words:
+    """Yield the first word of each trial of an own game, where poor seeding would show."""
+    return _trial_words(seed, 1)
+
+
+def short(seed: int) -> Words:
+    """Yield the first four words of each trial."""
+    return _trial_words(seed, 4)
+
+
+def long(seed: int) -> Words:
+    """Yield trials that draw 65,536 words each."""
+    return _trial_words(seed, 2**16)
+
+
+def _trial_words(seed: int, each: int) -> Words:
+    key, words = TrialKey.of(seed, CELL), np.empty((2**16 // each, each), np.uint64)
+    for first in count(0, len(words)):
+        _fill_trials(np.array([key, STEPS, MIXERS], np.uint64), first, words)
+        # Python's generator is too slow for dieharder, so this one is checked against it.
+        assert words[-1, :4].tolist() == list(islice(key.words(first + len(words) - 1), 4))[:each]
+        yield words
+
+
+@njit
+def _fill_trials(constants: NDArray[np.uint64], first: int, words: NDArray[np.uint64]) -> None:
+    def rotated(word: np.uint64, bits: int) -> np.uint64:
+        return word << np.uint64(bits) | word >> np.uint64(64 - bits)
+
+    def seeded(half: int, trial: int) -> np.uint64:
+        word: np.uint64 = constants[0, half] + np.uint64(trial) * constants[1, half]
+        word = (word ^ word >> np.uint64(30)) * constants[2, 0]
+        word = (word ^ word >> np.uint64(27)) * constants[2, 1]
+        return word ^ word >> np.uint64(31)
+
+    for row in range(len(words)):
+        a, b = seeded(0, first + row), seeded(1, first + row)
+        for place in range(words.shape[1]):
+            words[row, place] = rotated(a + b, 17) + a
+            b ^= a
+            a, b = rotated(a, 49) ^ b ^ b << np.uint64(21), rotated(b, 28)
+
+
 def assess(test: int, source: Words) -> list[list[str]]:
     """Run a test, with more samples while it is in doubt. Return its final lines' fields."""
     size = ["-n", TUPLE_SIZES[test]] if test in TUPLE_SIZES else []
@@ -59,7 +104,7 @@ def main() -> None:
     # dieharder exits with 0 even when a test fails, so its output decides.
     assessments: Counter[str] = Counter()
     for test in map(int, sys.argv[1:]) if sys.argv[1:] else TESTS:
-        for source in lanes, batches:
+        for source in lanes, batches, trials, short, long:
             rows = assess(test, source(test))
             own = Counter(row[-1] for row in rows)
             print(f"{test:3} {rows[0][0]:22}{source.__name__:9}{dict(own)}", flush=True)

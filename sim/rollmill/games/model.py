@@ -87,6 +87,10 @@ class Setup(ABC):
         """Return how many trials fit a time limit, if that is fewer than a batch."""
         return self.batch_trials
 
+    def stream(self, seed: int, cell: str, batch: int, first_trial: int) -> Stream:
+        """Return the stream of a batch, which starts at this trial of the cell."""
+        return open_stream(seed, cell, batch)
+
     def compile(self) -> None:
         """Do the slow work that comes before a first trial. It is cheap the second time."""
         self.play(open_stream(0, "0", 0), 1)

@@ -10,9 +10,8 @@ from weakref import WeakSet
 
 from rollmill.games.model import Setup
 from rollmill.games.tallies import Counts, Tally
-from rollmill.runs.batches import owned_batches
+from rollmill.runs.batches import batch_start, owned_batches
 from rollmill.runs.ledger import Track
-from rollmill.sampling.streams import open_stream
 
 # From a batch boundary to a later position.
 Stretch = tuple[int, int]
@@ -41,7 +40,8 @@ class Task:
         for start, end in self.stretches:
             tally: Tally = Counts()
             for batch, trials in owned_batches(cell, shard, setup.batch_trials, start, end):
-                tally += setup.play(open_stream(seed, cell, batch), trials)
+                first = batch_start(batch, setup.batch_trials)
+                tally += setup.play(setup.stream(seed, cell, batch, first), trials)
             tallies.append(tally)
         return Played(tallies, time.perf_counter() - began, setup.notes)
 

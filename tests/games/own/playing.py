@@ -4,15 +4,16 @@ import pickle
 import textwrap
 from pathlib import Path
 
-from helpers import stream
 from rollmill.games import find_game
 from rollmill.games.own.compiled.kernel import write_kernel
 from rollmill.games.own.compiled.runner import CompiledEngine, Runner
 from rollmill.games.own.engines import Stop
 from rollmill.games.own.plain import Copy, Player
 from rollmill.games.own.program import Code, Program
-from rollmill.games.own.words import Words
+from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.failures import Place
+
+KEY = TrialKey.of(7, "0123456789abcdef")
 
 
 def game_file(text, name="game.py"):
@@ -29,12 +30,11 @@ def setup_of(target, **parameters):
 def both_ways(function, trials=1000):
     """Check that the two ways give the same trials, and return why any left compiled code."""
     code, arguments = Code.of(function), pickle.dumps({})
-    player = Player(Program(code, arguments), Words(stream()))
-    expected = player.rows(trials, bool)
+    player = Player(Program(code, arguments), KEY)
+    expected = player.rows(range(trials), bool)
     program = Program(code, arguments, player.metrics)
     kernel = write_kernel(Copy(program).function, {}, program.metrics, Place("", 0))
-    runner = Runner(CompiledEngine(program, kernel), stream(), Stop())
-    assert runner.rows(trials) == expected
-    assert runner.words.position == player.words.position
+    runner = Runner(CompiledEngine(program, kernel), KEY, Stop())
+    assert runner.rows(range(trials)) == expected
     assert len(set(expected)) > 1
     return {kernel.exits[exit]: times for exit, times in runner.bailed.items()}

@@ -1,6 +1,6 @@
+from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from games.own.compiled_examples import EXAMPLES
@@ -11,8 +11,7 @@ from rollmill.compiler.front.numbers import Whole
 from rollmill.games.own import setup as own_setup
 from rollmill.games.own.compiled import draws
 from rollmill.games.own.plain import Player
-from rollmill.games.own.words import Words
-from rollmill.sampling.generator import fill
+from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
 from rollmill.usercode.loading import load_file
 
 
@@ -25,12 +24,6 @@ def test_plain_python_is_compiled_as_typed_and_plays_the_same_trials(game):
 def test_generated_programs_play_the_same_trials(here, seed):
     play = load_file(Path(game_file(Writer(seed).program()))).play
     assert sum(both_ways(play, 200).values()) < 100
-
-
-def test_words_are_those_of_the_streams_generators():
-    expected, words = np.zeros(4096, np.uint64), Words(stream())
-    fill(stream(), expected)
-    assert [words.next() for _ in range(8192)] == expected.view(np.uint32).tolist()
 
 
 def st_petersburg(chance):
@@ -82,7 +75,19 @@ def test_python_plays_the_trials_that_compiled_code_would_get_wrong(game, reason
 
 
 def in_python(setup, trials):
-    return Player(setup._program, Words(stream())).counts(trials, bool)
+    key, first = key_and_first_trial(stream())
+    return Player(setup._program, key).counts(range(first, first + trials), bool)
+
+
+@pytest.mark.parametrize("cuts", [(0, 5000), (0, 1, 64, 4097, 5000)])
+def test_counts_do_not_depend_on_how_trials_are_cut_into_batches(cuts):
+    setup = setup_of(st_petersburg)
+    parts = [
+        setup.play(setup.stream(3, "ab", batch, start), end - start)
+        for batch, (start, end) in enumerate(pairwise(cuts))
+    ]
+    whole = Player(setup._program, TrialKey.of(3, "ab")).counts(range(5000), bool)
+    assert sum(parts[1:], parts[0]) == whole
 
 
 def test_trials_played_by_python_are_counted_with_the_rest():

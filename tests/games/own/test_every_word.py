@@ -3,12 +3,11 @@
 from collections import Counter
 from fractions import Fraction
 from itertools import permutations, product
-from types import SimpleNamespace
 
 import pytest
 
 from helpers import shares
-from rollmill.games.own.chance import Chance
+from rollmill.usercode.chance import Chance
 
 DRAWS = {
     "die": (lambda chance: chance.die(5), Counter(range(1, 6))),
@@ -21,6 +20,9 @@ DRAWS = {
     "choice": (lambda chance: chance.choice("aab"), Counter("aab")),
     "weights": (lambda chance: chance.choice("abcd", [2, 0, 0.5, 1]), Counter("aaaacdd")),
     "shuffled": (lambda chance: tuple(chance.shuffled("abc")), Counter(permutations("abc"))),
+    "sample": (lambda chance: tuple(chance.sample("abcd", 2)), Counter(permutations("abcd", 2))),
+    "sample of all": (lambda chance: tuple(chance.sample("abc", 3)), Counter(permutations("abc"))),
+    "binomial": (lambda chance: chance.binomial(2, 0.25), {0: 9, 1: 6, 2: 1}),
     "deck": (lambda chance: two_from(chance.deck("aab")), Counter(permutations("aab", 2))),
     "counted deck": (
         lambda chance: two_from(chance.deck({"a": 2, "z": 0, "b": 1})),
@@ -35,15 +37,15 @@ def two_from(deck):
 
 @pytest.mark.parametrize("name", DRAWS)
 def test_each_result_has_its_share_of_the_words(monkeypatch, name):
-    for constant, value in {"WORD_BITS": 4, "WORD_VALUES": 16, "CHUNK_BITS": 3}.items():
-        monkeypatch.setattr(f"rollmill.games.own.chance.{constant}", value)
+    for constant, value in {"WORD_BITS": 4, "WORD_VALUES": 16, "SHARED_BITS": 4}.items():
+        monkeypatch.setattr(f"rollmill.usercode.chance.{constant}", value)
     draw, ways = DRAWS[name]
     found, unsettled = Counter(), [()]
     for length in range(1, 5):
         sequences, unsettled = [(*each, word) for each in unsettled for word in range(16)], []
         for words in sequences:
             try:
-                result = draw(Chance(SimpleNamespace(next=iter(words).__next__)))
+                result = draw(Chance(iter(words)))
             except StopIteration:
                 unsettled.append(words)
             else:

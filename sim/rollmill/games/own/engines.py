@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from rollmill.games.own.plain import Row
 from rollmill.games.own.processes import count_elsewhere, list_elsewhere
 from rollmill.games.own.program import Program
-from rollmill.games.own.words import Words
 from rollmill.games.tallies import Counts
-from rollmill.sampling.streams import Stream
+from rollmill.sampling.trial_streams import TrialKey
 
 _CHUNK_SECONDS = 0.1
 MOST_ROWS = 2**14
@@ -36,29 +35,26 @@ class Engine(ABC):
         self.seconds_a_trial: float | None = None
 
     @abstractmethod
-    def counts(self, stream: Stream, trials: int, stop: Stop) -> Counts: ...
+    def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts: ...
 
     @abstractmethod
-    def rows(self, stream: Stream, stop: Stop) -> Iterator[list[Row]]:
-        """Yield the stream's trials a few at a time, without end."""
+    def rows(self, key: TrialKey, trials: range, stop: Stop) -> list[Row]: ...
 
 
 class PlainEngine(Engine):
-    def counts(self, stream: Stream, trials: int, stop: Stop) -> Counts:
-        return count_elsewhere(self.program, stream, trials, stop)
+    def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts:
+        return count_elsewhere(self.program, key, trials, stop)
 
-    def rows(self, stream: Stream, stop: Stop) -> Iterator[list[Row]]:
-        words = Words(stream)
-        for trials in growing_chunks():
-            rows, words = list_elsewhere(self.program, words, trials, stop)
-            yield rows
+    def rows(self, key: TrialKey, trials: range, stop: Stop) -> list[Row]:
+        return list_elsewhere(self.program, key, trials, stop)
 
 
-def growing_chunks() -> Iterator[int]:
-    """Yield numbers of trials that grow for as long as playing them takes little time."""
+def growing_chunks(first: int) -> Iterator[range]:
+    """Yield runs of trials that grow for as long as playing them takes little time."""
     trials = 1
     while True:
         began = time.perf_counter()
-        yield trials
+        yield range(first, first + trials)
+        first += trials
         if time.perf_counter() - began < _CHUNK_SECONDS:
             trials = min(2 * trials, MOST_ROWS)

@@ -16,7 +16,7 @@ from rollmill.games.parameters import Parameters
 from rollmill.parsing.names import quoted
 from rollmill.usercode.loading import find_function, load_file, path_of
 
-VERSION = 1
+VERSION = 2
 _MAIN = "play"
 _BENCHMARKS: dict[str, dict[str, dict[str, Any]]] = {
     "dice-pool": {"four-dice": {"dice": 4, "keep-highest": 3}},

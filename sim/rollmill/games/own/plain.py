@@ -3,20 +3,20 @@
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from types import FrameType
 from typing import Any, TypeAlias, TypeVar
 
 from rollmill._errors import ConfigError
-from rollmill.games.own.chance import Chance, Uncounted, what_it_has
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import MOST_OUTCOMES, named_outcomes, too_many_outcomes
-from rollmill.games.own.words import Words
 from rollmill.games.tallies import Counts
 from rollmill.parsing.names import quoted
+from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode import patience
+from rollmill.usercode.chance import Chance, Uncounted, what_it_has
 from rollmill.usercode.failures import Place, describe_failure, running, staying_put
 from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.libraries import is_library
@@ -62,16 +62,15 @@ copy_of = lru_cache(maxsize=32)(Copy)
 
 
 class Player:
-    """Plays trials one after another, from where its words stand."""
+    """Plays a cell's trials, each from its number."""
 
-    def __init__(self, program: Program, words: Words, copy: Copy | None = None) -> None:
-        self.copy, self.words = copy or copy_of(program), words
+    def __init__(self, program: Program, key: TrialKey, copy: Copy | None = None) -> None:
+        self.copy, self.key = copy or copy_of(program), key
         self.metrics = program.metrics
         self.played = 0
-        # What the last counted trial returned, and the position that it started from.
+        # What the last counted trial returned, and its number.
         self.returned: object = None
-        self._start = 0
-        self._chance = Chance(words)
+        self._number = 0
 
     def supervised(
         self, work: Callable[[], Result], stopped: Stopped, progress: Callable[[], object] = int
@@ -93,9 +92,8 @@ class Player:
         self.copy.check_untouched()
         return result
 
-    def trial(self) -> Row:
-        chance, start = self._chance, self.words.position
-        chance._met = True
+    def trial(self, number: int) -> Row:
+        chance = Chance(self.key.words(number))
         self.played += 1
         try:
             returned = self.copy.function(chance, **self.copy.arguments)
@@ -108,7 +106,7 @@ class Player:
             raise ConfigError(f"the game raised {describe_failure(error)}{hint}") from error
         if not chance._met:
             return ()
-        self.returned, self._start = returned, start
+        self.returned, self._number = returned, number
         try:
             outcomes = named_outcomes(returned)
         except ConfigError as error:
@@ -124,18 +122,18 @@ class Player:
             )
         return tuple(outcomes[name] for name in self.metrics)
 
-    def rows(self, trials: int, stopped: Stopped) -> list[Row]:
-        return self.supervised(lambda: [self.trial() for _ in range(trials)], stopped)
+    def rows(self, trials: Iterable[int], stopped: Stopped) -> list[Row]:
+        return self.supervised(lambda: list(map(self.trial, trials)), stopped)
 
-    def counts(self, trials: int, stopped: Stopped) -> Counts:
+    def counts(self, trials: range, stopped: Stopped) -> Counts:
         def play() -> Counts:
             hits = Hits(self.metrics)
-            for done in range(0, trials, _TRIALS_AT_ONCE):
-                rows = Counter(self.trial() for _ in range(min(_TRIALS_AT_ONCE, trials - done)))
+            for done in range(0, len(trials), _TRIALS_AT_ONCE):
+                rows = Counter(map(self.trial, trials[done : done + _TRIALS_AT_ONCE]))
                 for row, times in rows.items():
                     hits.add_row(row, times)
                 self.check_variety(hits)
-            return hits.counts(trials)
+            return hits.counts(len(trials))
 
         return self.supervised(play, stopped)
 
@@ -147,8 +145,6 @@ class Player:
     def mistake(self, what: str) -> ConfigError:
         """Blame the line that the last counted trial returned from, by playing it again."""
         places: list[Place] = []
-        words = Words(self.words.stream)
-        words.seek(self._start)
 
         def note(frame: FrameType, event: str, _: object) -> None:
             if event == "return" and not is_library(frame.f_code.co_filename):
@@ -157,7 +153,7 @@ class Player:
         before = sys.getprofile()
         sys.setprofile(note)
         with suppress(Exception, Uncounted):
-            self.copy.function(Chance(words), **self.copy.arguments)
+            self.copy.function(Chance(self.key.words(self._number)), **self.copy.arguments)
         sys.setprofile(before)
         return ConfigError("".join([*(f"at {at.quoted()} " for at in places), f"the game {what}"]))
 

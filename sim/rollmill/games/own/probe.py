@@ -2,7 +2,9 @@
 
 import ast
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from types import FunctionType
 
 from rollmill._errors import ConfigError
@@ -10,10 +12,11 @@ from rollmill.games.metrics import YES_NO, Metric, number_named
 from rollmill.games.own.plain import Copy, Player, Row
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import RESULT, by_metric, metric_named
-from rollmill.games.own.words import Words
-from rollmill.sampling.streams import Stream, open_stream
+from rollmill.sampling.trial_streams import TrialKey
+from rollmill.usercode.chance import Chance, Uncounted
 from rollmill.usercode.sources import definition_of
 
+PROBE_KEY = TrialKey.of(0, "0")
 _TRIALS = 64
 _SECONDS = 0.25
 # How long to look for a trial that meets the condition, if the code does not spell its metrics.
@@ -28,13 +31,9 @@ class Probe:
     seconds_a_trial: float
 
 
-def probe_stream() -> Stream:
-    return open_stream(0, "0", 0)
-
-
 def probe(program: Program) -> Probe:
     copy = Copy(program)
-    player, again = (Player(program, Words(probe_stream()), copy) for _ in range(2))
+    player, again = (Player(program, PROBE_KEY, copy) for _ in range(2))
     rows: list[Row] = []
     # The metrics that were text which looks like a number.
     textual: set[str] = set()
@@ -42,7 +41,7 @@ def probe(program: Program) -> Probe:
     def play(trials: float, seconds: float, until_counted: bool = False) -> float:
         began = time.perf_counter()
         while len(rows) < trials and time.perf_counter() - began < seconds:
-            rows.append(player.trial())
+            rows.append(player.trial(len(rows)))
             for name, value in by_metric(player.returned).items() if rows[-1] else ():
                 if isinstance(value, str) and number_named(value) is not None:
                     textual.add(metric_named(name))
@@ -52,10 +51,13 @@ def probe(program: Program) -> Probe:
 
     # The first trial is checked alone, since a second might undo what it changed.
     first = player.supervised(lambda: play(1, _SECONDS), bool)
-    words = player.words.position
+    drawn = count()
+    with suppress(Uncounted):
+        words = (word for word, _ in zip(PROBE_KEY.words(0), drawn, strict=False))
+        copy.function(Chance(words), **copy.arguments)
     rest = player.supervised(lambda: play(_TRIALS, _SECONDS - first), bool)
     seconds = rest / (len(rows) - 1) if len(rows) > 1 else first
-    if first < _SECONDS and again.rows(len(rows), bool) != rows:
+    if first < _SECONDS and again.rows(range(len(rows)), bool) != rows:
         raise again.mistake(
             "gave two different results for the same draws; "
             "take all randomness from chance, and keep no state between trials"
@@ -75,7 +77,7 @@ def probe(program: Program) -> Probe:
         Metric.undeclared(name, YES_NO if outcome in YES_NO else (), name in textual)
         for name, outcome in zip(names, counted, strict=True)
     )
-    return Probe(tuple(metrics), words, seconds)
+    return Probe(tuple(metrics), next(drawn), seconds)
 
 
 def _spelt_metrics(function: object) -> tuple[str, ...]:

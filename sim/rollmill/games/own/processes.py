@@ -15,9 +15,8 @@ from typing import Any, TypeVar
 from rollmill._errors import RunError
 from rollmill.games.own.plain import Player, Row, Stopped
 from rollmill.games.own.program import Program
-from rollmill.games.own.words import Words
 from rollmill.games.tallies import Counts
-from rollmill.sampling.streams import Stream
+from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.patience import StoppedError
 
 Result = TypeVar("Result")
@@ -36,25 +35,20 @@ _QUIET_TIDYING = "ignore:resource_tracker"
 _idle: list[Any] = []
 
 
-def count_elsewhere(program: Program, stream: Stream, trials: int, stopped: Stopped) -> Counts:
-    return _elsewhere(_count, (program, stream, trials), stopped)
+def count_elsewhere(program: Program, key: TrialKey, trials: range, stopped: Stopped) -> Counts:
+    return _elsewhere(_count, (program, key, trials), stopped)
 
 
-def list_elsewhere(
-    program: Program, words: Words, trials: int, stopped: Stopped
-) -> tuple[list[Row], Words]:
-    """Return the next trials, and where they leave the words."""
-    return _elsewhere(_list, (program, words, trials), stopped)
+def list_elsewhere(program: Program, key: TrialKey, trials: range, stopped: Stopped) -> list[Row]:
+    return _elsewhere(_list, (program, key, trials), stopped)
 
 
-def _count(program: Program, stream: Stream, trials: int, stopped: Stopped = bool) -> Counts:
-    return Player(program, Words(stream)).counts(trials, stopped)
+def _count(program: Program, key: TrialKey, trials: range, stopped: Stopped = bool) -> Counts:
+    return Player(program, key).counts(trials, stopped)
 
 
-def _list(
-    program: Program, words: Words, trials: int, stopped: Stopped = bool
-) -> tuple[list[Row], Words]:
-    return Player(program, words).rows(trials, stopped), words
+def _list(program: Program, key: TrialKey, trials: range, stopped: Stopped = bool) -> list[Row]:
+    return Player(program, key).rows(trials, stopped)
 
 
 def _elsewhere(work: Callable[..., Result], arguments: tuple[Any, ...], stopped: Stopped) -> Result:

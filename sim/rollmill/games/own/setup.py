@@ -13,13 +13,14 @@ import numpy as np
 
 from rollmill.games.model import COUNTED, Coded, Records, Setup
 from rollmill.games.own.answers import Answers
-from rollmill.games.own.engines import Engine, Stop
+from rollmill.games.own.engines import Engine, Stop, growing_chunks
 from rollmill.games.own.plain import EndlessTrialError, Row
 from rollmill.games.own.probe import probe
 from rollmill.games.own.program import Code, Program
 from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.tallies import Counts
 from rollmill.sampling.streams import Stream
+from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
 
 _MOST_DEFAULT_TRIALS = 10**7
 _DEFAULT_SECONDS = 5
@@ -62,6 +63,9 @@ class OwnSetup(Setup):
             return self.batch_trials
         return min(self.batch_trials, int(seconds / self._seconds_a_trial()))
 
+    def stream(self, seed: int, cell: str, batch: int, first_trial: int) -> Stream:
+        return TrialKey.of(seed, cell).stream(first_trial)
+
     def compile(self) -> None:
         with self._stoppable() as stop:
             self._compiled(stop)
@@ -70,17 +74,19 @@ class OwnSetup(Setup):
         # Each batch that is already queued would wait as long again for such a trial.
         if self._endless:
             raise EndlessTrialError(self._endless)
+        key, first = key_and_first_trial(stream)
         try:
             with self._stoppable() as stop:
-                return self._compiled(stop).counts(stream, trials, stop)
+                return self._compiled(stop).counts(key, range(first, first + trials), stop)
         except EndlessTrialError as error:
             self._endless = str(error)
             raise
 
     def record(self, stream: Stream) -> Iterator[Records]:
+        key, first = key_and_first_trial(stream)
         with self._stoppable() as stop:
-            for rows in self._compiled(stop).rows(stream, stop):
-                yield self._columns(rows)
+            for trials in growing_chunks(first):
+                yield self._columns(self._compiled(stop).rows(key, trials, stop))
 
     def solve(self) -> Solution:
         with self._stoppable() as stop:

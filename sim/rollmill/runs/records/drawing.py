@@ -12,7 +12,6 @@ from rollmill.runs.batches import batch_start
 from rollmill.runs.records.columns import Block, Column, Dictionary, joined, rows_in, split
 from rollmill.runs.records.crew import Crew
 from rollmill.runs.records.numbers import free_name
-from rollmill.sampling.streams import open_stream
 
 _BLOCK_BYTES, _MOST_BLOCK_ROWS = 2**22, 2**17
 
@@ -69,7 +68,8 @@ class Drawing:
 
     def _chunks(self, batch: int) -> Iterator[Block]:
         self._crew.check()
-        for records in self._setup.record(open_stream(self._seed, self._cell, batch)):
+        first = batch_start(batch, self._setup.batch_trials)
+        for records in self._setup.record(self._setup.stream(self._seed, self._cell, batch, first)):
             yield self._block(records)
             self._crew.check()
 

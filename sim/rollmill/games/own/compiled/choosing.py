@@ -12,9 +12,8 @@ from rollmill.games.own.compiled.kernel import write_kernel
 from rollmill.games.own.compiled.runner import CompiledEngine, Runner
 from rollmill.games.own.engines import Engine, PlainEngine, Stop
 from rollmill.games.own.plain import Copy, Player
-from rollmill.games.own.probe import probe_stream
+from rollmill.games.own.probe import PROBE_KEY
 from rollmill.games.own.program import Program
-from rollmill.games.own.words import Words
 from rollmill.usercode.failures import Place, staying_put
 
 _REPLAYED_TRIALS = 4096
@@ -78,13 +77,14 @@ def best_engine(program: Program, stop: Stop) -> Engine:
 
 def _replay(engine: CompiledEngine, stop: Stop) -> tuple[int, Counter[int]] | None:
     """Play the first trials both ways. Return how many and their exits, unless any differs."""
-    runner = Runner(engine, probe_stream(), stop)
-    player = Player(engine.program, Words(probe_stream()))
+    runner = Runner(engine, PROBE_KEY, stop)
+    player = Player(engine.program, PROBE_KEY)
     began, trials = time.perf_counter(), 1
     while player.played < _REPLAYED_TRIALS and time.perf_counter() - began < _REPLAY_SECONDS:
-        expected = player.rows(trials, stop)
+        numbers = range(player.played, player.played + trials)
+        expected = player.rows(numbers, stop)
         try:
-            if runner.rows(trials) != expected or runner.words.position != player.words.position:
+            if runner.rows(numbers) != expected:
                 return None
         except ConfigError:
             return None
@@ -96,7 +96,7 @@ def _timed(engine: CompiledEngine, stop: Stop) -> float:
     trials = 1
     while True:
         began = time.perf_counter()
-        engine.counts(probe_stream(), trials, stop)
+        engine.counts(PROBE_KEY, range(trials), stop)
         seconds = time.perf_counter() - began
         if seconds > _TIMING_SECONDS or trials >= _REPLAYED_TRIALS:
             return seconds / trials

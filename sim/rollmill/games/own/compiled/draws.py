@@ -3,45 +3,79 @@
 from rollmill.compiler.front.assembly import LIKELY
 from rollmill.compiler.front.context import Context, UnreachableError
 from rollmill.compiler.front.intrinsics import intrinsic
-from rollmill.compiler.front.loops import now_and_then
 from rollmill.compiler.front.memory import address_of, pack_run, table_of
 from rollmill.compiler.front.numbers import Whole, as_whole, within
 from rollmill.compiler.front.tabulating import tabulate
-from rollmill.compiler.front.types import Int, Run, Value, known
-from rollmill.games.own.chance import sorted_throws
-from rollmill.games.own.words import BLOCK_WORDS, WORD_BITS, WORD_VALUES
+from rollmill.compiler.front.types import LIMIT, NONE, Int, Run, Value, known
+from rollmill.sampling.trial_streams import WORD_BITS
+from rollmill.usercode.chance import sorted_throws
 
 
 def _next_word(t: Context) -> str:
-    """`%ahead` counts up to 0 at the end of the block, which takes the fewest instructions."""
+    """Step xoroshiro128++, as `sampling/trial_streams.py` does."""
     get = t.code.get
-    with now_and_then(t, get(f"icmp ne i64 {get('load i64, ptr %ahead')}, 0")):
-        t.code.do("call void @fill(ptr %generators, ptr %block)")
-        filled = get(f"add i64 {get('load i64, ptr %filled')}, {BLOCK_WORDS}")
-        t.code.do(f"store i64 {filled}, ptr %filled")
-        t.code.do(f"store i64 -{BLOCK_WORDS}, ptr %ahead")
-    ahead = get("load i64, ptr %ahead")
-    t.code.do(f"store i64 {get(f'add i64 {ahead}, 1')}, ptr %ahead")
-    word = get(f"load i32, ptr {get(f'getelementptr i32, ptr %block.end, i64 {ahead}')}")
-    return get(f"zext i32 {word} to i64")
+
+    def rotated(word: str, bits: int) -> str:
+        return t.code.call("i64", "llvm.fshl.i64", f"i64 {word}", f"i64 {word}", f"i64 {bits}")
+
+    a, b = get("load i64, ptr %state.a"), get("load i64, ptr %state.b")
+    word = get(f"add i64 {rotated(get(f'add i64 {a}, {b}'), 17)}, {a}")
+    both = get(f"xor i64 {a}, {b}")
+    mixed = get(f"xor i64 {both}, {get(f'shl i64 {both}, 21')}")
+    t.code.do(f"store i64 {get(f'xor i64 {rotated(a, 49)}, {mixed}')}, ptr %state.a")
+    t.code.do(f"store i64 {rotated(both, 28)}, ptr %state.b")
+    return word
+
+
+def _fair_word(t: Context, bound: Whole) -> str:
+    get, again = t.code.get, t.code.enter()
+    word = _next_word(t)
+    rest = get(f"mul i64 {word}, {bound.ir}")
+    # The words to reject are fewer than the bound, so the division is seldom needed.
+    with t.code.unless(get(f"icmp uge i64 {rest}, {bound.ir}")):
+        rejected = get(f"urem i64 {get(f'sub i64 0, {bound.ir}')}, {bound.ir}")
+        is_fair, fair = get(f"icmp uge i64 {rest}, {rejected}"), t.code.new_block()
+        t.code.do(f"br i1 {is_fair}, label %{fair[0]}, label %{again[0]}, {LIKELY}")
+        t.code.block = fair
+    return word
+
+
+def _scaled(t: Context, word: str, bound: Whole) -> Whole:
+    get = t.code.get
+    wide = [get(f"zext i64 {each} to i128") for each in (word, bound.ir)]
+    high = get(f"lshr i128 {get(f'mul nuw i128 {wide[0]}, {wide[1]}')}, {WORD_BITS}")
+    return Whole(get(f"trunc i128 {high} to i64"), 0, bound.high - 1)
+
+
+def _bound(t: Context, limit: Value) -> Whole:
+    return within(t, as_whole(t, limit), 1, LIMIT - 1)
 
 
 def _below(t: Context, limit: Value) -> Whole:
-    bound = within(t, as_whole(t, limit), 1, WORD_VALUES)
-    get, again = t.code.get, t.code.enter()
-    product = get(f"mul nuw i64 {_next_word(t)}, {bound.ir}")
-    rest = get(f"and i64 {product}, {WORD_VALUES - 1}")
-    # The words to reject are fewer than the bound, so the division is seldom needed.
-    with t.code.unless(get(f"icmp uge i64 {rest}, {bound.ir}")):
-        is_fair = get(f"icmp uge i64 {rest}, {get(f'urem i64 {WORD_VALUES}, {bound.ir}')}")
-        fair = t.code.new_block()
-        t.code.do(f"br i1 {is_fair}, label %{fair[0]}, label %{again[0]}, {LIKELY}")
-        t.code.block = fair
-    return Whole(get(f"lshr i64 {product}, {WORD_BITS}"), 0, bound.high - 1)
+    bound = _bound(t, limit)
+    return _scaled(t, _fair_word(t, bound), bound)
 
 
-word = intrinsic(lambda t: Value(Int(0, WORD_VALUES - 1), _next_word(t)))
 below = intrinsic(lambda t, limit: _below(t, limit).value)
+
+
+@intrinsic
+def top_bits(t: Context, bits: Value) -> Value:
+    top = t.code.get(f"lshr i64 {_next_word(t)}, {WORD_BITS - bits.constant}")
+    return Value(Int(0, 2**bits.constant - 1), top)
+
+
+@intrinsic
+def start_digits(t: Context, ways: Value) -> Value:
+    t.code.do(f"store i64 {_fair_word(t, _bound(t, ways))}, ptr %digits")
+    return NONE
+
+
+@intrinsic
+def next_digit(t: Context, limit: Value) -> Value:
+    word, bound = t.code.get("load i64, ptr %digits"), _bound(t, limit)
+    t.code.do(f"store i64 {t.code.get(f'mul i64 {word}, {bound.ir}')}, ptr %digits")
+    return _scaled(t, word, bound).value
 
 
 @intrinsic

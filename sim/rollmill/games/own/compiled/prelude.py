@@ -11,6 +11,7 @@ from rollmill.compiler.front.intrinsics import (
     assume_below,
     blank,
     frozen,
+    greater,
     is_fixed,
     is_known,
     item_at,
@@ -18,19 +19,31 @@ from rollmill.compiler.front.intrinsics import (
     put,
     shrink,
     tabulated,
-    whole,
     within,
 )
 from rollmill.compiler.front.types import LIMIT, MOST_ITEMS
 from rollmill.compiler.prelude.iteration import as_list, indexed
 from rollmill.compiler.prelude.ordering import sort
-from rollmill.games.own.chance import CHUNK_BITS, MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
-from rollmill.games.own.compiled.draws import below, end_uncounted, thrown_at_once, word
-from rollmill.games.own.words import WORD_BITS, WORD_VALUES
+from rollmill.games.own.compiled.draws import (
+    below,
+    end_uncounted,
+    next_digit,
+    start_digits,
+    thrown_at_once,
+    top_bits,
+)
+from rollmill.usercode.chance import (
+    MOST_DICE_AT_ONCE,
+    MOST_THROWS,
+    SHARED_BITS,
+    UNIT_BITS,
+    running_totals,
+)
 
 _MOST_COMPARED = 16
-# Weights that are only known while running are added up as floats, which errs by far less.
-_MARGIN = 2.0
+# A weighted draw looks at so many bits of its word.
+_SEEN_BITS = 48
+_SEEN_VALUES = 2**_SEEN_BITS
 _MOST_FLOAT_WEIGHTS = 2**16
 
 
@@ -43,34 +56,34 @@ def _most_at_once(sides: int) -> int:
 def _last_words(weights: Any) -> tuple[int, ...]:
     """Return for each item the word in which its share ends."""
     totals = running_totals(tuple(weights))
-    return tuple((total << WORD_BITS) // totals[-1] for total in totals)
+    return tuple((total << _SEEN_BITS) // totals[-1] for total in totals)
 
 
 @dataclass
 class Chance:
     def die(self, sides: int = 6) -> Any:
-        return _below(sides) + 1
+        return below(sides) + 1
 
     def dice(self, n: int, sides: int = 6) -> Any:
         n, sides = within(n, 0, MOST_ITEMS), within(sides, 1, LIMIT - 1)
-        if is_known(sides) and n <= _most_at_once(sides):
+        if is_known(sides) and 0 < n <= _most_at_once(sides):
             return thrown_at_once(lesser(n, _most_at_once(sides)), sides)
-        thrown, ways = blank(n), MOST_THROWS + 1
-        if not is_known(sides) and n <= MOST_DICE_AT_ONCE:
-            ways = 1
-            for _ in range(n):
-                ways = lesser(ways * sides, MOST_THROWS + 1)
-        way = below(ways) if ways <= MOST_THROWS else 0
-        for place in range(n):
-            put(thrown, place, 1 + (way % sides if ways <= MOST_THROWS else _below(sides)))
-            way //= sides
+        thrown, step, done = blank(n), greater(1, SHARED_BITS // sides.bit_length()), 0
+        while done < n:
+            end, ways = lesser(n, done + step), 1
+            for _ in range(done, end):
+                ways *= sides
+            start_digits(ways)
+            for place in range(done, end):
+                put(thrown, place, 1 + next_digit(sides))
+            done = end
         sort(thrown)
         return frozen(thrown)
 
     def coin(self, p: Any = 0.5) -> Any:
         if not 0 <= p <= 1:
             raise ValueError
-        edge, drawn = int(p * WORD_VALUES), word()
+        edge, drawn = int(p * _SEEN_VALUES), top_bits(_SEEN_BITS)
         if drawn == edge:
             raise ValueError
         return drawn < edge
@@ -78,7 +91,7 @@ class Chance:
     def choice(self, items: Any, weights: Any = None) -> Any:
         items = indexed(items)
         if weights is None:
-            return items[_below(len(items))]
+            return items[below(len(items))]
         weights = indexed(weights)
         if len(weights) != len(items):
             raise ValueError
@@ -87,12 +100,15 @@ class Chance:
 
     def shuffled(self, items: Any) -> Any:
         order = as_list(items)
-        for last in range(len(order) - 1, 0, -1):
-            other = below(last + 1)
-            high, low = item_at(order, last), item_at(order, other)
-            put(order, last, low)
-            put(order, other, high)
+        _shuffle_end(order, len(order))
         return order
+
+    def sample(self, items: Any, k: Any) -> Any:
+        order = as_list(items)
+        if not 0 <= k <= len(order):
+            raise ValueError
+        _shuffle_end(order, k)
+        return [item_at(order, len(order) - 1 - place) for place in range(k)]
 
     def deck(self, cards: Any) -> Any:
         if not isinstance(cards, Mapping):
@@ -100,7 +116,7 @@ class Chance:
             return ListedDeck(kinds, as_list(kinds))
         totals, total, place = blank(len(cards)), 0, 0
         for count in cards.values():
-            total += within(count, 0, WORD_VALUES)
+            total += within(count, 0, 2**32)
             put(totals, place, total)
             place += 1  # noqa: SIM113
         keys = cards.keys()
@@ -109,6 +125,9 @@ class Chance:
     def given(self, condition: Any) -> None:
         if not condition:
             end_uncounted()
+
+    def _unit(self) -> Any:
+        return (top_bits(UNIT_BITS) + 0.5) / 2**UNIT_BITS
 
 
 @dataclass
@@ -166,21 +185,24 @@ def new_chance() -> Chance:
     return Chance()
 
 
-def _below(bound: Any) -> Any:
-    if not is_known(bound) or whole(bound) <= WORD_VALUES:
-        return below(bound)
-    bits = (bound - 1).bit_length()
-    while True:
-        value = 0
-        for _ in range(0, bits, CHUNK_BITS):
-            value = value << CHUNK_BITS | word() >> WORD_BITS - CHUNK_BITS
-        value &= (1 << bits) - 1
-        if value < bound:
-            return assume_below(value, bound)
+def _shuffle_end(order: Any, places: Any) -> None:
+    size, last = len(order), greater(1, len(order) - places)
+    step = greater(1, SHARED_BITS // greater(1, size.bit_length()))
+    while size > last:
+        end, ways = greater(last, size - step), 1
+        for bound in range(size, end, -1):
+            ways *= bound
+        start_digits(ways)
+        for bound in range(size, end, -1):
+            other = next_digit(bound)
+            high, low = item_at(order, bound - 1), item_at(order, other)
+            put(order, bound - 1, low)
+            put(order, other, high)
+        size = end
 
 
 def _among(ends: Any) -> Any:
-    drawn, place = word(), 0
+    drawn, place = top_bits(_SEEN_BITS), 0
     if len(ends) <= _MOST_COMPARED:
         for end in ends:
             place += drawn > end
@@ -203,11 +225,12 @@ def _weighted(weights: Any) -> Any:
         total += weight * 1.0
     if not 1e-200 < total < 1e200 or len(weights) > _MOST_FLOAT_WEIGHTS:
         raise ValueError
-    unit = total / WORD_VALUES
-    drawn, running, place = word() * unit, 0.0, 0
+    unit = total / _SEEN_VALUES
+    drawn, running, place = top_bits(_SEEN_BITS) * unit, 0.0, 0
     for weight in weights:
         running += weight * 1.0
         place += drawn > running
-        if abs(drawn - running) < _MARGIN * unit:
+        # Adding up floats errs by less than a unit for each weight.
+        if abs(drawn - running) < (2.0 + len(weights)) * unit:
             raise ValueError
     return place

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -11,14 +11,13 @@ from numpy.typing import NDArray
 from rollmill.compiler.front.assembly import ARENA_BYTES
 from rollmill.games.own.compiled.kernel import Kernel
 from rollmill.games.own.compiled.skeleton import NO_EXIT, SLOT_WORDS, SMALL, Control
-from rollmill.games.own.engines import Engine, Stop, growing_chunks
+from rollmill.games.own.engines import Engine, Stop
 from rollmill.games.own.plain import Hits, Player, Row
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import MOST_OUTCOMES
-from rollmill.games.own.words import Words
 from rollmill.games.tallies import Counts
 from rollmill.sampling.internals.machine_code import MachineCode
-from rollmill.sampling.streams import Stream
+from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.patience import StoppedError
 
 _FIRST_SLOT_BITS = 12
@@ -31,26 +30,23 @@ class CompiledEngine(Engine):
         super().__init__(program)
         self.kernel = kernel
         self._code = MachineCode(kernel.assembly)
-        self.play, self._fill = self._code.function("play", 7), self._code.function("fill", 2)
+        self.play = self._code.function("play", 5)
 
-    def counts(self, stream: Stream, trials: int, stop: Stop) -> Counts:
-        runner = Runner(self, stream, stop)
+    def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts:
+        runner = Runner(self, key, stop)
         runner.advance(trials)
-        return runner.hits().counts(trials)
+        return runner.hits().counts(len(trials))
 
-    def rows(self, stream: Stream, stop: Stop) -> Iterator[list[Row]]:
-        return map(Runner(self, stream, stop).rows, growing_chunks())
-
-    def words(self, stream: Stream) -> Words:
-        return Words(stream, lambda state, block: self._fill(state.ctypes.data, block.ctypes.data))
+    def rows(self, key: TrialKey, trials: range, stop: Stop) -> list[Row]:
+        return Runner(self, key, stop).rows(trials)
 
 
 class Runner:
-    """One pass along a stream."""
+    """Plays some of a cell's trials, and keeps their counts."""
 
-    def __init__(self, engine: CompiledEngine, stream: Stream, stop: Stop) -> None:
+    def __init__(self, engine: CompiledEngine, key: TrialKey, stop: Stop) -> None:
         self._engine, self._stop, self._metrics = engine, stop, engine.program.metrics
-        self.words = engine.words(stream)
+        self._key = key
         # How many trials left by each of the kernel's exits.
         self.bailed: Counter[int] = Counter()
         self._hits = Hits(self._metrics)
@@ -60,25 +56,26 @@ class Runner:
 
     @cached_property
     def _player(self) -> Player:
-        """Python has words of its own, since a kernel's are past the trial that it gives up."""
-        return Player(self._engine.program, self._engine.words(self.words.stream))
+        return Player(self._engine.program, self._key)
 
     def advance(
         self,
-        trials: int,
+        trials: range,
         log: NDArray[np.int64] | None = None,
         note: Callable[[int, Row], None] | None = None,
     ) -> None:
         """Play on. `note` is told the number and row of each trial that Python plays."""
         control = self._control
-        control[Control.DONE], control[Control.TRIALS] = 0, trials
+        control[Control.DONE], control[Control.TRIALS] = 0, len(trials)
+        self._first = trials.start
+        control.view(np.uint64)[[Control.KEY_LOW, Control.KEY_HIGH, Control.FIRST]] = np.array(
+            [*self._key, trials.start], np.uint64
+        )
 
         def with_python() -> None:
             while True:
                 self.bailed[int(control[Control.EXIT])] += 1
-                self._player.words.seek(self.words.position)
-                row = self._player.trial()
-                self.words.seek(self._player.words.position)
+                row = self._player.trial(trials[control[Control.DONE]])
                 if note:
                     note(int(control[Control.DONE]), row)
                 else:
@@ -92,8 +89,8 @@ class Runner:
             # The kernel has its own limit on a trial, so time spent in it counts as progress.
             self._player.supervised(with_python, self._stop, self._progress)
 
-    def rows(self, trials: int) -> list[Row]:
-        log = np.zeros((trials, len(self._metrics), 2), np.int64)
+    def rows(self, trials: range) -> list[Row]:
+        log = np.zeros((len(trials), len(self._metrics), 2), np.int64)
         by_python: dict[int, Row] = {}
         self._is_listing = True
         self.advance(trials, log, by_python.__setitem__)
@@ -109,21 +106,18 @@ class Runner:
         return self._hits
 
     def _run(self, log: NDArray[np.int64] | None) -> bool:
-        """Return whether all trials are played. If not, the words are at one for Python."""
-        control, words = self._control, self.words
+        """Return whether all trials are played. If not, the next is one for Python."""
+        control = self._control
         arena = _take_arena()
         try:
             while True:
-                control[Control.START], control[Control.FILLED] = words.position, words.filled
-                arrays = (words.generators, words.block, arena, self._table, log)
+                arrays = (arena, self._table, log)
                 addresses = [None if each is None else each.ctypes.data for each in arrays]
                 self._in_kernel = True
                 self._engine.play(
                     *addresses, ctypes.addressof(self._stop.flag), control.ctypes.data
                 )
                 self._in_kernel = False
-                words.position = int(control[Control.START])
-                words.filled = int(control[Control.FILLED])
                 if self._stop():
                     raise StoppedError
                 if control[Control.EXIT] != NO_EXIT:
@@ -158,9 +152,9 @@ class Runner:
             self._player.supervised(self._blame_a_return, self._stop)
 
     def _blame_a_return(self) -> None:
-        self._player.words.seek(max(self.words.position, self._player.words.position))
-        while not self._player.trial():
-            pass
+        number = self._first
+        while not self._player.trial(number):
+            number += 1
         self._player.check_variety(self._hits)
 
 

@@ -8,8 +8,7 @@ table with open addressing, whose slots are (lane, bits, count, unused). Lane 0 
 from enum import IntEnum
 
 from rollmill.compiler.front.assembly import FUEL
-from rollmill.games.own.words import BLOCK_WORDS
-from rollmill.sampling.streams import GENERATORS
+from rollmill.sampling.trial_streams import MIXERS, STEPS
 
 SLOT_WORDS = 4
 SMALL = range(-256, 768)
@@ -23,13 +22,14 @@ class Control(IntEnum):
     # Trials played, and where to stop.
     DONE = 0
     TRIALS = 1
-    # In the words: where the next trial starts, and how many have been made.
-    START = 2
-    FILLED = 3
+    # The number of the trial that is played first.
+    FIRST = 2
     # 64 less the bits of a slot's number, and how many more slots may be taken.
-    SHIFT = 4
-    ROOM = 5
-    EXIT = 6
+    SHIFT = 3
+    ROOM = 4
+    EXIT = 5
+    KEY_LOW = 6
+    KEY_HIGH = 7
 
 
 def _control(word: Control) -> str:
@@ -39,11 +39,12 @@ def _control(word: Control) -> str:
 TALLY_STATE = "ptr %table, i64 %shift, ptr %room, ptr %log, i64 %done"
 _CONTROLS = "\n".join(map(_control, Control))
 _PLAY = f"""
-define void @play(ptr noalias %generators, ptr noalias %block, ptr noalias %arena,
-                  ptr noalias %table, ptr noalias %log, ptr %stop, ptr noalias %control) nounwind {{
+define void @play(ptr noalias %arena, ptr noalias %table, ptr noalias %log,
+                  ptr %stop, ptr noalias %control) nounwind {{
   {_CONTROLS}
-  %filled = alloca i64
-  %ahead = alloca i64
+  %state.a = alloca i64
+  %state.b = alloca i64
+  %digits = alloca i64
   %room = alloca i64
   %top = alloca i64
   %fuel = alloca i64
@@ -51,13 +52,10 @@ define void @play(ptr noalias %generators, ptr noalias %block, ptr noalias %aren
   %first = load i64, ptr %at.DONE
   %trials = load i64, ptr %at.TRIALS
   %shift = load i64, ptr %at.SHIFT
-  %first.position = load i64, ptr %at.START
   %first.room = load i64, ptr %at.ROOM
-  %first.filled = load i64, ptr %at.FILLED
-  %first.ahead = sub i64 %first.position, %first.filled
-  %block.end = getelementptr i32, ptr %block, i64 {BLOCK_WORDS}
-  store i64 %first.filled, ptr %filled
-  store i64 %first.ahead, ptr %ahead
+  %first.number = load i64, ptr %at.FIRST
+  %key.low = load i64, ptr %at.KEY_LOW
+  %key.high = load i64, ptr %at.KEY_HIGH
   store i64 %first.room, ptr %room
   store i64 {NO_EXIT}, ptr %exit
   BODY
@@ -65,9 +63,11 @@ start:
   br label %trial
 trial:
   %done = phi i64 [%first, %start], [%next, %played]
-  %then.filled = load i64, ptr %filled
-  %then.ahead = load i64, ptr %ahead
-  %began = add i64 %then.filled, %then.ahead
+  %number = add i64 %first.number, %done
+  %seed.a = call i64 @seed(i64 %key.low, i64 {STEPS[0]}, i64 %number)
+  %seed.b = call i64 @seed(i64 %key.high, i64 {STEPS[1]}, i64 %number)
+  store i64 %seed.a, ptr %state.a
+  store i64 %seed.b, ptr %state.b
   store i64 0, ptr %top
   store i64 {FUEL}, ptr %fuel
   %more = icmp slt i64 %done, %trials
@@ -83,12 +83,9 @@ played:
   %next = add i64 %done, 1
   br label %trial
 bail:
-  %last.filled = load i64, ptr %filled
   %last.room = load i64, ptr %room
   %last.exit = load i64, ptr %exit
   store i64 %done, ptr %at.DONE
-  store i64 %began, ptr %at.START
-  store i64 %last.filled, ptr %at.FILLED
   store i64 %last.room, ptr %at.ROOM
   store i64 %last.exit, ptr %at.EXIT
   ret void
@@ -159,59 +156,23 @@ count:
   ret void
 }}"""
 
-# xoshiro256++ as in `sampling/generator.py`, for eight generators at a time.
-_V = "<8 x i64>"
-_FILL = f"""
-declare {_V} @llvm.fshl.v8i64({_V}, {_V}, {_V})
-define void @fill(ptr noalias %generators, ptr noalias %block) noinline nounwind
-    "min-legal-vector-width"="512" {{
-begin:
-  br label %group
-group:
-  %lane = phi i64 [0, %begin], [%next.lane, %save]
-  %at.a = getelementptr i64, ptr %generators, i64 %lane
-  %at.b = getelementptr i64, ptr %at.a, i64 {GENERATORS}
-  %at.c = getelementptr i64, ptr %at.b, i64 {GENERATORS}
-  %at.d = getelementptr i64, ptr %at.c, i64 {GENERATORS}
-  %a0 = load {_V}, ptr %at.a, align 8
-  %b0 = load {_V}, ptr %at.b, align 8
-  %c0 = load {_V}, ptr %at.c, align 8
-  %d0 = load {_V}, ptr %at.d, align 8
-  br label %row
-row:
-  %place = phi i64 [%lane, %group], [%next.place, %row]
-  %a = phi {_V} [%a0, %group], [%a2, %row]
-  %b = phi {_V} [%b0, %group], [%b2, %row]
-  %c = phi {_V} [%c0, %group], [%c2, %row]
-  %d = phi {_V} [%d0, %group], [%d2, %row]
-  %total = add {_V} %a, %d
-  %turned = call {_V} @llvm.fshl.v8i64({_V} %total, {_V} %total, {_V} splat (i64 23))
-  %word = add {_V} %turned, %a
-  %at.word = getelementptr i64, ptr %block, i64 %place
-  store {_V} %word, ptr %at.word, align 8
-  %shifted = shl {_V} %b, splat (i64 17)
-  %c1 = xor {_V} %c, %a
-  %d1 = xor {_V} %d, %b
-  %b2 = xor {_V} %b, %c1
-  %a2 = xor {_V} %a, %d1
-  %c2 = xor {_V} %c1, %shifted
-  %d2 = call {_V} @llvm.fshl.v8i64({_V} %d1, {_V} %d1, {_V} splat (i64 45))
-  %next.place = add i64 %place, {GENERATORS}
-  %more.rows = icmp ult i64 %next.place, {BLOCK_WORDS // 2}
-  br i1 %more.rows, label %row, label %save
-save:
-  store {_V} %a2, ptr %at.a, align 8
-  store {_V} %b2, ptr %at.b, align 8
-  store {_V} %c2, ptr %at.c, align 8
-  store {_V} %d2, ptr %at.d, align 8
-  %next.lane = add i64 %lane, 8
-  %more.lanes = icmp ult i64 %next.lane, {GENERATORS}
-  br i1 %more.lanes, label %group, label %end
-end:
-  ret void
+# As in `sampling/trial_streams.py`.
+_SEED = f"""
+define internal i64 @seed(i64 %key, i64 %step, i64 %number) alwaysinline {{
+  %way = mul i64 %step, %number
+  %a = add i64 %key, %way
+  %a.high = lshr i64 %a, 30
+  %a.mixed = xor i64 %a, %a.high
+  %b = mul i64 %a.mixed, {MIXERS[0]}
+  %b.high = lshr i64 %b, 27
+  %b.mixed = xor i64 %b, %b.high
+  %c = mul i64 %b.mixed, {MIXERS[1]}
+  %c.high = lshr i64 %c, 31
+  %c.mixed = xor i64 %c, %c.high
+  ret i64 %c.mixed
 }}"""
 
 
 def around(body: str) -> str:
     """Return a module whose function `play` runs this body for each trial."""
-    return "\n".join([_PLAY.replace("BODY", body), _TALLY, _FILL])
+    return "\n".join([_PLAY.replace("BODY", body), _TALLY, _SEED])
