@@ -221,6 +221,15 @@ def test_a_ydk_list_has_a_line_for_each_copy():
     ("text", "size"),
     [
         ("45 A\n\n15 B", 45),
+        ("23 Shock\n17 Mountain\n\n19 Smash", 40),
+        ("23 A\n\n17 B\n\n19 C", 40),
+        ("24 A\n1 A\n\n35 B\n\n15 C", 60),
+        ("Deck\n60 A\n\n15 B", 60),
+        ("Deck\n20 A\n\n16 B", 36),
+        ("45 A\n\n15 B\n60 cards", 60),
+        ("// Spells\n36 A\n// Lands\n24 B\n\n15 C", 60),
+        ("// Spells\n36 A\n\n// Lands\n14 B", 50),
+        ("20 A\n1 A\n\n16 B\n\nSideboard\n19 C", 37),
         ("44 A\n\n16 B", 60),
         ("40 A\n1 A\n\n9 B\n\n10 C", 60),
         ("Deck\n45 A\n\n15 B", 60),
@@ -236,7 +245,7 @@ def test_a_ydk_list_has_a_line_for_each_copy():
         ("99 A\n1 B\n\nSTICKERS:\n10 C\n\nATTRACTIONS:\n10 D", 100),
     ],
 )
-def test_a_blank_line_starts_a_sideboard_only_in_a_list_of_two_bare_parts(text, size):
+def test_a_blank_line_starts_a_sideboard_that_is_short_or_leaves_a_usual_deck(text, size):
     assert sum(main_deck(text).values()) == size
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from rollmill._errors import ConfigError, at_key, key_error, located
 from rollmill.games.cards.deck import CardSet, Deck, ListDeck, PlayingDeck, TableDeck
 from rollmill.games.cards.lists import read_deck_list, read_list_file
+from rollmill.games.cards.lists.codes import refuse_deck_code
 from rollmill.games.cards.lists.entries import cards
 from rollmill.games.cards.parameters import FROM, LARGEST_DECK, MOST_NAMES, CardParameters
 from rollmill.games.cards.parser import EventParser
@@ -141,6 +142,7 @@ def _open_deck(source: str | dict[str, int], folder: Path) -> Deck:
         # Not Path's methods, which raise for a name that is too long.
         path = folder / os.path.expanduser(source)  # noqa: PTH111
         if not os.path.isfile(path):  # noqa: PTH113
+            refuse_deck_code(source)
             if "." in source or os.sep in source:
                 raise ConfigError(f"no such file: {quoted(str(path))}")
             raise ConfigError(f"{unknown('deck', source, DECK_RANKS)} No file has that name.")

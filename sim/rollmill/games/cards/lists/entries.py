@@ -5,15 +5,19 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
+from rollmill.parsing.names import quoted
+
 MAIN, SIDEBOARD, COMMANDER, COMPANION = "main deck", "sideboard", "commander", "companion"
+LEADER = "leader"
+_MOST_SKIPPED_SHOWN = 3
 _ZONES = {
     **dict.fromkeys(("deck", "main", "maindeck", "mainboard", "decklist", "mazo"), MAIN),
     **dict.fromkeys(("sideboard", "side", "sidedeck", "sb", "banquillo", "reserve"), SIDEBOARD),
     **dict.fromkeys(("commander", "commanders"), COMMANDER),
     **dict.fromkeys(("companion", "companions"), COMPANION),
-    **dict.fromkeys(("maybeboard", "considering"), "maybeboard"),
+    **dict.fromkeys(("maybeboard", "maybe", "considering"), "maybeboard"),
     **dict.fromkeys(("extra", "extradeck"), "extra deck"),
-    **{name: name for name in ("attractions", "contraptions", "stickers")},
+    **{name: name for name in (LEADER, "attractions", "contraptions", "stickers")},
 }
 _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d"})
 _APOSTROPHES = "['\"`´ʼ′‘’‚“”„]"
@@ -54,6 +58,8 @@ class DeckList:
     card_spellings: dict[str, str] = field(default_factory=dict)
     group_spellings: dict[str, str] = field(default_factory=dict)
     left_out: list[Entry] = field(default_factory=list)
+    # Lines that are no cards: titles, totals and footers.
+    skipped: list[str] = field(default_factory=list)
     # Whatever the reader had to guess, or found odd.
     remarks: list[str] = field(default_factory=list)
 
@@ -77,7 +83,11 @@ class DeckList:
         zones: Counter[str] = Counter()
         for entry in self.left_out:
             zones[entry.zone] += entry.copies
-        return ", ".join(f"{zone}: {cards(copies)}" for zone, copies in zones.items())
+        parts = [f"{zone}: {cards(copies)}" for zone, copies in zones.items()]
+        parts += [f"the line {quoted(line)}" for line in self.skipped[:_MOST_SKIPPED_SHOWN]]
+        if (more := len(self.skipped) - _MOST_SKIPPED_SHOWN) > 0:
+            parts.append(f"{more:,} more without a card")
+        return ", ".join(parts)
 
 
 def cards(number: int) -> str:

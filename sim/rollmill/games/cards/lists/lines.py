@@ -16,11 +16,13 @@ from rollmill.games.cards.lists.entries import (
 _CARD_TYPES = re.compile(
     "(other |basic |nonbasic )?(artifact|battle|creature|enchantment|instant|land|monster|other"
     "|planeswalker|pokemon|spell|trainer|trap|energy|sorcery|(instants (and|&) )?sorceries)s?"
+    "( cards)?"
 )
 _COUNTS = (
     re.compile(r"(?P<copies>[0-9]{1,6})(?:[xX×]| [x×]) (?P<rest>.+)"),
     re.compile(r"(?P<rest>.+?) [x×] ?(?P<copies>[0-9]{1,6})(?P<more> [(\[*#^].*)?"),
     re.compile(r"(?P<copies>[0-9]{1,6}) (?P<rest>.+)"),
+    re.compile(r"(?P<copies>[0-9]{1,6})[x×](?P<rest>[A-Z].+)"),
     re.compile(r"(?P<rest>.+?) X(?P<copies>[0-9]{1,6})"),
 )
 # The second half of "Fire // Ice" is no comment: it has its capital, if the first half has.
@@ -31,18 +33,23 @@ _TRIMMING = re.compile(
     r" (?:\^[^^]*\^|<[^<>]*>|\(F\)|\*(?P<mark>\w+)\*|\[(?P<categories>[^\[\]]*)\])$"
 )
 # As in "4 [M21] Shock".
-_LEADING_PRINTING = re.compile(r"^\[[A-Z0-9]{2,6}(?:[:#]\w+)?\] ")
+_LEADING_PRINTING = re.compile(r"^\[[A-Z0-9]{2,6}(?:[:#][^\s\]]+)?\] ")
+# Forge's "Shock+|M21|1", and the dots that mark a Netrunner card's influence.
+_SUFFIX = re.compile(r"\+?\|\w{2,8}(?:\|[^|]*)*$|(?: [•●·★☆]+)+$")
 _PRINTING = re.compile(
     r" \((?:\w{2,8}\) [^\s()]*[0-9★][^\s()]*|(?!red|blue|yellow)(?:[A-Z0-9]{2,6}|[a-z0-9]{2,6})\))$"
 )
 _UNREAD = re.compile(r" \(\w{2,6}\) \S*[0-9]|[\x00-\x1f\ufffd]")
-# These read like cards: "15 Sideboard", "60 Cards Total".
+# This reads like a card: "15 Sideboard".
 _COUNTED_HEADING = re.compile(
-    r"(\d{1,6}) (?:(?:cards )?(side ?board|maybeboard|main ?(?:board|deck))(?: cards)?"
-    r"|cards total|total(?: cards)?):?",
+    r"(\d{1,6}) (?:cards? )?(side ?board|maybeboard|main ?(?:board|deck))(?: cards)?:?",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"(?P<name>[^():]+?) ?(?:\((\d{1,6})(?: cards?)?\):?|: ?(\d{1,6})?)", re.I)
+_HEADING = re.compile(
+    r"(?P<name>[^():]+?) ?(?:[(\[](\d{1,6})(?: cards?)?[)\]]:?|: ?(\d{1,6})?| [-–—] (\d{1,6}))"
+    r"|\[(?P<bracketed>[^\[\]]+)\]",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,16 @@ class Heading:
     name: str
     # Of cards, or in some exports of lines.
     number: int | None = None
+    # Whether it is a comment that could also be a mere remark.
+    is_remark: bool = False
+
+    @property
+    def zone(self) -> str | None:
+        return None if self.is_remark else zone_named(self.name)
+
+
+def is_comment(line: str) -> bool:
+    return line.startswith(("#", "//"))
 
 
 def is_card_type(name: str) -> bool:
@@ -57,11 +74,12 @@ def is_card_type(name: str) -> bool:
 
 
 def read_heading(line: str) -> Heading | None:
+    line = line.strip("=*~- ")
     if match := _COUNTED_HEADING.fullmatch(line):
-        return Heading(match[2] or "Total", int(match[1]))
+        return Heading(match[2], int(match[1]))
     if match := _HEADING.fullmatch(line):
-        number = match[2] or match[3]
-        return Heading(match["name"], int(number) if number else None)
+        number = match[2] or match[3] or match[4]
+        return Heading(match["name"] or match["bracketed"], int(number) if number else None)
     return Heading(line) if zone_named(line) or is_card_type(line) else None
 
 
@@ -80,7 +98,7 @@ def read_card(line: str) -> Entry | None:
         groups.append(tag.lstrip("#!"))
         zone = tag_zone or zone
     name, categories, marked = _without_trimmings(name)
-    name = _LEADING_PRINTING.sub("", _PRINTING.sub("", name))
+    name = _LEADING_PRINTING.sub("", _PRINTING.sub("", _SUFFIX.sub("", name)))
     # Such a name would pass for a card of its own, and its copies would go uncounted.
     if not folded(name) or _UNREAD.search(name):
         return None
