@@ -30,6 +30,7 @@ SAME_DECK = {
     "csv with a switch": "Card Name,Quantity,Sideboard\nShock,4,No\nAbrade,2,Yes\nMountain,16,No",
     "tabs": "Shock\t4\nMountain\t16\nSideboard\t\nAbrade\t2",
     "tabs with a set": "4\tShock\tM21\n10\tMountain\tM21\n6\tMountain\tZNR",
+    "csv from a chat": "```csv\nName, Set, Quantity\nShock, M21, 4\nMountain, M21, 16\n```",
     "no header": "4,Shock\n16,Mountain",
     "influence": "Quick Deck\n\nSmith: The Runner\n\nEvent (4)\n4x Shock  ••• •\n\nProgram (16)\n"
     "16x Mountain\n\n4 influence spent (max 15, available 11)\n20 agenda points (20 to 21)\n"
@@ -131,6 +132,8 @@ def test_a_comment_does_not_end_a_sideboard():
         ("CEBAIAIFB4WDANQIAEAQGDAUDAQSIJZUAIAQCBIFAEAQCBAA\n", "Legends of Runeterra"),
         ("Name,Count\nShock,four\n", "line 2: count: "),
         ("Count,Name\n4,Thalia, Guardian\n", "line 2: it has more cells"),
+        ("Nr;Karte;Anzahl\n7;Shock;4\n9;Opt;3", "cannot tell the columns apart"),
+        ("1,Shock,4\n2,Opt,3\n3,Den,9", "cannot tell the columns apart"),
         ("[metadata]\n[Main]\nShock|M21", "line 3: cannot read"),
     ],
 )

@@ -32,7 +32,8 @@ def read_deck_list(text: str) -> DeckList:
 
 
 def _read_any_format(text: str) -> DeckList:
-    lines = text.split("\n")
+    # A list that is copied from a chat may come between code fences.
+    lines = ["" if line.startswith("```") else line for line in text.split("\n")]
     if text.lstrip().startswith("<"):
         return exports.read_xml(text)
     if exports.is_ydk(lines):

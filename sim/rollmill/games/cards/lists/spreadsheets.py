@@ -25,7 +25,7 @@ def read_spreadsheet(lines: list[str]) -> DeckList | None:
     """Read a table whose header names a card's column and a count's. Otherwise return None."""
     for at, line in enumerate(lines[:_ROWS_ABOVE_A_HEADER]):
         for separator in _SEPARATORS:
-            header = [folded(cell) for cell in _cells(line, separator)]
+            header = [folded(cell) for cell in _cells(line.replace(", ", ","), separator)]
             if not (set(header).isdisjoint(_NAMES) or set(header).isdisjoint(_COUNTS)):
                 listed = _read_rows(header, lines, at + 1, separator)
                 above = (" ".join(_cells(title, separator)).strip() for title in lines[:at])
@@ -40,11 +40,22 @@ def as_plain_lines(lines: list[str]) -> list[str]:
         rows = [_cells(line, separator) for line in lines]
         plain = [_as_card_line(row) for row in rows]
         if 2 * sum(map(bool, plain)) > sum(map(any, rows)):
+            _refuse_unknown_columns(rows, plain)
             return [
                 card or (line if any(row[1:]) else "".join(row))
                 for card, row, line in zip(plain, rows, lines, strict=True)
             ]
     return lines
+
+
+def _refuse_unknown_columns(rows: list[list[str]], plain: list[str | None]) -> None:
+    """In a wider table, the first number may be a row's or a card's number, and not a count."""
+    first = next(at for at, card in enumerate(plain) if card)
+    counts = [card.partition(" ")[0] for card in plain if card]
+    is_numbered = counts[2:] and counts == [str(at + 1) for at in range(len(counts))]
+    has_header = any(sum(map(bool, row)) > 2 for row in rows[:first])
+    if any(rows[first][2:]) and (is_numbered or has_header):
+        raise ConfigError('cannot tell the columns apart; head them "Name" and "Quantity"')
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -86,6 +97,8 @@ def _read_rows(header: list[str], lines: list[str], start: int, separator: str) 
                 row = dict(zip(header, cells, strict=False))
                 if not folded(name := row.get(name_column, "")):
                     raise ConfigError(f"the column {quoted(name_column)} is empty")
+                if re.search("[\x00-\x1f]", name):
+                    raise ConfigError(f"the name {quoted(name)} holds a control character")
                 with located(count_column):
                     copies = read_whole(row.get(count_column, "").rstrip("xX"), 0, _MOST_COPIES)
                 listed.add(_entry(name, copies, row, zone))
@@ -93,7 +106,12 @@ def _read_rows(header: list[str], lines: list[str], start: int, separator: str) 
 
 
 def _rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (f"{line}\n" for line in lines[start:]),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+    )
     try:
         for cells in reader:
             yield start + reader.line_num, [" ".join(cell.split()) for cell in cells]
