@@ -6,8 +6,8 @@ import pytest
 
 import rollmill
 from helpers import counts, saved_trials, wait_until
+from rollmill.config import deadline
 from rollmill.games.poker import Poker
-from rollmill.runs import session
 
 
 @pytest.mark.parametrize("error", [MemoryError, RecursionError, SystemExit])
@@ -44,8 +44,9 @@ def test_a_time_limit_leaves_slow_answers_to_later_runs_which_take_them_first(he
         solved.append(setup)
         return solve(setup)
 
+    rollmill.run("poker", sweep={"cards": [5, 6]}, trials=1)
     monkeypatch.setattr(Poker, "solve", one_a_run)
-    monkeypatch.setattr(session, "_GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(deadline, "_GRACE_SECONDS", 1.5)
     known = []
     for _ in range(2):
         solved.clear()

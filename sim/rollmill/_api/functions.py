@@ -130,9 +130,8 @@ def run(
         None if out is None else _path(out), workers, shard, scheduler
     )
     flags = {"seed": seed, "trials": trials, "precision": precision, "time": time, "alpha": alpha}
-    plan = read_plan(
-        target_of(source, settings, "tour"), flags | {"ask": ask, "baseline": baseline}, settings
-    )
+    flags |= {"ask": ask, "baseline": baseline}
+    plan = read_plan(target_of(source, settings, "tour"), flags, settings, started=control.started)
     results = operations.play(plan, place, control)
     operations.raise_failures(results)
     return Run(_noted(results), place.out or plan)

@@ -92,7 +92,7 @@ def _play(session: Session, scheduler: Scheduler, place: Placement, control: Con
     with open_store(place.out) as store:
         check_fit(plan, place.shard, store.view, place.out)
         try:
-            session.play(store, scheduler, control)
+            session.play(store, scheduler, control, lambda: None)
         except FolderLostError:
             raise
         except RunError:

@@ -52,14 +52,18 @@ def flag(metavar: str, text: str) -> Any:
 
 
 def plan_from(
-    target: str, flags: Mapping[str, Any], settings: list[str] | None, to_play: bool = True
+    target: str,
+    flags: Mapping[str, Any],
+    settings: list[str] | None,
+    to_play: bool = True,
+    started: float | None = None,
 ) -> "Plan":
     from rollmill.config.plans import read_plan
 
     table = read_pairs("--set", settings, "rolls=4")
     # A strategy that prints must not spoil the JSON on standard output.
     with redirect_stdout(sys.stderr):
-        return read_plan(target, flags, table, to_play)
+        return read_plan(target, flags, table, to_play, started)
 
 
 def questions(ask: list[str] | None, baseline: list[str] | None) -> dict[str, Any]:

@@ -55,7 +55,8 @@ def run(
     default_home = None if out else operations.fixed(Path("results"))
     flags = {"seed": seed, "trials": trials, "precision": precision, "time": time_limit}
     flags |= options.solving(solve, solve_memory)
-    plan = options.plan_from(target, flags | options.questions(ask, baseline), settings)
+    flags |= options.questions(ask, baseline)
+    plan = options.plan_from(target, flags, settings, started=None if dry_run else started)
     part = f"-shard-{place.shard.number}-of-{place.shard.of}" if place.shard else ""
     name = f"{plan.name}-{plan.seed}{part}"
     if default_home:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rollmill._errors import ConfigError, key_error, located
@@ -9,6 +10,7 @@ from rollmill.config.allowances import SOLVE_KEYS
 from rollmill.config.asking import check_answerable, with_baseline, with_questions
 from rollmill.config.budgets import read_budgets
 from rollmill.config.claims import ClaimReader
+from rollmill.config.deadline import Deadline
 from rollmill.config.experiments import COMMON_KEYS, Experiment, Prepared
 from rollmill.config.files import Source, Target, find_source
 from rollmill.config.lines import blamed_on
@@ -28,8 +30,12 @@ def read_plan(
     flags: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     to_play: bool = True,
+    started: float | None = None,
 ) -> Plan:
-    """Validate everything. `flags` replace top-level keys, and `settings` experiments' keys."""
+    """Validate everything. `flags` replace top-level keys, and `settings` experiments' keys.
+
+    A run gives the moment that it `started`, so that its time limit covers the loading too.
+    """
     flags = {key: value for key, value in (flags or {}).items() if value is not None}
     settings = read_keys(settings or {})
     flagged = read_budgets(flags)
@@ -42,7 +48,20 @@ def read_plan(
             raise key_error("experiment", "start each one with [[experiment]], in double brackets")
         if not typed:
             raise ConfigError('nothing to run; add [[experiment]] and a line game = "poker"')
-    experiments = _read_experiments(source, list(typed), settings, flags)
+    load = partial(_load, source, top, budgets, flags, settings, to_play)
+    return load() if started is None else Deadline(started, budgets.get("time")).limit_loading(load)
+
+
+def _load(
+    source: Source,
+    top: dict[str, Any],
+    budgets: dict[str, Any],
+    flags: Mapping[str, Any],
+    settings: dict[str, Any],
+    to_play: bool,
+) -> Plan:
+    """Load the games and strategies, which runs the user's code, and list the cells."""
+    experiments = _read_experiments(source, list(top["experiment"]), settings, flags)
     entries: list[Entry] = []
     setups: list[Setup] = []
     warnings: list[str] = []

@@ -43,7 +43,6 @@ _hush = _Hush()
 class Cluster(Scheduler):
     # A task costs the cluster about 10 ms, so each brings it about a second of work.
     batches_per_task = 16
-    patience_seconds = 20.0
 
     def __init__(self, address: str) -> None:
         super().__init__()

@@ -3,19 +3,23 @@
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from queue import Empty
 
 from rollmill._errors import RunError
+from rollmill.config.deadline import Deadline
 from rollmill.config.model import MOST_TRIALS
 from rollmill.runs.jobs import Job
 from rollmill.runs.ledger import Track
-from rollmill.runs.tasks import Scheduler
+from rollmill.runs.readying import Readying
+from rollmill.runs.tasks import Played, Scheduler, Task
+from rollmill.runs.turns import Turns
 
 _SAVE_SECONDS = 2.0
+# A folder so large that saving it is slow is saved less often, to keep to this share of the time.
+_SAVING_SHARE = 0.1
 _POLL_SECONDS = 0.05
 _PROGRESS_SECONDS = 0.25
 # The part of a time limit that the cells' first tasks are sized to take.
@@ -51,11 +55,12 @@ class Engine:
         self,
         scheduler: Scheduler,
         control: Control,
-        seconds: float | None,
+        deadline: Deadline,
         save: Callable[[], None],
+        after_saving: Callable[[], None],
     ) -> None:
         self.scheduler, self.control, self.save = scheduler, control, save
-        self.deadline = control.started + seconds if seconds else math.inf
+        self.deadline, self.after_saving = deadline, after_saving
         # Whether play was cut short, which closes the scheduler.
         self.ended = False
         self.trials = 0
@@ -63,38 +68,34 @@ class Engine:
         self.rates: dict[str, float] = {}
         # Work done, in full batches, which take about as long in every cell.
         self.batches = 0.0
-        self.began = self.saved = self.shown = self.heard = time.monotonic()
+        self.began = self.shown = time.monotonic()
+        self._next_save = self.began + _SAVE_SECONDS
         # The time, batches and trials when the latest cell gave its first result.
         self.warmed_up = self.began, 0.0, 0
         self._started: set[Track] = set()
 
     def play(self, jobs: list[Job]) -> None:
         """Return when every job is done or has failed, time is up, or a stop is asked for."""
-        by_track = {job.track: job for job in jobs}
-        # Cells without data go first, and get their first task even when time is up.
-        bare = {job.track for job in jobs if not job.has_data}
-        turns = deque(sorted(jobs, key=lambda job: job.track not in bare))
-        under_way = 0
-        for job in jobs if bare and self.deadline < math.inf else ():
-            job.open_within(_OPENING_SHARE * (self.deadline - self.control.started) / len(bare))
-        while (turns or under_way) and not self.control.stop.is_set():
-            late = time.monotonic() > self.deadline
-            if late and not (bare and self._expects_results()):
-                break
-            while turns and under_way < self.scheduler.capacity:
-                job = turns.popleft()
-                wanted = not late or job.track in bare
-                if wanted and (task := job.next_task(self.scheduler.batches_per_task)):
-                    self.scheduler.submit(task, job.setup)
-                    turns.append(job)
-                    under_way += 1
-            with suppress(Empty):
-                job = self._take_result(by_track, _POLL_SECONDS if under_way else 0)
-                under_way -= 1
-                if job.track in bare and (job.failure or job.has_data):
-                    bare.remove(job.track)
-            self._save_and_show(jobs)
-        if under_way:
+        by_track, turns = {job.track: job for job in jobs}, Turns(jobs)
+        seconds = self.deadline.seconds
+        opening = _OPENING_SHARE * seconds / len(turns.bare) if seconds and turns.bare else None
+        in_readying = in_play = 0
+        with closing(Readying(self.scheduler)) as readying:
+            while (turns or in_readying or in_play) and not self._must_end(turns):
+                while turns.unready and in_readying < 2 * self.scheduler.readied_at_once:
+                    readying.begin(turns.unready.popleft(), opening)
+                    in_readying += 1
+                while in_play < self.scheduler.capacity and (turn := self._next_turn(turns)):
+                    self.scheduler.submit(turn[1], turn[0].setup)
+                    in_play += 1
+                with suppress(Empty):
+                    timeout = _POLL_SECONDS if in_readying or in_play else 0
+                    task, result = self._take_result(by_track, timeout)
+                    turns.note(by_track[task.track], task, result)
+                    in_play -= bool(task.stretches)
+                    in_readying -= not task.stretches
+                self._save_and_show(jobs)
+        if turns or in_readying or in_play:
             self._drain(by_track)
             if not (self.trials or self.scheduler.has_workers or self.control.stop.is_set()):
                 raise RunError(
@@ -102,30 +103,42 @@ class Engine:
                     "start one with dask worker, and run the same command again"
                 )
 
-    def _expects_results(self) -> bool:
-        silence = time.monotonic() - max(self.heard, self.deadline)
-        return self.scheduler.has_workers and silence < self.scheduler.patience_seconds
+    def _must_end(self, turns: Turns) -> bool:
+        """Once time is up, only cells that have no data are waited for, and only briefly."""
+        expects_first_trials = turns.bare and self.scheduler.has_workers
+        is_late = self.deadline.is_past_grace if expects_first_trials else self.deadline.has_passed
+        return self.control.stop.is_set() or is_late()
 
-    def _take_result(self, jobs: dict[Track, Job], timeout: float) -> Job:
+    def _next_turn(self, turns: Turns) -> tuple[Job, Task] | None:
+        is_late = self.deadline.has_passed()
+        spare_bare = is_late or (self.deadline.is_set and not self.deadline.is_half_gone())
+        return turns.next_task(self.scheduler.batches_per_task, is_late, spare_bare)
+
+    def _take_result(
+        self, jobs: dict[Track, Job], timeout: float
+    ) -> tuple[Task, Played | BaseException]:
         task, result = self.scheduler.finished.get(timeout=timeout)
         if task is None:
             raise RunError(str(result))
-        job, self.heard = jobs[task.track], time.monotonic()
+        job = jobs[task.track]
         if isinstance(result, BaseException):
-            job.failure = result
-            return job
-        job.add(task, result.tallies)
-        job.setup.notes = result.notes or job.setup.notes
+            job.failure = job.failure or result
+        elif task.stretches:
+            job.add(task, result.tallies)
+            job.setup.notes = result.notes or job.setup.notes
+            self._measure(job, result)
+        return task, result
+
+    def _measure(self, job: Job, result: Played) -> None:
         trials = sum(tally.trials for tally in result.tallies)
         if trials >= job.setup.batch_trials and result.seconds:
             self.rates[job.track.cell] = trials / result.seconds
         self.trials += trials
         self.batches += trials / job.setup.batch_trials
         # First results wait for compilation, which says nothing of the rate or the time left.
-        if task.track not in self._started:
-            self._started.add(task.track)
+        if job.track not in self._started:
+            self._started.add(job.track)
             self.warmed_up = time.monotonic(), self.batches, self.trials
-        return job
 
     def _drain(self, jobs: dict[Track, Job]) -> None:
         self.ended = True
@@ -136,16 +149,17 @@ class Engine:
 
     def _save_and_show(self, jobs: list[Job]) -> None:
         now = time.monotonic()
-        if now - self.saved > _SAVE_SECONDS:
-            self.saved = now
+        if now > self._next_save:
             self.save()
+            self._next_save = now + max(_SAVE_SECONDS, (time.monotonic() - now) / _SAVING_SHARE)
+            self.after_saving()
         if self.control.show and now - self.shown > _PROGRESS_SECONDS + len(jobs) / 5000:
             self.shown = now
             self.control.show(self._progress(jobs, now))
 
     def _progress(self, jobs: list[Job], now: float) -> Progress:
         left = [0 if job.failure else job.trials_left() for job in jobs]
-        seconds_left = self.deadline - now
+        seconds_left = self.deadline.seconds_left()
         since, batches, trials = self.warmed_up
         endless = any(
             goal.limit == MOST_TRIALS and goal.is_enough for job in jobs for goal in job.goals

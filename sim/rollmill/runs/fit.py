@@ -1,5 +1,7 @@
 """How a plan fits a folder: what must be refused, and what the user must be told."""
 
+from collections.abc import Collection, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from rollmill._errors import ConfigError
@@ -51,6 +53,36 @@ def displaced(plan: Plan, saved: View) -> list[str]:
     return warnings
 
 
+def without_trials(entries: Sequence[Entry], unplayed: Collection[str]) -> str:
+    """Name the cells that got no trial. Neighbours in a sweep are named by the first and last."""
+    runs = [
+        list(run)
+        for (_, is_unplayed), run in groupby(
+            entries, lambda entry: (entry.experiment, entry.cell.id in unplayed)
+        )
+        if is_unplayed
+    ]
+    names = [
+        f"{quoted(run[0].experiment)} from {_swept(run[0])} to {_swept(run[-1])}"
+        if run[1:]
+        else _name(run[0])
+        for run in runs[:_MOST_NAMED]
+    ]
+    more = sum(map(len, runs[_MOST_NAMED:]))
+    return (
+        f"{sum(map(len, runs)):,} of {len(entries):,} cells got no trial before the run ended: "
+        f"{'; '.join(names)}{f'; and {more:,} more' if more else ''}. "
+        "The next run on this folder starts with them"
+    )
+
+
 def _title(entry: Entry) -> str:
-    swept = "".join(f", {key} = {quoted(value)}" for key, value in entry.swept.items())
-    return f"{quoted(entry.experiment)}{swept} (cell {entry.cell.id})"
+    return f"{_name(entry)} (cell {entry.cell.id})"
+
+
+def _name(entry: Entry) -> str:
+    return ", ".join(filter(None, [quoted(entry.experiment), _swept(entry)]))
+
+
+def _swept(entry: Entry) -> str:
+    return ", ".join(f"{key} = {quoted(value)}" for key, value in entry.swept.items())

@@ -3,15 +3,16 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
 from rollmill._errors import ConfigError, RunError
+from rollmill.config.deadline import Deadline
 from rollmill.config.model import MOST_TRIALS, Plan
 from rollmill.runs.batches import WHOLE, Shard
 from rollmill.runs.engine import Control, Engine
-from rollmill.runs.fit import displaced
+from rollmill.runs.fit import displaced, without_trials
 from rollmill.runs.goals import PrecisionRule, goal_of
 from rollmill.runs.jobs import Goal, Job
 from rollmill.runs.ledger import Ledger, Track
@@ -23,8 +24,6 @@ from rollmill.runs.view import View
 
 # Most exact answers take less, and can then still refuse a plan before anything is written.
 _HEAD_START_SECONDS = 0.5
-# How far exact answers may overrun a time limit.
-_GRACE_SECONDS = 20
 _log = logging.getLogger("rollmill")
 
 
@@ -52,11 +51,14 @@ class Session:
         for setup in self.setups.values():
             setup.abandon()
 
-    def play(self, store: Store, scheduler: Scheduler, control: Control) -> None:
+    def play(
+        self, store: Store, scheduler: Scheduler, control: Control, after_saving: Callable[[], None]
+    ) -> None:
         """Play what is missing, saving along the way and whatever ends it."""
         seconds_before = store.view.about.get("seconds", 0)
         self._begin(store, seconds_before)
-        engine = Engine(scheduler, control, self.plan.seconds, partial(self._save, store))
+        deadline = Deadline(control.started, self.plan.seconds)
+        engine = Engine(scheduler, control, deadline, partial(self._save, store), after_saving)
         try:
             for make_jobs in self._levelling_jobs, self._own_jobs:
                 jobs = make_jobs(store.ledger)
@@ -65,7 +67,7 @@ class Session:
                 self.failures |= {job.track.cell: job.failure for job in jobs if job.failure}
                 store.ledger.fold_shards()
             store.save_counts()
-            self._await_solutions(store.view, control, engine.deadline)
+            self._await_solutions(store.view, control, deadline)
         except RunError:
             # If the scheduler was lost, the folder can still take what is known.
             self._end(store, engine, seconds_before)
@@ -75,6 +77,8 @@ class Session:
             raise
         self._end(store, engine, seconds_before)
         self._note_unmet_conditions(store)
+        if engine.ended:
+            self._name_cells_without_trials(store.ledger)
 
     def _begin(self, store: Store, seconds_before: float) -> None:
         store.repair()
@@ -92,8 +96,15 @@ class Session:
     def _save(self, store: Store) -> None:
         store.save_counts()
         if self.solver.done.is_set() and self.solver.solutions.keys() - store.view.solutions.keys():
-            store.view.solutions |= self.solver.solutions
+            self._keep_solutions(store.view)
             store.save_view()
+
+    def _keep_solutions(self, view: View) -> None:
+        """An attempt that gave up never replaces a saved answer that got further."""
+        for cell, solution in self.solver.solutions.copy().items():
+            saved = view.solutions.get(cell, solution)
+            if not solution.gave_up or len(solution.distributions) >= len(saved.distributions):
+                view.solutions[cell] = solution
 
     def _end(self, store: Store, engine: Engine, seconds_before: float) -> None:
         self.close()
@@ -102,16 +113,20 @@ class Session:
         self._update_view(store.view, seconds_before + time.monotonic() - engine.control.started)
         store.save_view()
 
-    def _await_solutions(self, view: View, control: Control, deadline: float) -> None:
-        solver, last = self.solver, max(deadline, time.monotonic()) + _GRACE_SECONDS
-        while not (solver.done.wait(0.05) or control.stop.is_set()):
+    def _await_solutions(self, view: View, control: Control, deadline: Deadline) -> None:
+        solver = self.solver
+        while not (control.stop.is_set() or solver.done.wait(0.05)):
             wanted = self.setups.keys() - self.failures.keys()
-            if time.monotonic() > deadline:
+            if deadline.has_passed():
                 wanted -= view.solutions.keys()
-            if all(map(solver.has_tried, wanted)):
+            missing = sum(not solver.has_tried(cell) for cell in wanted)
+            if missing and deadline.is_past_grace():
+                _log.warning(
+                    "time is up before the exact answers of %s; the next run starts with them",
+                    "1 cell" if missing == 1 else f"{missing:,} cells",
+                )
                 break
-            if time.monotonic() > last:
-                _log.warning("time is up with exact answers missing; run it again to add them")
+            if not missing:
                 break
         self.failures = solver.mistakes() | self.failures
         lost = {cell: e for cell, e in solver.failures.copy().items() if cell not in self.failures}
@@ -133,6 +148,15 @@ class Session:
                     "check it, or play more trials if it is rare"
                 )
                 self.failures.setdefault(cell.id, ConfigError(message))
+
+    def _name_cells_without_trials(self, ledger: Ledger) -> None:
+        unplayed = {
+            cell
+            for cell in self.setups.keys() - self.failures.keys()
+            if not any(each.reach(MOST_TRIALS) for each in ledger.shard_sets(self.plan.seed, cell))
+        }
+        if unplayed:
+            _log.warning("%s", without_trials(self.plan.entries, unplayed))
 
     def _goals_by_cell(self) -> dict[str, list[Goal]]:
         goals = defaultdict(list)
@@ -172,7 +196,7 @@ class Session:
             # Compiling can add a note.
             added = [n for n in self.setups[cell].notes if n not in self._first_notes[cell]]
             view.entries.append(replace(entry, limits=limits, notes=(*entry.notes, *added)))
-        view.solutions |= self.solver.solutions.copy()
+        self._keep_solutions(view)
         view.seeds = sorted({plan.seed, *view.seeds})
         view.alpha = plan.alpha
         view.about = {

@@ -10,6 +10,7 @@ from rollmill.config.model import Plan
 from rollmill.games.model import Setup
 from rollmill.games.solutions import Solution
 from rollmill.parsing.names import quoted
+from rollmill.sampling.stopping import abandoned_on
 
 _log = logging.getLogger("rollmill")
 
@@ -41,7 +42,8 @@ class Solver:
     def solve(self, cell: str) -> Solution:
         if not self.has_tried(cell):
             try:
-                solution = self._setups[cell].solution()
+                with abandoned_on(self._abandoned):
+                    solution = self._setups[cell].solution()
             except KeyboardInterrupt:
                 raise
             except BaseException as error:

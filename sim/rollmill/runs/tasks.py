@@ -1,6 +1,5 @@
 """The work that a scheduler hands out."""
 
-import math
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -51,8 +50,9 @@ class Scheduler(ABC):
     capacity: int
     batches_per_task: int
     has_workers = True
-    # How long to wait for a cell's first result once time is up.
-    patience_seconds = math.inf
+    # Whether tasks are played in this process, and how many cells it gets ready side by side.
+    is_local = False
+    readied_at_once = 1
 
     def __init__(self) -> None:
         # Each task with its result or its failure. With no task, the scheduler itself failed.

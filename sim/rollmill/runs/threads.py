@@ -16,7 +16,8 @@ from rollmill.runs.tasks import Scheduler, Task
 
 MOST_WORKERS = 1024
 _GRACE_SECONDS = 0.4
-# For the pool's own upkeep, exact answers and saving.
+_MOST_READIED = 8
+# For the pool's own upkeep, compiling, exact answers and saving.
 _SPARE_THREADS = 8
 # Address space: what a thread's stack and heap reserve, and what the rest of a run may need.
 _THREAD_BYTES, _RUN_BYTES = 96 * 2**20, 2**30
@@ -78,10 +79,13 @@ def _threads_that_start(wanted: int) -> int:
 
 class Threads(Scheduler):
     batches_per_task = 1
+    is_local = True
 
     def __init__(self, workers: int) -> None:
         super().__init__()
         self.capacity = 3 * workers
+        # One more than the workers, so that a cell that is slow to compile holds up no other.
+        self.readied_at_once = min(workers, _MOST_READIED) + 1
         self._workers = workers
         self._waiting: SimpleQueue[tuple[Task, Setup] | None] = SimpleQueue()
         self._closed = False

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from rollmill.sampling.stopping import leave_if_abandoned
+
 Step = TypeVar("Step")
 
 _SECONDS_BETWEEN_REPORTS = 3
@@ -19,6 +21,7 @@ def reported(steps: Sequence[Step], task: str) -> Iterator[Step]:
     announce(task)
     last_report = time.monotonic()
     for done, step in enumerate(steps):
+        leave_if_abandoned()
         if time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
             announce(f"{task}: {done / len(steps):.0%}")
             last_report = time.monotonic()

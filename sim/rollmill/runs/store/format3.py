@@ -59,10 +59,10 @@ def encode_head(view: View) -> bytes:
     shared = {}
     for entry in view.entries:
         asked = (*entry.questions, *entry.headlines, *(claim.question for claim in entry.claims))
-        for each in entry.cell, *asked:
-            if id(each) not in shared:
-                key = (each.id, each.game) if isinstance(each, Cell) else each
-                shared[id(each)] = {"shared": listed.setdefault(key, len(listed))}
+        cell = entry.cell.id, entry.cell.game
+        shared[id(entry.cell)] = {"shared": listed.setdefault(cell, len(listed))}
+        for question in asked:
+            shared[id(question)] = {"shared": listed.setdefault(question, len(listed))}
     head = replace(view, cells={}, solutions={})
     return pack({"shared": encode(list(listed)), "view": encode(head, shared)})
 
