@@ -1,0 +1,123 @@
+"""The state graph of a game, in arrays, and a strategy for playing on it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Odds: TypeAlias = tuple[Fraction, ...]
+
+# Who moves at a node, where that is not player 1 or player 2.
+CHANCE, END = 0, -1
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """What to do at each information set: the nodes that a player cannot tell apart."""
+
+    # By information set, the position of the option to take, unless the set is in `mixed`.
+    moves: Array
+    mixed: Mapping[int, Odds] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StateGraph:
+    """Every state that a trial can reach. It starts at node 0.
+
+    Node i has the edges `first[i]` up to `first[i + 1]`: one for each result of its draw, or for
+    each option of its decision, in order. Its `label` depends on its `mover`:
+
+    | Mover | The label is |
+    | --- | --- |
+    | `CHANCE` | A position in `odds`, which has a chance above 0 for each edge |
+    | A player | The number of its information set. These are numbered from 0, with no gaps |
+    | `END` | A position in `ends`. Such a node has no edges |
+    """
+
+    first: Array
+    target: Array
+    mover: Array
+    label: Array
+    odds: Sequence[Odds]
+    # The outcome of each metric, or None where the trial fails its condition.
+    ends: Sequence[Mapping[str, str] | None]
+    # For a metric that is a running total, the whole number that each edge adds to its outcome.
+    rewards: Mapping[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.mover)
+
+    @property
+    def degree(self) -> Array:
+        return np.diff(self.first)
+
+    @cached_property
+    def players(self) -> tuple[int, ...]:
+        return tuple(player for player in (1, 2) if (self.mover == player).any())
+
+    @cached_property
+    def information_sets(self) -> int:
+        return int(self.label[self.mover > 0].max(initial=-1)) + 1
+
+    def chances(self, kind: Any = float) -> Array:
+        """Return the chance of each edge as a float, or as `kind` makes it. Options get 1."""
+        listed = np.array([*map(kind, chain.from_iterable(self.odds)), kind(Fraction(1))])
+        starts = np.cumsum([0, *map(len, self.odds)])
+        # Options point past the end of the list, and are clipped to its last entry.
+        start = starts[np.where(self.mover == CHANCE, self.label, -1)] - self.first[:-1]
+        places = np.repeat(start, self.degree)
+        places += np.arange(len(places), dtype=np.int32)
+        return listed.take(places, mode="clip")
+
+    def played(self, strategy: Strategy, players: Collection[int] = (1, 2)) -> "StateGraph":
+        """Return the graph in which these players' decisions are draws, as the strategy says."""
+        nodes = np.flatnonzero(np.isin(self.mover, list(players)))
+        mover, label, odds = self.mover.copy(), self.label.copy(), [*self.odds, (Fraction(1),)]
+        mover[nodes], label[nodes] = CHANCE, len(odds) - 1
+        for node in nodes[np.isin(self.label[nodes], list(strategy.mixed))].tolist():
+            label[node] = len(odds)
+            odds.append(tuple(filter(None, strategy.mixed[self.label[node]])))
+        kept = self.shares(strategy, players, np.ones(len(self.target))) > 0
+        return replace(self, mover=mover, label=label, odds=odds)._with_edges(kept)
+
+    def shares(self, strategy: Strategy, players: Collection[int], weight: Array) -> Array:
+        """Return the edges' weights, with the strategy's chances on these players' options."""
+        deciding = np.isin(self.mover, list(players))
+        nodes = np.flatnonzero(deciding)
+        weight = np.where(np.repeat(deciding, self.degree), 0.0, weight)
+        weight[self.first[nodes] + strategy.moves[self.label[nodes]]] = 1
+        for node in nodes[np.isin(self.label[nodes], list(strategy.mixed))].tolist():
+            weight[self.first[node] : self.first[node + 1]] = strategy.mixed[self.label[node]]
+        return weight
+
+    def _with_edges(self, kept: Array) -> "StateGraph":
+        """Keep only these edges, and the nodes that can still be reached."""
+        from rollmill.solver.graphs.components import reachable
+
+        is_reached = reachable(self.first, self.target, kept.astype(float))
+        kept = kept & np.repeat(is_reached, self.degree)
+        number = np.cumsum(is_reached, dtype=np.int32) - 1
+        before = np.concatenate([[0], np.cumsum(kept)])
+        return replace(
+            self,
+            first=np.append(before[self.first[:-1][is_reached]], before[-1]),
+            target=number[self.target[kept]],
+            mover=self.mover[is_reached],
+            label=self.label[is_reached],
+            rewards={metric: gains[kept] for metric, gains in self.rewards.items()},
+        )
+
+
+def by_node(combine: np.ufunc, first: Array, by_edge: Array, empty: Any = 0) -> Array:
+    """Combine the values on each node's edges, as with `np.add` or `np.maximum`."""
+    result = np.full(len(first) - 1, empty, by_edge.dtype)
+    has_edges = first[:-1] < first[1:]
+    if len(by_edge):
+        result[has_edges] = combine.reduceat(by_edge, first[:-1][has_edges])
+    return result

@@ -1,0 +1,96 @@
+"""The inner loops of solving in floats: Gauss-Seidel sweeps, and residuals with their rounding."""
+
+from rollmill.sampling.compiler import kernel
+from rollmill.solver.graphs.graph import Array
+
+# Several times the relative error of one operation, which covers a weight's own rounding, a
+# difference, a product and a compensated sum.
+ROUNDING = 8 * 2.0**-53
+# More than is lost where a product underflows.
+UNDERFLOW = 1e-300
+# What `sweep` keeps in `progress`, so that it can stop for the budget and go on.
+COMPONENT, SWEEPS, IS_STALLED = range(3)
+_EDGES_A_CALL = 20_000_000
+
+
+@kernel
+def sweep(
+    first: Array,
+    target: Array,
+    weight: Array,
+    reward: Array,
+    mover: Array,
+    constant: Array,
+    order: Array,
+    starts: Array,
+    tolerance: float,
+    most_sweeps: int,
+    value: Array,
+    progress: Array,
+) -> None:
+    """Set each node's value from its edges, again and again, one component after another.
+
+    A node gets its constant plus a weighted sum of rewards and values. Where player 1 moves it gets
+    the greatest of them, and where player 2 moves the least. `reward` and `mover` may be empty.
+    It returns early at a component that has not settled after `most_sweeps`, or more if it is
+    small.
+    """
+    work = 0
+    while progress[COMPONENT] < len(starts) - 1 and work < _EDGES_A_CALL:
+        start, stop = starts[progress[COMPONENT]], starts[progress[COMPONENT] + 1]
+        has_changed, has_cycle = False, stop - start > 1
+        for place in range(start, stop):
+            node = order[place]
+            player = mover[node] if len(mover) else 0
+            total, size, is_first = 0.0, abs(constant[node]), True
+            for edge in range(first[node], first[node + 1]):
+                if weight[edge] == 0:
+                    continue
+                has_cycle |= target[edge] == node
+                term = weight[edge] * (value[target[edge]] + (reward[edge] if len(reward) else 0.0))
+                if player <= 0:
+                    total, size = total + term, size + abs(term)
+                elif is_first or (term > total if player == 1 else term < total):
+                    total, size, is_first = term, abs(term), False
+            total += constant[node]
+            has_changed |= abs(total - value[node]) > tolerance * size
+            value[node] = total
+            work += 1 + first[node + 1] - first[node]
+        progress[SWEEPS] += 1
+        if not (has_changed and has_cycle):
+            progress[COMPONENT], progress[SWEEPS] = progress[COMPONENT] + 1, 0
+        elif progress[SWEEPS] > most_sweeps * (1 + 200 // (stop - start)):
+            progress[IS_STALLED] = 1
+            return
+
+
+@kernel
+def residuals(
+    first: Array,
+    target: Array,
+    weight: Array,
+    constant: Array,
+    value: Array,
+    is_stochastic: bool,
+    residual: Array,
+    slack: Array,
+) -> None:
+    """Write b + A x - x for each node, and add to `slack` a bound on the error in that.
+
+    Where a row's true weights add up to 1, it is worked out from differences between values.
+    These are often far smaller than the values, and so is the error.
+    """
+    for node in range(len(value)):
+        has_edges = False
+        own = value[node] if is_stochastic else 0.0
+        total, lost, size = constant[node], 0.0, abs(constant[node])
+        for edge in range(first[node], first[node + 1]):
+            term = weight[edge] * (value[target[edge]] - own)
+            has_edges |= weight[edge] != 0
+            after = total + term
+            lost += (total - after) + term if abs(total) >= abs(term) else (term - after) + total
+            total, size = after, size + abs(term)
+        if not (is_stochastic and has_edges):
+            total, size = total - value[node], size + abs(value[node])
+        residual[node] = total + lost
+        slack[node] += ROUNDING * size + (UNDERFLOW if size else 0.0)
