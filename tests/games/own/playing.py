@@ -4,9 +4,12 @@ import pickle
 import textwrap
 from pathlib import Path
 
+from rollmill.compiler import ir
+from rollmill.compiler.passes import lower
 from rollmill.games import find_game
 from rollmill.games.own.compiled.kernel import write_kernel
 from rollmill.games.own.compiled.runner import CompiledEngine, Runner
+from rollmill.games.own.compiled.trial import translate_trial
 from rollmill.games.own.engines import Stop
 from rollmill.games.own.plain import Copy, Player
 from rollmill.games.own.program import Code, Program
@@ -33,6 +36,9 @@ def both_ways(function, trials=1000):
     player = Player(Program(code, arguments), KEY)
     expected = player.rows(range(trials), bool)
     program = Program(code, arguments, player.metrics)
+    trial = translate_trial(Copy(program).function, {}, program.metrics, Place("", 0))
+    ir.verify(trial.function)
+    ir.verify(lower(trial.function)[0])
     kernel = write_kernel(Copy(program).function, {}, program.metrics, Place("", 0))
     runner = Runner(CompiledEngine(program, kernel), KEY, Stop())
     assert runner.rows(range(trials)) == expected

@@ -7,9 +7,9 @@ from games.own.compiled_examples import EXAMPLES
 from games.own.playing import both_ways, game_file, setup_of
 from games.own.random_programs import Writer
 from helpers import stream
-from rollmill.compiler.front.numbers import Whole
+from rollmill.compiler import ir
+from rollmill.compiler.passes import draws
 from rollmill.games.own import setup as own_setup
-from rollmill.games.own.compiled import draws
 from rollmill.games.own.plain import Player
 from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
 from rollmill.usercode.loading import load_file
@@ -103,8 +103,7 @@ def test_more_outcomes_than_the_first_table_holds_are_all_counted():
 
 
 def test_a_fault_of_the_compiler_is_caught_by_the_replay(monkeypatch):
-    right = draws._below
-    monkeypatch.setattr(draws, "_below", lambda t, n: Whole("0", *right(t, n)[1:]))
+    monkeypatch.setitem(draws._LOWERINGS, "uniform", lambda *_: ir.operand(0))
     monkeypatch.setattr(own_setup, "_engines", {})
     setup = setup_of(lambda chance: chance.die(7))
     assert setup.play(stream(), 500) == in_python(setup, 500)

@@ -13,23 +13,23 @@ from typing import Any
 from rollmill.compiler.front.branches import spread, switch
 from rollmill.compiler.front.containers import is_ordered_set, look_up, record_method
 from rollmill.compiler.front.context import LIBRARY, Context, Intrinsic
-from rollmill.compiler.front.functions import Function, function_of, inline, is_prelude
+from rollmill.compiler.front.functions import Closure, function_of, inline, is_prelude
 from rollmill.compiler.front.inference import members_of
 from rollmill.compiler.front.memory import field_of, pack_tuple
 from rollmill.compiler.front.tabulating import (
     VIEWS,
+    as_literal,
     constants_in,
-    displayed,
     is_constant,
     is_plain,
     tabulate,
 )
 from rollmill.compiler.front.types import (
     Fields,
-    Kind,
     OneOf,
     Transient,
     Tuple,
+    Type,
     Value,
     known,
     python_type,
@@ -58,8 +58,8 @@ def call(
     t: Context, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     def write(callee: Value) -> Value:
-        if isinstance(callee.kind, OneOf) and len(callee.kind.options) <= _MOST_CALLEES:
-            return switch(t, callee.typed, [partial(write, Value(o)) for o in callee.kind.options])
+        if isinstance(callee.type, OneOf) and len(callee.type.options) <= _MOST_CALLEES:
+            return switch(t, callee.ir, [partial(write, Value(o)) for o in callee.type.options])
         if not callee.is_known:
             t.refuse("calls a", callee)
         return _call(t, callee.constant, arguments, keywords)
@@ -69,7 +69,7 @@ def call(
 
 def _call(t: Context, callee: Any, given: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
     match callee:
-        case Function():
+        case Closure():
             return inline(t, callee, given, keywords)
         case FunctionType() if is_own(callee):
             return inline(t, function_of(t, callee), given, keywords)
@@ -101,7 +101,7 @@ def _call_builtin(
     is_ordered = key in _IN_ANY_ORDER or all(map(is_ordered_set, sets))
     if is_ordered and all(map(is_constant, values)):
         if key in _MAKERS and all(value.is_known for value in values):
-            return displayed(t, _tabulated(t, callee, given, keywords))
+            return as_literal(t, _tabulated(t, callee, given, keywords))
         if key in _PURE:
             return _tabulated(t, callee, given, keywords)
     if key in LIBRARY:
@@ -110,8 +110,8 @@ def _call_builtin(
         return _tabulated(t, callee, given, keywords)
     name = getattr(callee, "__name__", type(callee).__name__)
     owner = getattr(callee, "__self__", callee)
-    if is_own(kind := owner if isinstance(owner, type) else type(owner)):
-        t.bail(f"uses the class {kind.__name__}")
+    if is_own(type_ := owner if isinstance(owner, type) else type(owner)):
+        t.bail(f"uses the class {type_.__name__}")
     module = str(getattr(callee, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
     return t.bail(f"uses {name if module in ('builtins', 'rollmill') else f'{module}.{name}'}")
 
@@ -138,15 +138,15 @@ def _call_method(
     owner, *given = values
     if method := record_method(owner, name):
         return _call(t, method, values, keywords)
-    if isinstance(owner.kind, Fields) and name in ("keys", "values") and not t.frame.is_own:
-        keys = known(tuple(key.value for key in owner.kind.keys))
-        return keys if name == "keys" else Value(owner.kind.values, owner.ir)
+    if isinstance(owner.type, Fields) and name in ("keys", "values") and not t.frame.is_own:
+        keys = known(tuple(key.value for key in owner.type.keys))
+        return keys if name == "keys" else Value(owner.type.values, owner.ir)
 
     def apply(owner: Any, *arguments: Any, **named: Any) -> Any:
         return getattr(owner, name)(*arguments, **named)
 
     apply.__name__ = name
-    types = {type(each) for each in constants_in(owner)} or {python_type(owner.kind)}
+    types = {type(each) for each in constants_in(owner)} or {python_type(owner.type)}
     is_fixed = all(issubclass(each, str | int | float | Fraction) for each in types)
     if constants_in(owner) and not (is_constant(owner) and (is_fixed or name in _READING_METHODS)):
         t.refuse(f"uses {name} on a constant or a", owner)
@@ -154,16 +154,16 @@ def _call_method(
         result = _tabulated(t, apply, values, keywords)
         if owner.is_known and result.is_known and isinstance(result.constant, VIEWS):
             # A view stands and falls with its dict.
-            if display := t.facts.displays.get(id(owner.constant)):
-                t.facts.displays[id(result.constant)] = display[0], result.constant
+            if literal := t.inferred.literals.get(id(owner.constant)):
+                t.inferred.literals[id(result.constant)] = literal[0], result.constant
             return result
-        return result if name == "get" else displayed(t, result)
+        return result if name == "get" else as_literal(t, result)
     is_search = is_constant(owner, list, tuple) and name in ("count", "index") and len(given) == 1
     if is_search and (found := look_up(t, apply, owner, given[0])):
         return found
-    for kind in (list, tuple, dict, set, frozenset, str, int):
-        if (kind, name) in LIBRARY and all(issubclass(each, kind) for each in types):
-            return _call(t, LIBRARY[kind, name], values, keywords)
+    for type_ in (list, tuple, dict, set, frozenset, str, int):
+        if (type_, name) in LIBRARY and all(issubclass(each, type_) for each in types):
+            return _call(t, LIBRARY[type_, name], values, keywords)
     return (
         _tabulated(t, apply, values, keywords) if is_fixed else t.refuse(f"uses {name} on a", owner)
     )
@@ -171,11 +171,11 @@ def _call_method(
 
 def attribute(t: Context, whole: Value, name: str) -> Value:
     def write(owner: Value) -> Value:
-        kind = owner.kind
-        if isinstance(kind, Tuple) and kind.record and not t.frame.is_own:
-            names = [field.name for field in dataclasses.fields(kind.record)]
+        type_ = owner.type
+        if isinstance(type_, Tuple) and type_.record and not t.frame.is_own:
+            names = [field.name for field in dataclasses.fields(type_.record)]
             if name in names:
-                return field_of(t, owner, kind.items[names.index(name)], names.index(name))
+                return field_of(t, owner, type_.items[names.index(name)], names.index(name))
         constants = constants_in(owner)
         if (
             not constants
@@ -186,13 +186,13 @@ def attribute(t: Context, whole: Value, name: str) -> Value:
         return tabulate(t, getattr, owner, known(name))
 
     # Methods of different owners could not be merged, so the owner is split when it is called.
-    if any(_has_method(kind, name) for kind in members_of(whole.kind)):
+    if any(_has_method(type_, name) for type_ in members_of(whole.type)):
         return known(Method(whole, name))
     return spread(t, write, whole)
 
 
-def _has_method(kind: Kind, name: str) -> bool:
-    if isinstance(kind, Tuple) and kind.record:
-        return bool(record_method(Value(kind), name)) and not name.startswith("_")
-    types = [type(each) for each in constants_in(Value(kind))] or [python_type(kind)]
+def _has_method(type_: Type, name: str) -> bool:
+    if isinstance(type_, Tuple) and type_.record:
+        return bool(record_method(Value(type_), name)) and not name.startswith("_")
+    types = [type(each) for each in constants_in(Value(type_))] or [python_type(type_)]
     return any(callable(getattr(each, name, None)) for each in types) and not name.startswith("_")

@@ -1,4 +1,4 @@
-"""Lengths, indexing, membership and loops, for every kind of container."""
+"""Lengths, indexing, membership and loops, for every type of container."""
 
 import math
 import operator
@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from rollmill.compiler import ir
 from rollmill.compiler.front import lists
-from rollmill.compiler.front.assembly import NotConstantError
 from rollmill.compiler.front.branches import convert, spread
+from rollmill.compiler.front.code import NotConstantError
 from rollmill.compiler.front.context import Consumer, Context, Lazy
 from rollmill.compiler.front.loops import count_up
 from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
@@ -28,10 +29,10 @@ from rollmill.compiler.front.tabulating import (
     tabulate,
 )
 from rollmill.compiler.front.types import (
+    ArrayView,
     Fields,
     Int,
     List,
-    Run,
     Transient,
     Tuple,
     Value,
@@ -48,12 +49,12 @@ _MOST_FOLDED = 4000
 
 
 def record_method(value: Value, name: str) -> Any:
-    record = value.kind.record if isinstance(value.kind, Tuple) else None
+    record = value.type.record if isinstance(value.type, Tuple) else None
     return vars(record).get(name) if record and callable(vars(record).get(name)) else None
 
 
 def is_tuple(value: Value) -> bool:
-    return isinstance(value.kind, Tuple) and not value.kind.record
+    return isinstance(value.type, Tuple) and not value.type.record
 
 
 def make_tuple(t: Context, items: list[Value]) -> Value:
@@ -66,8 +67,8 @@ def length(t: Context, container: Value) -> Value:
     def write(value: Value) -> Value:
         if method := record_method(value, "__len__"):
             return t.call(known(method), value)
-        match value.kind:
-            case List() | Run():
+        match value.type:
+            case List() | ArrayView():
                 return lists.length_of(t, value)
             case Tuple(items, None) | Fields(keys=items):
                 return known(len(items))
@@ -80,11 +81,11 @@ def length(t: Context, container: Value) -> Value:
 
 def settled_length(t: Context, value: Value) -> Value | None:
     """Return how many turns a loop over a value will take, unless that can change on the way."""
-    kind = value.kind
+    type_ = value.type
     if value.is_known and isinstance(value.constant, Lazy):
         return value.constant.length
-    is_fixed = isinstance(kind, List) and not kind.site.root.grows
-    if is_fixed or python_type(kind) in (tuple, range) or is_constant(value, *SEQUENCES):
+    is_fixed = isinstance(type_, List) and not type_.site.root.grows
+    if is_fixed or python_type(type_) in (tuple, range) or is_constant(value, *SEQUENCES):
         return length(t, value)
     return None
 
@@ -94,15 +95,15 @@ def get_item(t: Context, container: Value, index: Value) -> Value:
 
 
 def _get_item(t: Context, container: Value, index: Value) -> Value:
-    kind = container.kind
+    type_ = container.type
     if method := record_method(container, "__getitem__"):
         return t.call(known(method), container, index)
-    if isinstance(kind, List | Run):
+    if isinstance(type_, List | ArrayView):
         return lists.item_at(t, container, place_in(t, container, index))
     if is_tuple(container):
         return _picked(t, container, index)
-    if isinstance(kind, Fields) and index.kind in kind.keys:
-        return unpack_tuple(t, Value(kind.values, container.ir))[kind.keys.index(index.kind)]
+    if isinstance(type_, Fields) and index.type in type_.keys:
+        return unpack_tuple(t, Value(type_.values, container.ir))[type_.keys.index(index.type)]
     if is_constant(container, *MAPPINGS):
         return look_up(t, operator.getitem, container, index) or t.library(
             operator.getitem, container, index
@@ -117,7 +118,7 @@ def _get_item(t: Context, container: Value, index: Value) -> Value:
     def bounded(value: Value) -> Value:
         if is_tuple(value):
             return make_tuple(t, list(map(bounded, unpack_tuple(t, value))))
-        if not isinstance(value.kind, Int):
+        if not isinstance(value.type, Int):
             return value
         return within(t, as_whole(t, value), -longest, longest - 1).value
 
@@ -128,7 +129,7 @@ def set_item(t: Context, container: Value, index: Value, item: Value) -> None:
     def write(container: Value, index: Value) -> None:
         if method := record_method(container, "__setitem__"):
             t.call(known(method), container, index, item)
-        elif isinstance(container.kind, List):
+        elif isinstance(container.type, List):
             lists.put(t, container, place_in(t, container, index), item)
         else:
             t.refuse("changes a constant or a", container)
@@ -136,16 +137,15 @@ def set_item(t: Context, container: Value, index: Value, item: Value) -> None:
     spread(t, write, container, index)
 
 
-def place_in(t: Context, row: Value, index: Value) -> str:
+def place_in(t: Context, row: Value, index: Value) -> ir.Operand:
     """Return where an index points, after checking it."""
-    get = t.code.get
+    op = t.code.op
     whole, size = as_whole(t, index), as_whole(t, length(t, row))
     place = whole.ir
     if whole.low < 0:
-        from_end = get(f"add nsw i64 {place}, {size.ir}")
-        place = get(f"select i1 {get(f'icmp slt i64 {place}, 0')}, i64 {from_end}, i64 {place}")
+        place = op("select", op("slt", place, 0), op("add", place, size.ir), place)
     if whole.low < -size.low or whole.high >= size.low:
-        t.guard(get(f"icmp ult i64 {place}, {size.ir}"))
+        t.guard(op("ult", place, size.ir))
     return place
 
 
@@ -154,12 +154,12 @@ def _picked(t: Context, container: Value, index: Value) -> Value:
     whole = within(t, as_whole(t, index), -len(items), len(items) - 1) if items else None
     if whole is None or whole.low == whole.high:
         return items[int(whole.low)] if whole else t.refuse("indexes an empty", container)
-    kind = reduce(t.facts.join, (item.kind for item in items))
-    place, picked = place_in(t, container, whole.value), convert(t, items[0], kind)
+    type_ = reduce(t.inferred.join, (item.type for item in items))
+    place, picked = place_in(t, container, whole.value), convert(t, items[0], type_)
     for at, item in enumerate(items[1:], 1):
-        is_it, other = t.code.get(f"icmp eq i64 {place}, {at}"), convert(t, item, kind)
-        picked = Value(kind, t.code.get(f"select i1 {is_it}, {other.typed}, {picked.typed}"))
-    return value_of(kind, picked.ir)
+        is_it, other = t.code.op("eq", place, at), convert(t, item, type_)
+        picked = Value(type_, t.code.op("select", is_it, other.ir, picked.ir))
+    return value_of(type_, picked.ir)
 
 
 def contains(t: Context, container: Value, item: Value) -> Value:
@@ -195,14 +195,14 @@ def _clamped(t: Context, key: Value, keys: Iterable[Any]) -> Value:
         clamped = [_clamped(t, item, [each[at] for each in alike]) for at, item in enumerate(items)]
         return make_tuple(t, clamped)
     numbers: list[Any] = [each for each in keys if isinstance(each, Real | np.bool_)] or [0]
-    if not isinstance(key.kind, Int) or not all(abs(each) < 2**53 for each in numbers):
+    if not isinstance(key.type, Int) or not all(abs(each) < 2**53 for each in numbers):
         return key
     whole = as_whole(t, key)
     low, high = math.floor(min(map(float, numbers))) - 1, math.ceil(max(map(float, numbers))) + 1
     if whole.low < low:
-        whole = extreme(t, max, whole, Whole(str(low), low, low))
+        whole = extreme(t, max, whole, Whole(ir.operand(low), low, low))
     if whole.high > high:
-        whole = extreme(t, min, whole, Whole(str(high), high, high))
+        whole = extreme(t, min, whole, Whole(ir.operand(high), high, high))
     return whole.value
 
 
@@ -230,7 +230,9 @@ def _iterate(t: Context, value: Value, body: Consumer) -> None:
     elif is_constant(value, set, frozenset):
         t.bail(SET_ORDER)
     elif not (
-        isinstance(value.kind, List | Run) or is_tuple(value) or is_constant(value, *SEQUENCES)
+        isinstance(value.type, List | ArrayView)
+        or is_tuple(value)
+        or is_constant(value, *SEQUENCES)
     ):
         t.refuse("loops over a", value)
     elif (size := length(t, value)).is_known and _is_unrolled(t, value, size.constant):

@@ -1,16 +1,16 @@
 """The state of one pass, which every part of the translation works on."""
 
 import ast
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
-from rollmill.compiler.front.assembly import LIKELY, Assembly, Block, Exit
-from rollmill.compiler.front.inference import Facts, UnsupportedError, Variable
+from rollmill.compiler import ir
+from rollmill.compiler.front.code import LimitedBuilder, TooLargeError
+from rollmill.compiler.front.inference import Inference, UnsupportedError, Variable
 from rollmill.compiler.front.types import (
     NONE,
     Fields,
@@ -24,6 +24,8 @@ from rollmill.compiler.front.types import (
 from rollmill.usercode.failures import Place
 
 Consumer: TypeAlias = Callable[[Value], object]
+Node = TypeVar("Node", bound=ast.AST)
+Result = TypeVar("Result")
 
 RAISES = "raises an exception"
 # What stands for a builtin, an operator or a (type, method name), when values are not constants.
@@ -34,10 +36,24 @@ class UnreachableError(Exception):
     """The code written so far has left for somewhere else, so nothing follows it."""
 
 
+class UntranslatableError(Exception):
+    def __init__(self, exit: ir.Exit) -> None:
+        self.exit = exit
+
+
+class Translators(NamedTuple):
+    """The functions that translate each part of Python, which all call one another."""
+
+    evaluate: Callable[["Context", ast.expr], Value]
+    execute: Callable[["Context", ast.stmt], None]
+    assign: Callable[["Context", ast.expr, Value], None]
+    call: Callable[["Context", Value, Sequence[Value], Mapping[str, Value]], Value]
+
+
 class Edge(NamedTuple):
     """A path that has reached the end of a block, which is still open."""
 
-    block: Block
+    block: ir.BasicBlock
     variables: dict[Variable, Value]
     value: Value = NONE
 
@@ -86,11 +102,14 @@ class Intrinsic:
     write: Callable[..., Value]
 
 
-class Context(ABC):
+class Context:
     frame: Frame
 
-    def __init__(self, facts: Facts, place: Place) -> None:
-        self.facts, self.code = facts, Assembly()
+    def __init__(self, inferred: Inference, place: Place, translators: Translators) -> None:
+        self.inferred, self._translators = inferred, translators
+        self.code = LimitedBuilder(ir.Function.taking("main"))
+        # The first line that this pass learnt something from.
+        self.news: Place | None = None
         self.variables: dict[Variable, Value] = {}
         # The innermost line of the user's, and the innermost node of anyone's.
         self.place = place
@@ -103,19 +122,36 @@ class Context(ABC):
         self.used: Counter[str] = Counter()
         self._met: Counter[object] = Counter()
 
-    @abstractmethod
-    def evaluate(self, node: ast.expr) -> Value: ...
+    def evaluate(self, node: ast.expr) -> Value:
+        return self._at(node, self._translators.evaluate)
 
-    @abstractmethod
-    def execute(self, statements: Sequence[ast.stmt]) -> None: ...
+    def execute(self, statements: Sequence[ast.stmt]) -> None:
+        for node in statements:
+            self._at(node, self._translators.execute)
 
-    @abstractmethod
-    def assign(self, target: ast.expr, value: Value) -> None: ...
+    def assign(self, target: ast.expr, value: Value) -> None:
+        self._translators.assign(self, target, value)
 
-    @abstractmethod
     def call(
         self, callee: Value, *arguments: Value, keywords: Mapping[str, Value] | None = None
-    ) -> Value: ...
+    ) -> Value:
+        return self._translators.call(self, callee, arguments, keywords or {})
+
+    def _at(self, node: Node, write: Callable[["Context", Node], Result]) -> Result:
+        before, knew = (self.node, self.place), self.inferred.learnt
+        self.node = node
+        if self.frame.is_own and hasattr(node, "lineno"):
+            self.place = Place(self.frame.function.__code__.co_filename, node.lineno)
+        try:
+            return write(self, node)
+        except UnsupportedError as error:
+            self.bail(str(error))
+        except (TooLargeError, RecursionError):
+            raise UntranslatableError(self.exit("makes too much code")) from None
+        finally:
+            if self.inferred.learnt > knew and not self.news:
+                self.news = self.place
+            self.node, self.place = before
 
     def library(self, key: object, *arguments: Value) -> Value:
         return self.call(known(LIBRARY[key]), *arguments)
@@ -125,10 +161,10 @@ class Context(ABC):
         span = [getattr(self.node, name, 0) for name in ("lineno", "col_offset", "end_col_offset")]
         place = (self.path, purpose, *span)
         self._met[place] += 1
-        return self.facts.keys.setdefault((place, self._met[place]), len(self.facts.keys) + 1)
+        return self.inferred.keys.setdefault((place, self._met[place]), len(self.inferred.keys) + 1)
 
     def site(self, purpose: str) -> Site:
-        return self.facts.sites.setdefault(self.key(purpose), Site())
+        return self.inferred.sites.setdefault(self.key(purpose), Site())
 
     @contextmanager
     def changed(self, **state: object) -> Iterator[None]:
@@ -139,24 +175,25 @@ class Context(ABC):
         finally:
             vars(self).update(before)
 
-    def guard(self, condition: str, reason: str = RAISES) -> None:
+    def exit(self, reason: str) -> ir.Exit:
+        return ir.Exit(self.place, reason)
+
+    def guard(self, condition: ir.Operand, reason: str = RAISES) -> None:
         """Bail out unless the condition holds."""
-        after, self.code.block = self.code.fork(condition, LIKELY)
-        self.code.bail(Exit(self.place, reason))
-        self.code.block = after
+        self.code.op("guard", condition, detail=self.exit(reason))
 
     def bail(self, reason: str) -> NoReturn:
-        self.code.bail(Exit(self.place, reason))
+        self.code.op("bail", detail=self.exit(reason))
         raise UnreachableError
 
     def refuse(self, action: str, *values: Value) -> NoReturn:
-        """Bail out. If a display among the values was taken for a constant, try again without."""
+        """Bail out. If a literal among the values was taken for a constant, try again without."""
         for value in values:
-            if isinstance(value.kind, Known):
-                self.facts.thaw(value.kind.value)
-            elif isinstance(value.kind, Fields):
-                for site in value.kind.sites:
-                    self.facts.learn(site, "is_constant", False)
+            if isinstance(value.type, Known):
+                self.inferred.thaw(value.type.value)
+            elif isinstance(value.type, Fields):
+                for site in value.type.sites:
+                    self.inferred.learn(site, "is_constant", False)
         types = " and ".join(dict.fromkeys(map(_type_name, values)))
         article = "n" if action.endswith(" a") and types.lower().startswith(tuple("aeiou")) else ""
         self.bail(f"{action}{article} {types}".strip())
@@ -172,13 +209,13 @@ class Context(ABC):
         try:
             return [self.leave(write() or NONE)]
         except UnsupportedError as error:
-            self.code.bail(Exit(self.place, str(error)))
+            self.code.op("bail", detail=self.exit(str(error)))
         except UnreachableError:
             pass
         return []
 
 
 def _type_name(value: Value) -> str:
-    options = getattr(value.kind, "options", [value.kind])
+    options = getattr(value.type, "options", [value.type])
     found = python_type(options[0])
     return "generator" if found is Lazy else found.__name__

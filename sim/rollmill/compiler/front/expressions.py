@@ -14,14 +14,14 @@ from rollmill.compiler.front.context import Context
 from rollmill.compiler.front.functions import inner_function
 from rollmill.compiler.front.literals import (
     comprehension,
-    dict_display,
+    dict_literal,
     in_any_order,
     items_of,
-    row_display,
+    row_literal,
 )
 from rollmill.compiler.front.memory import unpack_tuple
 from rollmill.compiler.front.operators import binary, identical, negated, truth, unary
-from rollmill.compiler.front.tabulating import displayed, entries_for, is_constant, tabulate
+from rollmill.compiler.front.tabulating import as_literal, entries_for, is_constant, tabulate
 from rollmill.compiler.front.types import NONE, Value, known
 
 OPERATORS: dict[type, Any] = {
@@ -75,9 +75,9 @@ def evaluate(t: Context, node: ast.expr) -> Value:
             keywords = {str(each.arg): t.evaluate(each.value) for each in named}
             return t.call(callee, *given, keywords=keywords)
         case ast.Tuple() | ast.List() | ast.Set():
-            return row_display(t, node)
+            return row_literal(t, node)
         case ast.Dict():
-            return dict_display(t, node)
+            return dict_literal(t, node)
         case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
             return comprehension(t, node, t.evaluate(node.generators[0].iter))
         case ast.Lambda():
@@ -138,7 +138,7 @@ def _slice(t: Context, container: Value, *bounds: Value) -> Value:
     is_folded = container.is_known and all(bound.is_known for bound in bounds)
     if is_constant(container, str) or (is_folded and is_constant(container)):
         ends = make_tuple(t, list(bounds))
-        return displayed(t, tabulate(t, lambda row, ends: row[slice(*ends)], container, ends))
+        return as_literal(t, tabulate(t, lambda row, ends: row[slice(*ends)], container, ends))
     if is_tuple(container) and all(is_constant(each) and each.is_known for each in bounds):
         items = unpack_tuple(t, container)
         places = tabulate(t, lambda *ends: range(len(items))[slice(*ends)], *bounds)

@@ -18,7 +18,7 @@ _MOST_RECURSIVE_CALLS = 64
 
 
 @dataclass(eq=False)
-class Function(Transient):
+class Closure(Transient):
     definition: Definition
     defaults: Mapping[str, Value]
     # The function itself, or for an inner one, the outermost that is around it.
@@ -31,12 +31,12 @@ def is_prelude(function: FunctionType) -> bool:
     return package == "rollmill" and "prelude" in modules
 
 
-def function_of(t: Context, function: FunctionType) -> Function:
+def function_of(t: Context, function: FunctionType) -> Closure:
     definition = definition_of(function)
     if definition is None:
         t.bail(f"is in or calls {function.__name__}, whose source cannot be found")
     defaults = _by_name(definition, function.__defaults__ or ()) | (function.__kwdefaults__ or {})
-    return Function(definition, {name: known(value) for name, value in defaults.items()}, function)
+    return Closure(definition, {name: known(value) for name, value in defaults.items()}, function)
 
 
 def inner_function(t: Context, definition: Definition) -> Value:
@@ -46,8 +46,8 @@ def inner_function(t: Context, definition: Definition) -> Value:
         defaults |= {argument.arg: t.evaluate(node)} if node else {}
     # Such a default would be one list for all the calls.
     for value in defaults.values():
-        t.facts.thaw(value.constant if value.is_known else None)
-    return known(Function(definition, defaults, t.frame.function, t.frame))
+        t.inferred.thaw(value.constant if value.is_known else None)
+    return known(Closure(definition, defaults, t.frame.function, t.frame))
 
 
 def _by_name(definition: Definition, defaults: Sequence[Value]) -> dict[str, Value]:
@@ -56,7 +56,7 @@ def _by_name(definition: Definition, defaults: Sequence[Value]) -> dict[str, Val
 
 
 def inline(
-    t: Context, function: Function, arguments: Sequence[Value], keywords: Mapping[str, Value]
+    t: Context, function: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     definition = function.definition
     bound = _bind(t, function, arguments, keywords)
@@ -86,7 +86,7 @@ def inline(
 
 
 def _bind(
-    t: Context, function: Function, arguments: Sequence[Value], keywords: Mapping[str, Value]
+    t: Context, function: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> dict[str, Value]:
     declared = function.definition.args
     if declared.kwarg:
@@ -99,8 +99,8 @@ def _bind(
     }
     signature = Signature(
         [
-            Parameter(each.arg, kind, default=function.defaults.get(each.arg, Parameter.empty))
-            for kind, group in groups.items()
+            Parameter(each.arg, type_, default=function.defaults.get(each.arg, Parameter.empty))
+            for type_, group in groups.items()
             for each in group
         ]
     )

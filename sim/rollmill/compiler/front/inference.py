@@ -1,4 +1,4 @@
-"""What the passes have learnt so far, and finding one kind that covers several."""
+"""Type inference: what the passes have learnt so far, and the join of several types."""
 
 import math
 from collections import Counter
@@ -11,18 +11,18 @@ import numpy as np
 
 from rollmill.compiler.front.types import (
     LIMIT,
+    ArrayView,
     Bool,
     Fields,
     Float,
     Int,
-    Kind,
     Known,
     List,
     OneOf,
-    Run,
     Site,
     Transient,
     Tuple,
+    Type,
     Union,
     parts_of,
 )
@@ -40,13 +40,13 @@ class UnsupportedError(Exception):
     """Python must take over from here. The message completes the sentence "This line ..."."""
 
 
-class Facts:
+class Inference:
     def __init__(self) -> None:
         self.passes, self.learnt = 0, False
         self.keys: dict[object, int] = {}
         self.sites: dict[int, Site] = {}
         # By loop, the variables that it changes.
-        self.carried: dict[int, dict[Variable, Kind]] = {}
+        self.carried: dict[int, dict[Variable, Type]] = {}
         self.widenings: Counter[tuple[int, Variable]] = Counter()
         # By place, the numbers of texts that joining two has given in the passes so far.
         self.text_sizes: dict[int, set[float]] = {}
@@ -54,8 +54,13 @@ class Facts:
         self.wanted: set[Variable] = set()
         # NumPy's numbers are held as Python's, so what differs between the two is then refused.
         self.has_numpy = False
-        # In this pass, the displays that are taken for constants, by id.
-        self.displays: dict[int, tuple[Site, object]] = {}
+        # In this pass, the literals that are taken for constants, by id.
+        self.literals: dict[int, tuple[Site, object]] = {}
+
+    def begin_pass(self, number: int) -> None:
+        self.passes, self.learnt, self.literals = number, False, {}
+        for site in self.sites.values():
+            site.array = None
 
     def learn(self, owner: object, name: str, value: object) -> None:
         if getattr(owner, name) != value:
@@ -63,63 +68,63 @@ class Facts:
             self.learnt = True
 
     def thaw(self, constant: object) -> None:
-        """Have any display in this constant really made, from the next pass on."""
-        if id(constant) in self.displays:
-            self.learn(self.displays[id(constant)][0], "is_constant", False)
-        elif self.displays and isinstance(constant, tuple | list | dict):
+        """Mark any literal in this constant as mutable, so that the next pass allocates it."""
+        if id(constant) in self.literals:
+            self.learn(self.literals[id(constant)][0], "is_constant", False)
+        elif self.literals and isinstance(constant, tuple | list | dict):
             for item in constant.values() if isinstance(constant, dict) else constant:
                 self.thaw(item)
 
-    def escape(self, kind: Kind) -> None:
-        for part in parts_of(kind):
+    def escape(self, type_: Type) -> None:
+        for part in parts_of(type_):
             if isinstance(part, List):
                 self.learn(part.site.root, "escapes", True)
 
-    def expect(self, site: Site, kind: Kind) -> Kind:
-        """Let a site's lists hold items of this kind too, and return the kind of their items."""
-        site, kind = site.root, self.general(kind)
+    def expect(self, site: Site, type_: Type) -> Type:
+        """Let a site's lists hold items of this type too, and return the type of their items."""
+        site, type_ = site.root, self.general(type_)
         if site.item:
-            kind = self.join(site.item, kind, widen=len(site.widened_in) > _EXACT_WIDENINGS)
-        if kind != site.item:
+            type_ = self.join(site.item, type_, widen=len(site.widened_in) > _EXACT_WIDENINGS)
+        if type_ != site.item:
             site.widened_in.add(self.passes)
-        self.learn(site, "item", kind)
-        self.escape(kind)
-        return kind
+        self.learn(site, "item", type_)
+        self.escape(type_)
+        return type_
 
-    def general(self, kind: Kind) -> Kind:
-        return self.kind_of([kind.value]) if isinstance(kind, Known) else kind
+    def general(self, type_: Type) -> Type:
+        return self.type_of([type_.value]) if isinstance(type_, Known) else type_
 
-    def kind_of(self, constants: Iterable[Any]) -> Kind:
-        """Return a kind that has room for each of these."""
+    def type_of(self, constants: Iterable[Any]) -> Type:
+        """Return a type that has room for each of these."""
         whole: list[int] = []
-        kinds: dict[Kind, None] = {}
+        types: dict[Type, None] = {}
         options: dict[Known, None] = {}
         for constant in constants:
-            number = _number_kind(constant)
+            number = _number_type(constant)
             if number and isinstance(constant, np.generic):
                 self.learn(self, "has_numpy", True)
             if number is Int:
                 whole.append(int(constant))
             elif number:
-                kinds[number()] = None
+                types[number()] = None
             elif _is_unpacked(constant):
-                kinds[Tuple(tuple(self.kind_of([item]) for item in constant))] = None
+                types[Tuple(tuple(self.type_of([item]) for item in constant))] = None
             elif _is_transient(constant):
                 raise UnsupportedError("keeps a generator or an inner function for later")
             else:
                 self.thaw(constant)
                 options[Known(constant)] = None
-        found = [*([Int(min(whole), max(whole))] if whole else []), *kinds]
+        found = [*([Int(min(whole), max(whole))] if whole else []), *types]
         return reduce(self.join, found + ([OneOf(tuple(options))] if options else []))
 
-    def join(self, one: Kind, other: Kind, widen: bool = False) -> Kind:
-        """Return a kind with room for both. To widen is to drop any bound that `other` passes."""
+    def join(self, one: Type, other: Type, widen: bool = False) -> Type:
+        """Return a type with room for both. To widen is to drop any bound that `other` passes."""
         if one == other:
             return one
-        members: dict[object, Kind] = {}
-        for kind in (*members_of(self.general(one)), *members_of(self.general(other))):
-            family = family_of(kind)
-            members[family] = self._join_alike(members.get(family, kind), kind, widen)
+        members: dict[object, Type] = {}
+        for type_ in (*members_of(self.general(one)), *members_of(self.general(other))):
+            family = family_of(type_)
+            members[family] = self._join_alike(members.get(family, type_), type_, widen)
         return Union(tuple(members.values())) if len(members) > 1 else members.popitem()[1]
 
     def _join_alike(self, one: Any, other: Any, widen: bool) -> Any:
@@ -145,9 +150,9 @@ class Facts:
             case Tuple(), Tuple() if len(one.items) == len(other.items):
                 pairs = zip(one.items, other.items, strict=True)
                 return replace(one, items=tuple(self.join(*pair, widen) for pair in pairs))
-        items = [item for kind in (one, other) for item in _items_of(kind)]
+        items = [item for type_ in (one, other) for item in _items_of(type_)]
         item = reduce(lambda a, b: self.join(a, b, widen), map(self.general, items))
-        return Run(item, self._join_alike(_length_of(one), _length_of(other), widen))
+        return ArrayView(item, self._join_alike(_length_of(one), _length_of(other), widen))
 
     def _merge(self, site: Site, other: Site) -> None:
         if site is not other:
@@ -159,34 +164,34 @@ class Facts:
                 self.expect(site, other.item)
 
 
-def members_of(kind: Kind) -> tuple[Kind, ...]:
-    return kind.members if isinstance(kind, Union) else (kind,)
+def members_of(type_: Type) -> tuple[Type, ...]:
+    return type_.members if isinstance(type_, Union) else (type_,)
 
 
-def family_of(kind: Kind) -> object:
-    """Kinds of one family join into one kind. A union has one member from each."""
-    match kind:
+def family_of(type_: Type) -> object:
+    """Types of one family join into one type. A union has one member from each."""
+    match type_:
         case Tuple(record=record):
-            return record or Run
+            return record or ArrayView
         case Fields(keys):
             return keys
-    return type(kind)
+    return type(type_)
 
 
 def family_of_constant(constant: object) -> object:
-    return _number_kind(constant) or (Run if _is_unpacked(constant) else OneOf)
+    return _number_type(constant) or (ArrayView if _is_unpacked(constant) else OneOf)
 
 
-def _number_kind(constant: Any) -> Any:
-    kind = _NUMBERS.get(type(constant))
-    return None if kind is Int and not -LIMIT < constant < LIMIT else kind
+def _number_type(constant: Any) -> Any:
+    type_ = _NUMBERS.get(type(constant))
+    return None if type_ is Int and not -LIMIT < constant < LIMIT else type_
 
 
 def _is_unpacked(constant: object) -> bool:
     """Short tuples of numbers, such as positions, are worked with as numbers are."""
     if type(constant) is not tuple or len(constant) > _LONGEST_UNPACKED:
         return False
-    return all(map(_number_kind, constant))
+    return all(map(_number_type, constant))
 
 
 def _is_transient(constant: object) -> bool:
@@ -197,9 +202,9 @@ def _is_transient(constant: object) -> bool:
     return isinstance(constant, Transient)
 
 
-def _items_of(kind: Tuple | Run) -> tuple[Kind, ...]:
-    return kind.items if isinstance(kind, Tuple) else (kind.item,)
+def _items_of(type_: Tuple | ArrayView) -> tuple[Type, ...]:
+    return type_.items if isinstance(type_, Tuple) else (type_.item,)
 
 
-def _length_of(kind: Tuple | Run) -> Int:
-    return Int(len(kind.items), len(kind.items)) if isinstance(kind, Tuple) else kind.length
+def _length_of(type_: Tuple | ArrayView) -> Int:
+    return Int(len(type_.items), len(type_.items)) if isinstance(type_, Tuple) else type_.length

@@ -9,21 +9,22 @@ from typing import Any, TypeVar, cast
 from rollmill.compiler.front import containers, lists, loops, numbers
 from rollmill.compiler.front.branches import either
 from rollmill.compiler.front.context import LIBRARY, Consumer, Context, Intrinsic, Lazy
-from rollmill.compiler.front.memory import address_of, pack_run, unpack_tuple
-from rollmill.compiler.front.numbers import Whole, as_float, as_whole, number_kind
+from rollmill.compiler.front.memory import unpack_tuple
+from rollmill.compiler.front.numbers import Whole, as_float, as_whole, number_type
 from rollmill.compiler.front.operators import binary
 from rollmill.compiler.front.tabulating import constants_in, is_constant, tabulate
 from rollmill.compiler.front.types import (
     LIMIT,
     MOST_ITEMS,
     NONE,
+    ArrayView,
     Bool,
     Float,
     Int,
     List,
     OneOf,
-    Run,
     Value,
+    ir_type,
     known,
     python_type,
     value_of,
@@ -35,7 +36,6 @@ _MOST_MEMBERS = 1024
 _MOST_FIELDS = 8
 _BOARD_SQUARES = 512
 _MOST_UNROLLED = 13
-_EXACT = {"sqrt", "floor", "ceil", "trunc", "rint", "fabs", "fma"}
 
 
 def intrinsic(write: Callable[..., Value]) -> Callable[..., Any]:
@@ -61,11 +61,11 @@ is_known = intrinsic(lambda _, value: known(value.is_known))
 is_lazy = intrinsic(lambda _, value: known(_is_lazy(value)))
 is_sized = intrinsic(lambda _, value: known(not _is_lazy(value) or bool(value.constant.length)))
 size_of = intrinsic(lambda t, v: v.constant.length if _is_lazy(v) else containers.length(t, v))
-is_whole = intrinsic(lambda _, value: known(number_kind(value) is Int))
-is_float = intrinsic(lambda _, value: known(number_kind(value) is Float))
-is_number = intrinsic(lambda _, value: known(number_kind(value) is not None))
-is_run = intrinsic(lambda _, value: known(isinstance(value.kind, Run)))
-has_numpy = intrinsic(lambda t: known(t.facts.has_numpy))
+is_whole = intrinsic(lambda _, value: known(number_type(value) is Int))
+is_float = intrinsic(lambda _, value: known(number_type(value) is Float))
+is_number = intrinsic(lambda _, value: known(number_type(value) is not None))
+is_run = intrinsic(lambda _, value: known(isinstance(value.type, ArrayView)))
+has_numpy = intrinsic(lambda t: known(t.inferred.has_numpy))
 whole = intrinsic(lambda t, value: as_whole(t, value).value)
 real = intrinsic(lambda t, value: Value(Float(), as_float(t, value)))
 lesser = intrinsic(lambda t, a, b: _extreme(t, min, a, b))
@@ -79,7 +79,7 @@ grow = intrinsic(lambda t, row, n: lists.resize(t, row, as_whole(t, n), may_grow
 
 
 def _is_lazy(value: Value) -> bool:
-    return python_type(value.kind) is Lazy
+    return python_type(value.type) is Lazy
 
 
 def _extreme(t: Context, pick: Callable[..., float], a: Value, b: Value) -> Value:
@@ -93,9 +93,9 @@ def _extreme(t: Context, pick: Callable[..., float], a: Value, b: Value) -> Valu
 def _is_instance(t: Context, value: Value, types: Value) -> Value:
     if constants_in(value) and not _is_lazy(value):
         return tabulate(t, isinstance, value, types)
-    if not types.is_known or (t.frame.is_own and t.facts.has_numpy):
+    if not types.is_known or (t.frame.is_own and t.inferred.has_numpy):
         t.refuse("asks for the type of a", value)
-    return tabulate(t, issubclass, known(python_type(value.kind)), types)
+    return tabulate(t, issubclass, known(python_type(value.type)), types)
 
 
 @intrinsic
@@ -105,7 +105,7 @@ def refuse(t: Context, action: Value, *values: Value) -> Value:
 
 @intrinsic
 def meet_numpy(t: Context) -> Value:
-    t.facts.learn(t.facts, "has_numpy", True)
+    t.inferred.learn(t.inferred, "has_numpy", True)
     return NONE
 
 
@@ -176,12 +176,12 @@ def tabulated_get(t: Context, table: Value, key: Value, default: Value) -> Value
     if default.is_known:
         find = partial(containers.look_up, t, lambda items, key: items.get(key, default.constant))
         return find(table, key) or search()
-    if default != key or not isinstance(key.kind, Int) or not table.is_known:
+    if default != key or not isinstance(key.type, Int) or not table.is_known:
         return search()
     # A board's `JUMPS.get(square, square)` is one load, wherever a square is likely to be.
     number = as_whole(t, key)
     board = Whole(number.ir, max(number.low, 0), min(number.high, _BOARD_SQUARES - 1))
-    is_on_board = Value(Bool(), t.code.get(f"icmp ult i64 {key.ir}, {_BOARD_SQUARES}"))
+    is_on_board = Value(Bool(), t.code.op("ult", key.ir, _BOARD_SQUARES))
     jumped = partial(tabulate, t, lambda square: table.constant.get(square, square), board.value)
     return either(t, is_on_board, jumped, search) if board.low <= board.high else search()
 
@@ -189,22 +189,22 @@ def tabulated_get(t: Context, table: Value, key: Value, default: Value) -> Value
 @intrinsic
 def frozen(t: Context, row: Value) -> Value:
     """Return a list that nothing else refers to as a tuple."""
-    assert isinstance(row.kind, List)
-    t.facts.escape(row.kind)
-    t.facts.learn(row.kind.site.root, "is_short", False)
-    item, size = lists.item_kind(row), as_whole(t, lists.length_of(t, row))
+    assert isinstance(row.type, List)
+    t.inferred.escape(row.type)
+    t.inferred.learn(row.type.site.root, "is_short", False)
+    item, size = lists.item_type(row), as_whole(t, lists.length_of(t, row))
     if item is None:
         return known(())
-    return Value(Run(item, Int(size.low, size.high)), pack_run(t, *lists.contents(t, row)))
+    view = ArrayView(item, Int(size.low, size.high))
+    return Value(view, t.code.op("freeze", row.ir, type=ir_type(view)))
 
 
 @intrinsic
 def part_of(t: Context, run: Value, start: Value, length: Value) -> Value:
-    assert isinstance(run.kind, Run)
-    first = address_of(t, run.kind.item, lists.contents(t, run)[0], as_whole(t, start).ir)
-    size = as_whole(t, length)
-    bounds = Int(size.low, max(size.low, min(size.high, run.kind.length.high)))
-    return Value(Run(run.kind.item, bounds), pack_run(t, first, size.ir))
+    assert isinstance(run.type, ArrayView)
+    first, size = as_whole(t, start), as_whole(t, length)
+    bounds = Int(size.low, max(size.low, min(size.high, run.type.length.high)))
+    return Value(ArrayView(run.type.item, bounds), t.code.op("slice", run.ir, first.ir, size.ir))
 
 
 @intrinsic
@@ -224,46 +224,44 @@ def fields_in(t: Context, *values: Value) -> Value:
 @intrinsic
 def expect(t: Context, row: Value, item: Value) -> Value:
     """Widen a list's items to hold this one, without putting it there."""
-    assert isinstance(row.kind, List)
-    t.facts.expect(row.kind.site, item.kind)
+    assert isinstance(row.type, List)
+    t.inferred.expect(row.type.site, item.type)
     return NONE
 
 
 @intrinsic
 def members_of(t: Context, row: Value) -> Value:
     """Return all that a list's items can be, if they are few and all different. Else None."""
-    kind = lists.item_kind(row)
-    if isinstance(kind, Int) and kind.high - kind.low < _MOST_MEMBERS:
-        return known(range(int(kind.low), int(kind.high) + 1))
-    if isinstance(kind, OneOf) and len(kind.options) <= _MOST_MEMBERS:
-        members = tuple(constants_in(Value(kind)))
+    type_ = lists.item_type(row)
+    if isinstance(type_, Int) and type_.high - type_.low < _MOST_MEMBERS:
+        return known(range(int(type_.low), int(type_.high) + 1))
+    if isinstance(type_, OneOf) and len(type_.options) <= _MOST_MEMBERS:
+        members = tuple(constants_in(Value(type_)))
         return known(members if all(type(each) is str for each in members) else None)
-    return known(range(0) if kind is None else None)
+    return known(range(0) if type_ is None else None)
 
 
 @intrinsic
 def holds_wholes(t: Context, row: Value) -> Value:
-    return known(isinstance(lists.item_kind(row), Int))
+    return known(isinstance(lists.item_type(row), Int))
 
 
 @intrinsic
 def machine(t: Context, name: Value, *operands: Value) -> Value:
-    """Call a function of floats: an exact one of LLVM's, or the C library's, as Python does."""
-    typed = [f"double {as_float(t, operand)}" for operand in operands]
-    if name.constant in _EXACT:
-        return Value(Float(), t.code.call("double", f"llvm.{name.constant}.f64", *typed))
-    return Value(Float(), t.code.call("double", name.constant, *typed, attributes="nobuiltin"))
+    """Call a function of floats from the C library, as Python does."""
+    floats = [as_float(t, operand) for operand in operands]
+    return Value(Float(), t.code.op("math", *floats, detail=name.constant))
 
 
 @intrinsic
 def truncated(t: Context, value: Value) -> Value:
-    size = t.code.call("double", "llvm.fabs.f64", f"double {as_float(t, value)}")
-    t.guard(t.code.get(f"fcmp olt double {size}, {LIMIT}.0"), numbers.TOO_LARGE)
-    return value_of(Int(), t.code.get(f"fptosi double {as_float(t, value)} to i64"))
+    number = as_float(t, value)
+    size = t.code.op("math", number, detail="fabs")
+    t.guard(t.code.op("flt", size, float(LIMIT)), numbers.TOO_LARGE)
+    return value_of(Int(), t.code.op("fptosi", number))
 
 
 @intrinsic
-def count_bits(t: Context, instruction: Value, value: Value) -> Value:
-    operands = [f"i64 {numbers.within(t, as_whole(t, value), 0, math.inf).ir}"]
-    operands += ["i1 0"] * (instruction.constant == "ctlz")
-    return Value(Int(0, 64), t.code.call("i64", f"llvm.{instruction.constant}.i64", *operands))
+def count_bits(t: Context, operation: Value, value: Value) -> Value:
+    number = numbers.within(t, as_whole(t, value), 0, math.inf)
+    return Value(Int(0, 64), t.code.op(operation.constant, number.ir))

@@ -1,4 +1,4 @@
-"""Displays such as `[a, b]` and `{"win": won}`, and comprehensions."""
+"""Literals such as `[a, b]` and `{"win": won}`, and comprehensions."""
 
 import ast
 from collections.abc import Callable, Sequence
@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from rollmill.compiler.front import lists
-from rollmill.compiler.front.assembly import NotConstantError
 from rollmill.compiler.front.branches import either
+from rollmill.compiler.front.code import NotConstantError
 from rollmill.compiler.front.containers import (
     get_item,
     iterate,
@@ -19,7 +19,7 @@ from rollmill.compiler.front.context import Consumer, Context, Frame, Lazy
 from rollmill.compiler.front.memory import pack_tuple
 from rollmill.compiler.front.operators import truth
 from rollmill.compiler.front.scopes import forget
-from rollmill.compiler.front.tabulating import displayed, is_constant, tabulate
+from rollmill.compiler.front.tabulating import as_literal, is_constant, tabulate
 from rollmill.compiler.front.types import Fields, Known, Tuple, Value, known, python_type
 
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -46,7 +46,7 @@ def items_of(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
     return items
 
 
-def row_display(t: Context, node: ast.Tuple | ast.List | ast.Set) -> Value:
+def row_literal(t: Context, node: ast.Tuple | ast.List | ast.Set) -> Value:
     make = _MAKERS[type(node)]
     if any(isinstance(each, ast.Starred) for each in node.elts):
         row = lists.list_of(t, [])
@@ -60,7 +60,7 @@ def row_display(t: Context, node: ast.Tuple | ast.List | ast.Set) -> Value:
     return _made(t, make, make_tuple(t, items))
 
 
-def dict_display(t: Context, node: ast.Dict) -> Value:
+def dict_literal(t: Context, node: ast.Dict) -> Value:
     if None in node.keys:
         made = t.library(dict)
         for key, value in zip(node.keys, node.values, strict=True):
@@ -71,7 +71,7 @@ def dict_display(t: Context, node: ast.Dict) -> Value:
         [t.evaluate(k), t.evaluate(v)] for k, v in zip(node.keys, node.values, strict=True) if k
     ]
     keys = [
-        key.kind for key, _ in pairs if isinstance(key.kind, Known) and is_constant(key, str, int)
+        key.type for key, _ in pairs if isinstance(key.type, Known) and is_constant(key, str, int)
     ]
     site = t.site("fields")
     is_distinct = len({key.value for key in keys}) == len(pairs)
@@ -79,8 +79,8 @@ def dict_display(t: Context, node: ast.Dict) -> Value:
     is_table = all(value.is_known for _, value in pairs) and len(pairs) > 1
     if pairs and is_distinct and site.is_constant and (not is_table or node in _returned(t)):
         values = pack_tuple(t, [value for _, value in pairs])
-        assert isinstance(values.kind, Tuple)
-        return Value(Fields(tuple(keys), values.kind, frozenset([site])), values.ir)
+        assert isinstance(values.type, Tuple)
+        return Value(Fields(tuple(keys), values.type, frozenset([site])), values.ir)
     return _made(t, dict, make_tuple(t, [make_tuple(t, pair) for pair in pairs]))
 
 
@@ -91,7 +91,7 @@ def _returned(t: Context) -> list[ast.expr | None]:
 def _made(t: Context, make: Callable[..., Any], items: Value) -> Value:
     if make is tuple:
         return items
-    return displayed(t, tabulate(t, make, items)) if is_constant(items) else t.library(make, items)
+    return as_literal(t, tabulate(t, make, items)) if is_constant(items) else t.library(make, items)
 
 
 def in_any_order(t: Context, callee: Value, call: ast.Call) -> Value | None:
@@ -103,7 +103,7 @@ def in_any_order(t: Context, callee: Value, call: ast.Call) -> Value | None:
             and all(_is_harmless(part) for each in (item, *loop.ifs) for part in ast.walk(each))
         ):
             first = t.evaluate(loop.iter)
-            if python_type(first.kind) not in (set, frozenset):
+            if python_type(first.type) not in (set, frozenset):
                 return comprehension(t, node, first)
             items = comprehension(t, node, t.library((set, "members"), first))
             return t.library((set, "without floats"), items)

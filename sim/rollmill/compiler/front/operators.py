@@ -1,4 +1,4 @@
-"""Python's operators, for every kind of value."""
+"""Python's operators, for every type of value."""
 
 import operator
 from enum import Enum
@@ -10,22 +10,22 @@ import numpy as np
 from rollmill.compiler.front.branches import convert, spread
 from rollmill.compiler.front.containers import length, record_method
 from rollmill.compiler.front.context import LIBRARY, Context, Lazy
-from rollmill.compiler.front.numbers import arithmetic, as_float, as_whole, number_kind
+from rollmill.compiler.front.numbers import arithmetic, as_float, as_whole, number_type
 from rollmill.compiler.front.tabulating import (
     MOST_ENTRIES,
+    as_literal,
     constants_in,
-    displayed,
     entries_for,
     is_constant,
     tabulate,
 )
 from rollmill.compiler.front.types import (
+    ArrayView,
     Bool,
     Float,
     Int,
     List,
     OneOf,
-    Run,
     Transient,
     Tuple,
     Value,
@@ -55,7 +55,7 @@ def _binary(t: Context, operation: Any, left: Value, right: Value) -> Value:
     if operation is operator.eq and (result := _quick_equality(t, left, right)):
         return result
     if _is_for_a_table(operation, left, right) and not _keeps_growing(t, operation, left, right):
-        return displayed(t, tabulate(t, operation, left, right))
+        return as_literal(t, tabulate(t, operation, left, right))
     if operation not in LIBRARY or any(_is_foreign(each) for each in (left, right)):
         t.refuse(f"uses {operation.__name__.rstrip('_')} on", left, right)
     return t.library(operation, left, right)
@@ -66,7 +66,7 @@ def _keeps_growing(t: Context, operation: Any, left: Value, right: Value) -> boo
     if operation is not operator.add or not (is_constant(left, str) and is_constant(right, str)):
         return False
     key = t.key("text")
-    sizes = t.facts.text_sizes.setdefault(key, set())
+    sizes = t.inferred.text_sizes.setdefault(key, set())
     sizes.add(entries_for(left, right))
     return len(sizes) > _MOST_GROWTHS or max(sizes) > MOST_ENTRIES
 
@@ -77,7 +77,7 @@ def _is_foreign(value: Value) -> bool:
     if constants and not is_constant(value):
         return True
     return any(isinstance(each, np.ndarray) for each in constants) or (
-        python_type(value.kind) is np.ndarray
+        python_type(value.type) is np.ndarray
     )
 
 
@@ -101,24 +101,24 @@ def _quick_equality(t: Context, left: Value, right: Value) -> Value | None:
     """Compare texts by their codes, and see that a number is never equal to text or to None."""
     texts = [is_constant(each, str, type(None)) for each in (left, right)]
     if all(texts) and not (left.is_known and right.is_known):
-        kind = t.facts.join(left.kind, right.kind)
-        assert isinstance(kind, OneOf)
-        if all(type(option.value) in (str, type(None)) for option in kind.options):
-            codes = (convert(t, each, kind).ir for each in (left, right))
-            return Value(Bool(), t.code.get(f"icmp eq i64 {', '.join(codes)}"))
+        type_ = t.inferred.join(left.type, right.type)
+        assert isinstance(type_, OneOf)
+        if all(type(option.value) in (str, type(None)) for option in type_.options):
+            codes = (convert(t, each, type_).ir for each in (left, right))
+            return Value(Bool(), t.code.op("eq", *codes))
     other = right if texts[0] else left
-    if any(texts) and python_type(other.kind) in (int, float, bool, list, tuple, dict, set):
+    if any(texts) and python_type(other.type) in (int, float, bool, list, tuple, dict, set):
         return known(False)
     return None
 
 
 def in_place(t: Context, operation: Any, target: Value, operand: Value) -> Value:
     def update(target: Value, operand: Value) -> Value:
-        types = {type(each) for each in constants_in(target)} or {python_type(target.kind)}
+        types = {type(each) for each in constants_in(target)} or {python_type(target.type)}
         if not any(issubclass(each, list | set | dict | np.ndarray) for each in types):
             return _binary(t, operation, target, operand)
         mutable = types.pop()
-        is_set = python_type(operand.kind) in (set, frozenset)
+        is_set = python_type(operand.type) in (set, frozenset)
         if (
             constants_in(target)
             or (mutable, operation) not in _IN_PLACE
@@ -135,11 +135,11 @@ def in_place(t: Context, operation: Any, target: Value, operand: Value) -> Value
 def unary(t: Context, operation: Any, operand: Value) -> Value:
     def write(value: Value) -> Value:
         if is_constant(value):
-            return displayed(t, tabulate(t, operation, value))
-        if number_kind(value) is Float and operation is not operator.invert:
+            return as_literal(t, tabulate(t, operation, value))
+        if number_type(value) is Float and operation is not operator.invert:
             negative = operation is operator.neg
-            return Value(Float(), t.code.get(f"fneg {value.typed}")) if negative else value
-        if number_kind(value) is Bool and t.facts.has_numpy:
+            return Value(Float(), t.code.op("fneg", value.ir)) if negative else value
+        if number_type(value) is Bool and t.inferred.has_numpy:
             t.bail("does arithmetic on a boolean, which NumPy treats in its own way")
         whole = as_whole(t, value).value
         if operation is operator.pos:
@@ -153,14 +153,14 @@ def truth(t: Context, tested: Value) -> Value:
     """Return a constant or a Bool."""
 
     def write(value: Value) -> Value:
-        match value.kind:
+        match value.type:
             case Bool():
                 return value
             case Int():
                 return _binary(t, operator.ne, value, known(0))
             case Float():
-                return Value(Bool(), t.code.get(f"fcmp une double {as_float(t, value)}, 0.0"))
-            case List() | Run() | Tuple() if python_type(value.kind) is not np.ndarray:
+                return Value(Bool(), t.code.op("fne", as_float(t, value), 0.0))
+            case List() | ArrayView() | Tuple() if python_type(value.type) is not np.ndarray:
                 return truth(t, length(t, value))
         if value.is_known and isinstance(value.constant, Transient):
             if isinstance(value.constant, Lazy):
@@ -176,7 +176,7 @@ def truth(t: Context, tested: Value) -> Value:
 def negated(t: Context, condition: Value) -> Value:
     if condition.is_known:
         return known(not condition.constant)
-    return Value(Bool(), t.code.get(f"xor i1 {condition.ir}, true"))
+    return Value(Bool(), t.code.op("xor", condition.ir, True))
 
 
 def identical(t: Context, one: Value, other: Value) -> Value:
@@ -185,12 +185,12 @@ def identical(t: Context, one: Value, other: Value) -> Value:
     def write(left: Value, right: Value) -> Value:
         if not _is_singleton(right):
             left, right = right, left
-        booleans = Bool in (number_kind(left), number_kind(right))
-        if not _is_singleton(right) or (booleans and t.facts.has_numpy and left.kind == Bool()):
+        booleans = Bool in (number_type(left), number_type(right))
+        if not _is_singleton(right) or (booleans and t.inferred.has_numpy and left.type == Bool()):
             t.refuse("uses `is` on", left, right)
         if left.is_known and right.is_known:
             return known(left.constant is right.constant)
-        if constants_in(left) or isinstance(left.kind, Bool):
+        if constants_in(left) or isinstance(left.type, Bool):
             return tabulate(t, operator.is_, left, right)
         return known(False)
 

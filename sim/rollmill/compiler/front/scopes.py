@@ -23,10 +23,10 @@ def read(t: Context, name: str) -> Value:
         t.bail(RAISES)
     value = t.variables.get(variable)
     if value is None:
-        t.facts.learnt |= variable not in t.facts.wanted
-        t.facts.wanted.add(variable)
+        t.inferred.learnt |= variable not in t.inferred.wanted
+        t.inferred.wanted.add(variable)
         t.bail(f"reads {name}, which is not set or cannot be kept")
-    if UNBOUND.kind in members_of(value.kind):
+    if UNBOUND.type in members_of(value.type):
         value = spread(t, lambda each: t.bail(RAISES) if each == UNBOUND else each, value)
     return value
 

@@ -16,7 +16,7 @@ from rollmill.compiler.front.loops import repeat
 from rollmill.compiler.front.numbers import as_whole, within
 from rollmill.compiler.front.operators import binary, identical, in_place, truth
 from rollmill.compiler.front.tabulating import is_constant, tabulate
-from rollmill.compiler.front.types import NONE, Run, Value, known
+from rollmill.compiler.front.types import NONE, ArrayView, Value, known
 from rollmill.usercode.fingerprint import builtins_of
 
 
@@ -85,7 +85,9 @@ def assign(t: Context, target: ast.expr, value: Value) -> None:
 
 
 def _unpack(t: Context, targets: Sequence[ast.expr], value: Value) -> None:
-    if not (is_tuple(value) or isinstance(value.kind, Run) or is_constant(value, tuple, list, str)):
+    if not (
+        is_tuple(value) or isinstance(value.type, ArrayView) or is_constant(value, tuple, list, str)
+    ):
         value = t.library(list, value)
     starred = [at for at, target in enumerate(targets) if isinstance(target, ast.Starred)]
     star, count = (*starred, len(targets))[0], len(targets) - len(starred)

@@ -14,20 +14,21 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.compiler.front.assembly import TooLargeError
+from rollmill.compiler import ir
+from rollmill.compiler.front.code import TooLargeError
 from rollmill.compiler.front.context import LIBRARY, RAISES, Context
 from rollmill.compiler.front.lists import item_at
 from rollmill.compiler.front.memory import load, table_of, unpack_tuple
 from rollmill.compiler.front.numbers import as_whole, within
 from rollmill.compiler.front.types import (
+    ArrayView,
     Bool,
     Int,
-    Kind,
     Known,
     OneOf,
-    Run,
     Transient,
     Tuple,
+    Type,
     Value,
     known,
     value_of,
@@ -55,7 +56,7 @@ def is_plain(constant: object) -> bool:
 
 def constants_in(value: Value) -> list[Any]:
     """Return all that a constant, or a choice among constants, can be. Else nothing."""
-    options = value.kind.options if isinstance(value.kind, OneOf) else [value.kind]
+    options = value.type.options if isinstance(value.type, OneOf) else [value.type]
     return [option.value for option in options if isinstance(option, Known)]
 
 
@@ -65,24 +66,24 @@ def is_constant(value: Value, *types: type) -> bool:
     return bool(constants) and all(fits)
 
 
-def displayed(t: Context, made: Value) -> Value:
+def as_literal(t: Context, made: Value) -> Value:
     """Treat a constant as a new list, set or dict, which the code may go on to change."""
     if not made.is_known or type(made.constant) not in (list, set, dict):
         return made
-    site = t.site("display")
+    site = t.site("literal")
     if not (site.is_constant and t.frame.is_own and made.constant):
         # Its members go in one by one, in any order.
         items = (
             known(tuple(sorted(made.constant, key=repr))) if type(made.constant) is set else made
         )
         return t.call(known(LIBRARY[type(made.constant)]), items)
-    t.facts.displays[id(made.constant)] = site, made.constant
+    t.inferred.literals[id(made.constant)] = site, made.constant
     return made
 
 
 def entries_for(*values: Value) -> float:
     """Return the size of a table for these operands: infinite if unbounded, NaN if impossible."""
-    return math.prod(_size(value.kind) for value in values)
+    return math.prod(_size(value.type) for value in values)
 
 
 def tabulate(t: Context, function: Callable[..., Any], *values: Value) -> Value:
@@ -112,28 +113,28 @@ def tabulate(t: Context, function: Callable[..., Any], *values: Value) -> Value:
         t.guard(_looked_up(t, Bool(), [each is not _FAILED for each in results], place).ir)
     first = Known(found[0])
     if all(type(each) is type(found[0]) and Known(each) == first for each in found):
-        t.facts.thaw(found)
+        t.inferred.thaw(found)
         return Value(first)
     filled = [found[0] if result is _FAILED else result for result in results]
-    return _looked_up(t, t.facts.kind_of(found), filled, place)
+    return _looked_up(t, t.inferred.type_of(found), filled, place)
 
 
-def _looked_up(t: Context, kind: Kind, results: list[Any], place: str) -> Value:
-    get = t.code.get
-    if isinstance(kind, Bool) and len(results) <= 64:
+def _looked_up(t: Context, type_: Type, results: list[Any], place: ir.Operand) -> Value:
+    op = t.code.op
+    if isinstance(type_, Bool) and len(results) <= 64:
         bits = sum(bool(result) << at for at, result in enumerate(results))
-        return Value(kind, get(f"trunc i64 {get(f'lshr i64 {bits}, {place}')} to i1"))
-    if isinstance(kind, Int) and all(each - at == results[0] for at, each in enumerate(results)):
-        return value_of(kind, get(f"add nsw i64 {place}, {results[0]}"))
-    if isinstance(kind, OneOf) and len(kind.options) == len(results):
-        return value_of(kind, place)
-    return load(t, kind, table_of(t, kind, lambda: results), place)
+        return Value(type_, op("trunc", op("lshr", bits, place)))
+    if isinstance(type_, Int) and all(each - at == results[0] for at, each in enumerate(results)):
+        return value_of(type_, op("add", place, int(results[0])))
+    if isinstance(type_, OneOf) and len(type_.options) == len(results):
+        return value_of(type_, place)
+    return load(t, type_, table_of(type_, lambda: results), place)
 
 
-def _size(kind: Kind) -> float:
-    match kind:
+def _size(type_: Type) -> float:
+    match type_:
         case Known():
-            return math.nan if isinstance(kind.value, Transient) else 1
+            return math.nan if isinstance(type_.value, Transient) else 1
         case Bool():
             return 2
         case Int(low, high):
@@ -142,17 +143,17 @@ def _size(kind: Kind) -> float:
             return len(options)
         case Tuple(items, None):
             return math.prod(map(_size, items))
-        case Run(item, length) if length.low == length.high <= _LONGEST_RUN:
+        case ArrayView(item, length) if length.low == length.high <= _LONGEST_RUN:
             return math.prod([_size(item)] * int(length.low))
     return math.nan
 
 
 def _flatten(t: Context, value: Value, leaves: list[Value]) -> Callable[[Sequence[Any]], Any]:
     """Add a value's variable parts to `leaves`, and return how to put it together from them."""
-    kind, at = value.kind, len(leaves)
-    if isinstance(kind, Known):
-        return lambda _: kind.value
-    if isinstance(kind, Tuple | Run):
+    type_, at = value.type, len(leaves)
+    if isinstance(type_, Known):
+        return lambda _: type_.value
+    if isinstance(type_, Tuple | ArrayView):
         shapes = [_flatten(t, item, leaves) for item in _items(t, value)]
         return lambda case: tuple(shape(case) for shape in shapes)
     leaves.append(value)
@@ -160,8 +161,8 @@ def _flatten(t: Context, value: Value, leaves: list[Value]) -> Callable[[Sequenc
 
 
 def _items(t: Context, value: Value) -> Iterator[Value]:
-    if isinstance(value.kind, Run):
-        yield from (item_at(t, value, str(at)) for at in range(int(value.kind.length.low)))
+    if isinstance(value.type, ArrayView):
+        yield from (item_at(t, value, at) for at in range(int(value.type.length.low)))
     else:
         yield from unpack_tuple(t, value)
 
@@ -169,7 +170,7 @@ def _items(t: Context, value: Value) -> Iterator[Value]:
 def _narrowed(t: Context, leaves: list[Value]) -> list[Value]:
     if entries_for(*leaves) <= MOST_ENTRIES or (len(leaves) == 1 and entries_for(*leaves) < 2**17):
         return leaves
-    numbers = [leaf for leaf in leaves if isinstance(leaf.kind, Int)]
+    numbers = [leaf for leaf in leaves if isinstance(leaf.type, Int)]
     room = MOST_ENTRIES / entries_for(*(leaf for leaf in leaves if leaf not in numbers))
     width = min(_WIDEST_GUESS, int(room ** (1 / max(1, len(numbers)))))
     reason = "makes text or looks something up from too wide a range of values"
@@ -186,17 +187,17 @@ def _narrowed(t: Context, leaves: list[Value]) -> list[Value]:
 
 
 def _domain(leaf: Value) -> Sequence[Any]:
-    if isinstance(leaf.kind, Int):
-        return range(int(leaf.kind.low), int(leaf.kind.high) + 1)
+    if isinstance(leaf.type, Int):
+        return range(int(leaf.type.low), int(leaf.type.high) + 1)
     return constants_in(leaf) or (False, True)
 
 
-def _place(t: Context, leaves: list[Value]) -> str:
-    get, place = t.code.get, "0"
+def _place(t: Context, leaves: list[Value]) -> ir.Operand:
+    op, digits = t.code.op, []
     for leaf in leaves:
-        digit = leaf.ir
-        if not isinstance(leaf.kind, OneOf):
-            whole = as_whole(t, leaf)
-            digit = get(f"sub nsw i64 {whole.ir}, {int(whole.low)}")
-        place = get(f"add nsw i64 {get(f'mul nsw i64 {place}, {len(_domain(leaf))}')}, {digit}")
+        whole = None if isinstance(leaf.type, OneOf) else as_whole(t, leaf)
+        digits.append(op("sub", whole.ir, int(whole.low)) if whole else leaf.ir)
+    place = digits[0]
+    for leaf, digit in zip(leaves[1:], digits[1:], strict=True):
+        place = op("add", op("mul", place, len(_domain(leaf))), digit)
     return place

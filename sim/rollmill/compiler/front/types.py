@@ -1,4 +1,4 @@
-"""What is known of a value while compiling, and how the value is laid out when running."""
+"""The types that the front end infers for Python's values, and the IR type of each."""
 
 import math
 from collections.abc import Iterator
@@ -8,9 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from rollmill.compiler import ir
+from rollmill.compiler.ir import Operand
+from rollmill.compiler.passes import arrays
+
 # Whole numbers stay within this, give or take small steps, so the sum of two never wraps.
 LIMIT = 2**61
-MOST_ITEMS = 2**26
+MOST_ITEMS = arrays.MOST_ITEMS
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Bool:
 
 @dataclass(frozen=True)
 class Unbound:
-    """The kind of a variable that has no value."""
+    """The type of a variable that has no value."""
 
 
 class Transient:
@@ -66,15 +70,15 @@ class OneOf:
 class Tuple:
     """Fixed fields: a tuple, or an instance of one of the prelude's classes."""
 
-    items: tuple["Kind", ...]
+    items: tuple["Type", ...]
     record: type | None = None
 
 
 @dataclass(frozen=True)
-class Run:
+class ArrayView:
     """A tuple of any length, as an address and a length."""
 
-    item: "Kind"
+    item: "Type"
     length: Int
 
 
@@ -82,10 +86,10 @@ class Run:
 class Site:
     """A place in the code that makes a list, set or dict, and what becomes of those it makes."""
 
-    item: "Kind | None" = None
+    item: "Type | None" = None
     # The passes in which its items have needed more room.
     widened_in: set[int] = field(default_factory=set)
-    # Until it is changed or stored, a display of constants is itself a constant.
+    # Until it is changed or stored, a literal of constants is itself a constant.
     is_constant: bool = True
     grows: bool = False
     # Whether it may outlive the turn of the loop that made it.
@@ -93,6 +97,13 @@ class Site:
     # Whether its lists are short enough to be the bits of one word, should they hold 0s and 1s.
     is_short: bool = True
     merged_into: "Site | None" = None
+    # The IR type of its lists, which each pass works out anew.
+    array: ir.Array | None = None
+
+    @property
+    def is_bits(self) -> bool:
+        """A word can stay in a register, which bytes that are indexed by a variable cannot."""
+        return self.is_short and self.item in (Bool(), Int(0, 1)) and not self.grows
 
     @property
     def root(self) -> "Site":
@@ -101,7 +112,7 @@ class Site:
 
 @dataclass(frozen=True)
 class List:
-    """Laid out as a run; or if it can grow, as the address of a run and a capacity."""
+    """A list, whose items' type is that of the place that made it."""
 
     site: Site
     first_length: Int
@@ -109,7 +120,7 @@ class List:
 
 @dataclass(frozen=True)
 class Fields:
-    """A dict display with constant keys, for as long as it is only returned or looked into."""
+    """A dict literal with constant keys, for as long as it is only returned or looked into."""
 
     keys: tuple[Known, ...]
     values: Tuple
@@ -118,34 +129,32 @@ class Fields:
 
 @dataclass(frozen=True)
 class Union:
-    """A tag, and a field for each kind that it can be."""
+    """A tag, and a field for each type that it can be."""
 
-    members: tuple["Kind", ...]
+    members: tuple["Type", ...]
 
 
-Kind: TypeAlias = Int | Float | Bool | Unbound | Known | OneOf | Tuple | Run | List | Fields | Union
+Type: TypeAlias = (
+    Int | Float | Bool | Unbound | Known | OneOf | Tuple | ArrayView | List | Fields | Union
+)
+
+
+# The operand of a value that takes no room.
+_NOTHING = ir.zero(ir.NOTHING)
 
 
 class Value(NamedTuple):
-    kind: Kind
-    # An operand in LLVM's assembly language.
-    ir: str = "zeroinitializer"
-
-    @property
-    def typed(self) -> str:
-        return f"{llvm_type(self.kind)} {self.ir}"
+    type: Type
+    ir: Operand = _NOTHING
 
     @property
     def is_known(self) -> bool:
-        return isinstance(self.kind, Known)
+        return isinstance(self.type, Known)
 
     @property
     def constant(self) -> Any:
-        assert isinstance(self.kind, Known)
-        return self.kind.value
-
-
-RUN = "{ptr, i64}"
+        assert isinstance(self.type, Known)
+        return self.type.value
 
 
 def known(constant: object) -> Value:
@@ -156,75 +165,92 @@ NONE = known(None)
 UNBOUND = Value(Unbound())
 
 
-def value_of(kind: Kind, ir: str) -> Value:
-    """Make a value, which is a constant if its kind leaves only one."""
-    if isinstance(kind, Int) and kind.low == kind.high:
-        return known(int(kind.low))
-    if isinstance(kind, OneOf) and len(kind.options) == 1:
-        return Value(kind.options[0])
-    return Value(kind) if isinstance(kind, Known | Unbound) else Value(kind, ir)
+def value_of(type_: Type, operand: Operand) -> Value:
+    """Make a value, which is a constant if its type leaves only one."""
+    if isinstance(type_, Int) and type_.low == type_.high:
+        return known(int(type_.low))
+    if isinstance(type_, OneOf) and len(type_.options) == 1:
+        return Value(type_.options[0])
+    return Value(type_) if isinstance(type_, Known | Unbound) else Value(type_, operand)
 
 
-def llvm_type(kind: Kind) -> str:
-    match kind:
+def ir_type(type_: Type) -> ir.IrType:
+    match type_:
         case Int() | OneOf():
-            return "i64"
+            return ir.INT
         case Float():
-            return "double"
+            return ir.FLOAT
         case Bool():
-            return "i1"
-        case Tuple(items):
-            return f"{{{', '.join(map(llvm_type, items))}}}"
+            return ir.BOOL
+        case Tuple(items) | Fields(values=Tuple(items)):
+            return ir.Struct(tuple(map(ir_type, items)))
         case Union(members):
-            return f"{{i8, {', '.join(map(llvm_type, members))}}}"
-        case Fields():
-            return llvm_type(kind.values)
-        case List(site) if site.root.grows:
-            return "ptr"
-        case List() | Run():
-            return RUN
-    return "{}"
+            return ir.Struct((ir.INT, *map(ir_type, members)))
+        case List(site):
+            return _array_of(site.root)
+        case ArrayView(item):
+            return slice_of(item)
+    return ir.NOTHING
 
 
-def stored_type(kind: Kind) -> str:
-    """Return the type of an item in memory, where small numbers take a byte."""
-    small = isinstance(kind, Int) and kind.low >= -128 and kind.high < 128
-    if small or isinstance(kind, Bool) or (isinstance(kind, OneOf) and len(kind.options) < 128):
-        return "i8"
-    return llvm_type(kind)
+def slice_of(item: Type) -> ir.Slice:
+    return ir.Slice(ir_type(item), packing_of(item))
 
 
-def parts_of(kind: Kind) -> Iterator[Kind]:
-    """Yield a kind and all those inside it, but not the items of lists."""
-    yield kind
-    match kind:
+def _array_of(site: Site) -> ir.Array:
+    if site.array is None:
+        packing = ir.Packing.BIT if site.is_bits else packing_of(site.item)
+        # The item's type comes second, since it may lead back to this one.
+        site.array = ir.Array(ir.NOTHING, packing, site.grows)
+        site.array.item = ir_type(site.item) if site.item else ir.NOTHING
+    return site.array
+
+
+def packing_of(item: Type | None) -> ir.Packing:
+    is_small = isinstance(item, Int) and item.low >= -128 and item.high < 128
+    is_few = isinstance(item, OneOf) and len(item.options) < 128
+    return ir.Packing.BYTE if is_small or is_few else ir.Packing.NONE
+
+
+def parts_of(type_: Type) -> Iterator[Type]:
+    """Yield a type and all those inside it, but not the items of lists."""
+    yield type_
+    match type_:
         case Tuple(inner) | Union(inner) | Fields(values=Tuple(inner)):
             for each in inner:
                 yield from parts_of(each)
-        case Run(item):
+        case ArrayView(item):
             yield from parts_of(item)
 
 
-def python_type(kind: Kind) -> type:
-    match kind:
+def python_type(type_: Type) -> type:
+    match type_:
         case Known():
-            return type(kind.value)
+            return type(type_.value)
         case Tuple(record=record) if record:
             return getattr(record, "stands_for", record)
-    types = {Int: int, Float: float, Bool: bool, Tuple: tuple, Run: tuple, List: list, Fields: dict}
-    return types.get(type(kind), object)
+    types = {
+        Int: int,
+        Float: float,
+        Bool: bool,
+        Tuple: tuple,
+        ArrayView: tuple,
+        List: list,
+        Fields: dict,
+    }
+    return types.get(type(type_), object)
 
 
 def _key_of(value: Any) -> object:
-    kind = type(value)
-    if kind in (str, int, bool):
-        return kind, value
+    type_ = type(value)
+    if type_ in (str, int, bool):
+        return type_, value
     if isinstance(value, tuple | list):
-        return kind, tuple(map(_key_of, value))
-    if kind is dict:
-        return kind, _key_of(list(value.items()))
+        return type_, tuple(map(_key_of, value))
+    if type_ is dict:
+        return type_, _key_of(list(value.items()))
     if isinstance(value, np.ndarray):
-        return kind, value.dtype, value.shape, value.tobytes()
-    if kind.__module__ in ("builtins", "fractions", "numpy") and not callable(value):
-        return kind, repr(value)
+        return type_, value.dtype, value.shape, value.tobytes()
+    if type_.__module__ in ("builtins", "fractions", "numpy") and not callable(value):
+        return type_, repr(value)
     return id(value)

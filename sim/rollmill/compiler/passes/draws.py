@@ -6,15 +6,15 @@ and Python plays the trial from its start, which leaves every chance exact.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, product
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from rollmill.compiler import ir
 from rollmill.compiler.ir import FLOAT, INT, Builder, Draw, Hint, Input, Operand, Packing
+from rollmill.sampling.trial_streams import MIXERS, STEPS
+from rollmill.usercode.chance import SHARED_BITS, UNIT_BITS, sorted_throws
 
 _STATE = ir.Register("state0", INT), ir.Register("state1", INT)
-# Several small draws share a word while the product of their bounds fits in this many bits.
-_SHARED_BITS = 56
 # Up to this bound a word is rejected so seldom that Python can be left to do it.
 _SMALL_BOUND = 2**36
 # A weighted draw compares this many top bits of a word with the ends of the items' shares.
@@ -40,10 +40,9 @@ def lower_draws(function: ir.Function) -> ir.Function:
 
 def seed(b: Builder, keys: Sequence[Operand], trial: Operand) -> None:
     """Start a trial's generator, from two keys and its number, by SplitMix64."""
-    steps = (0x9E3779B97F4A7C15, 0xD1B54A32D192ED03)
-    for register, key, step in zip(_STATE, keys, steps, strict=True):
+    for register, key, step in zip(_STATE, keys, STEPS, strict=True):
         z = b.op("wrapping_add", key, b.op("wrapping_mul", trial, step))
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        for shift, factor in zip((30, 27), MIXERS, strict=True):
             z = b.op("wrapping_mul", b.op("xor", z, b.op("lshr", z, shift)), factor)
         b.write(register, b.op("xor", z, b.op("lshr", z, 31)))
 
@@ -153,8 +152,7 @@ def _weighted(b: Builder, draw: Draw, weights: Operand) -> Operand:
 def _sorted_dice(b: Builder, draw: Draw, n: Operand) -> Operand:
     """Draw one of the ways for the dice to fall, from a table of them all, already sorted."""
     sides, counts = draw.data
-    faces = range(1, sides + 1)
-    dice = _table([die for k in counts for way in product(faces, repeat=k) for die in sorted(way)])
+    dice = _table([die for k in counts for way in sorted_throws(k, sides) for die in way])
     firsts = list(accumulate((k * sides**k for k in counts), initial=0))
     at, way = b.op("sub", n, counts[0]), b.local(0)
     ways = [sides**k for k in counts]
@@ -174,7 +172,7 @@ def _several(
 ) -> None:
     """Make draws 0 to `count` - 1, as many from each word as fit: the digits of one larger draw."""
     bits = b.op("sub", 64, b.op("ctlz", b.op("or", largest, 1)))
-    group = b.op("smax", 1, b.op("udiv", _SHARED_BITS, bits))
+    group = b.op("smax", 1, b.op("udiv", SHARED_BITS, bits))
     with b.counting(0, count, group) as first:
         end, ways = b.op("smin", b.op("add", first, group), count), b.local(1)
         with b.counting(first, end) as at:
@@ -207,7 +205,7 @@ def _shuffle(b: Builder, _: Draw, array: Operand, places: Operand) -> None:
 
 
 def _unit(b: Builder, _: Draw) -> Operand:
-    return b.op("fmul", b.op("fadd", b.op("sitofp", _top_bits(b, 52)), 0.5), 2.0**-52)
+    return b.op("fmul", b.op("fadd", b.op("sitofp", _top_bits(b, UNIT_BITS)), 0.5), 2.0**-UNIT_BITS)
 
 
 # The machine code of each kind of draw. `DRAWS` in `ir/operations.py` has its meaning.

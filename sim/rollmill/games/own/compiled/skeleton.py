@@ -1,18 +1,20 @@
-"""The fixed parts of every kernel, in LLVM's assembly language.
+"""The loop that every kernel has around its trial, and the counting of outcomes.
 
-An outcome is a lane, which stands for a metric and a kind of value, and 64 bits. Small bits have
-a counter each, in rows that lie before the table, with lane 1 last. The rest are counted in a hash
-table with open addressing, whose slots are (lane, bits, count, unused). Lane 0 marks a free slot.
+Small bits have a counter each, in rows that lie before the table, with lane 1 last. The rest are
+counted in a hash table with open addressing, whose slots are (lane, bits, count, unused). Lane 0
+marks a free slot. Given a log, the kernel counts nothing and writes each trial's outcomes there.
 """
 
 from enum import IntEnum
 
-from rollmill.compiler.front.assembly import FUEL
-from rollmill.sampling.trial_streams import MIXERS, STEPS
+from rollmill.compiler import ir
+from rollmill.compiler.ir import ADDRESS, INT, Builder, Hint, LocalVariable, Operand
+from rollmill.compiler.passes import draws, exits
+from rollmill.compiler.passes.arrays import ARENA, TOP
 
 SLOT_WORDS = 4
 SMALL = range(-256, 768)
-NO_EXIT = -1
+NO_EXIT = exits.NO_EXIT
 _FIBONACCI = 0x9E3779B97F4A7C15
 
 
@@ -32,147 +34,63 @@ class Control(IntEnum):
     KEY_HIGH = 7
 
 
-def _control(word: Control) -> str:
-    return f"%at.{word.name} = getelementptr i64, ptr %control, i64 {word.value}"
+def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
+    """Return `play(arena, table, log, stop, control)`, which calls a lowered trial in a loop."""
+    play = ir.Function.taking("play", *[ADDRESS] * 5)
+    b, (arena, table, log, stop, control) = Builder(play), play.entry.parameters
+    words = {word: b.load(INT, control, word) for word in Control}
+    done, room = b.local(words[Control.DONE]), b.local(words[Control.ROOM])
+    b.write(ARENA, arena)
+    b.write(exits.EXIT, NO_EXIT)
+    with b.loop() as leave_unless:
+        leave_unless(b.op("slt", done.get(), words[Control.TRIALS]), Hint.LIKELY)
+        leave_unless(b.op("eq", b.op("poll", stop), 0), Hint.LIKELY)
+        leave_unless(b.op("sgt", room.get(), 0), Hint.LIKELY)
+        number = b.op("wrapping_add", words[Control.FIRST], done.get())
+        draws.seed(b, (words[Control.KEY_LOW], words[Control.KEY_HIGH]), number)
+        exits.prepare(b, stop)
+        b.write(TOP, 0)
+        result = b.op("call", detail=trial)
+        leave_unless(b.op("slt", b.read(exits.EXIT), 0), Hint.LIKELY)
+        # A trial that can only bail out returns nothing.
+        outcomes = [b.field(result, at) for at in range(metrics) if trial.result != ir.NOTHING]
+        with b.when(b.op("eq", b.read(exits.EXIT), NO_EXIT)):
+            has_log = b.op("ne", b.op("address_bits", log), 0)
+            with b.when(has_log):
+                row = b.op("mul", done.get(), metrics)
+                for at, outcome in enumerate(outcomes):
+                    b.store(log, b.op("add", row, at), outcome)
+            with b.when(b.op("xor", has_log, True)):
+                for outcome in outcomes:
+                    _count(b, table, words[Control.SHIFT], room, outcome)
+        done.set(b.op("add", done.get(), 1))
+    b.store(control, Control.DONE, done.get())
+    b.store(control, Control.ROOM, room.get())
+    b.store(control, Control.EXIT, b.op("smax", b.read(exits.EXIT), NO_EXIT))
+    b.op("return", b.pack())
+    return play
 
 
-TALLY_STATE = "ptr %table, i64 %shift, ptr %room, ptr %log, i64 %done"
-_CONTROLS = "\n".join(map(_control, Control))
-_PLAY = f"""
-define void @play(ptr noalias %arena, ptr noalias %table, ptr noalias %log,
-                  ptr %stop, ptr noalias %control) nounwind {{
-  {_CONTROLS}
-  %state.a = alloca i64
-  %state.b = alloca i64
-  %digits = alloca i64
-  %room = alloca i64
-  %top = alloca i64
-  %fuel = alloca i64
-  %exit = alloca i64
-  %first = load i64, ptr %at.DONE
-  %trials = load i64, ptr %at.TRIALS
-  %shift = load i64, ptr %at.SHIFT
-  %first.room = load i64, ptr %at.ROOM
-  %first.number = load i64, ptr %at.FIRST
-  %key.low = load i64, ptr %at.KEY_LOW
-  %key.high = load i64, ptr %at.KEY_HIGH
-  store i64 %first.room, ptr %room
-  store i64 {NO_EXIT}, ptr %exit
-  BODY
-start:
-  br label %trial
-trial:
-  %done = phi i64 [%first, %start], [%next, %played]
-  %number = add i64 %first.number, %done
-  %seed.a = call i64 @seed(i64 %key.low, i64 {STEPS[0]}, i64 %number)
-  %seed.b = call i64 @seed(i64 %key.high, i64 {STEPS[1]}, i64 %number)
-  store i64 %seed.a, ptr %state.a
-  store i64 %seed.b, ptr %state.b
-  store i64 0, ptr %top
-  store i64 {FUEL}, ptr %fuel
-  %more = icmp slt i64 %done, %trials
-  br i1 %more, label %glance, label %bail, !prof !0
-glance:
-  %stopped = load volatile i64, ptr %stop
-  %left = load i64, ptr %room
-  %is.wanted = icmp slt i64 %stopped, 1
-  %has.room = icmp sgt i64 %left, 0
-  %goes.on = select i1 %is.wanted, i1 %has.room, i1 false
-  br i1 %goes.on, label %begin, label %bail, !prof !0
-played:
-  %next = add i64 %done, 1
-  br label %trial
-bail:
-  %last.room = load i64, ptr %room
-  %last.exit = load i64, ptr %exit
-  store i64 %done, ptr %at.DONE
-  store i64 %last.room, ptr %at.ROOM
-  store i64 %last.exit, ptr %at.EXIT
-  ret void
-}}"""
-
-# With a log, each trial's lanes and bits are written there too.
-_TALLY = f"""
-define internal void @tally({TALLY_STATE}, i64 %lane, i64 %bits, i64 %metrics, i64 %metric)
-    alwaysinline {{
-  %has.log = icmp eq ptr %log, null
-  br i1 %has.log, label %sort, label %write, !prof !0
-write:
-  %row = mul i64 %done, %metrics
-  %entry = add i64 %row, %metric
-  %log.lane = getelementptr [2 x i64], ptr %log, i64 %entry, i64 0
-  %log.bits = getelementptr [2 x i64], ptr %log, i64 %entry, i64 1
-  store i64 %lane, ptr %log.lane
-  store i64 %bits, ptr %log.bits
-  br label %sort
-sort:
-  %column = sub i64 %bits, {SMALL.start}
-  %is.small = icmp ult i64 %column, {len(SMALL)}
-  br i1 %is.small, label %small, label %hash
-small:
-  %before = mul i64 %lane, -{len(SMALL)}
-  %cell = add i64 %before, %column
-  %at.cell = getelementptr i64, ptr %table, i64 %cell
-  %so.far = load i64, ptr %at.cell
-  %now = add i64 %so.far, 1
-  store i64 %now, ptr %at.cell
-  ret void
-hash:
-  %offset = mul i64 %lane, 1597
-  %key = add i64 %bits, %offset
-  %mixed = mul i64 %key, {_FIBONACCI}
-  %home = lshr i64 %mixed, %shift
-  br label %probe
-probe:
-  %slot = phi i64 [%home, %hash], [%following, %taken]
-  %at.lane = getelementptr [{SLOT_WORDS} x i64], ptr %table, i64 %slot, i64 0
-  %at.bits = getelementptr [{SLOT_WORDS} x i64], ptr %table, i64 %slot, i64 1
-  %at.count = getelementptr [{SLOT_WORDS} x i64], ptr %table, i64 %slot, i64 2
-  %its.lane = load i64, ptr %at.lane
-  %its.bits = load i64, ptr %at.bits
-  %same.lane = icmp eq i64 %its.lane, %lane
-  %same.bits = icmp eq i64 %its.bits, %bits
-  %same = and i1 %same.lane, %same.bits
-  br i1 %same, label %count, label %other, !prof !0
-other:
-  %is.free = icmp eq i64 %its.lane, 0
-  br i1 %is.free, label %claim, label %taken
-taken:
-  %step = add i64 %slot, 1
-  %mask = lshr i64 -1, %shift
-  %following = and i64 %step, %mask
-  br label %probe
-claim:
-  store i64 %lane, ptr %at.lane
-  store i64 %bits, ptr %at.bits
-  %left = load i64, ptr %room
-  %fewer = sub i64 %left, 1
-  store i64 %fewer, ptr %room
-  br label %count
-count:
-  %hits = load i64, ptr %at.count
-  %one.more = add i64 %hits, 1
-  store i64 %one.more, ptr %at.count
-  ret void
-}}"""
-
-# As in `sampling/trial_streams.py`.
-_SEED = f"""
-define internal i64 @seed(i64 %key, i64 %step, i64 %number) alwaysinline {{
-  %way = mul i64 %step, %number
-  %a = add i64 %key, %way
-  %a.high = lshr i64 %a, 30
-  %a.mixed = xor i64 %a, %a.high
-  %b = mul i64 %a.mixed, {MIXERS[0]}
-  %b.high = lshr i64 %b, 27
-  %b.mixed = xor i64 %b, %b.high
-  %c = mul i64 %b.mixed, {MIXERS[1]}
-  %c.high = lshr i64 %c, 31
-  %c.mixed = xor i64 %c, %c.high
-  ret i64 %c.mixed
-}}"""
-
-
-def around(body: str) -> str:
-    """Return a module whose function `play` runs this body for each trial."""
-    return "\n".join([_PLAY.replace("BODY", body), _TALLY, _SEED])
+def _count(b: Builder, table: Operand, shift: Operand, room: LocalVariable, key: Operand) -> None:
+    lane, bits = b.field(key, 0), b.field(key, 1)
+    column = b.op("wrapping_sub", bits, SMALL.start)
+    counter = b.local(b.op("wrapping_add", b.op("mul", lane, -len(SMALL)), column))
+    with b.when(b.op("uge", column, len(SMALL))):
+        mixed = b.op(
+            "wrapping_mul", b.op("wrapping_add", bits, b.op("mul", lane, 1597)), _FIBONACCI
+        )
+        slot = b.local(b.op("lshr", mixed, shift))
+        with b.loop() as leave_unless:
+            start = b.op("mul", slot.get(), SLOT_WORDS)
+            counter.set(b.op("add", start, 2))
+            words = b.offset(INT, table, start)
+            its_lane, its_bits = b.load(INT, words, 0), b.load(INT, words, 1)
+            is_other = b.op("or", b.op("ne", its_lane, lane), b.op("ne", its_bits, bits))
+            leave_unless(is_other, Hint.UNLIKELY)
+            is_taken = b.op("ne", its_lane, 0)
+            with b.when(b.op("xor", is_taken, True)):
+                b.store(words, 0, key)
+                room.set(b.op("sub", room.get(), 1))
+            leave_unless(is_taken)
+            slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
+    b.store(table, counter.get(), b.op("add", b.load(INT, table, counter.get()), 1))

@@ -1,0 +1,110 @@
+"""One trial of a game in the IR: calling its function, and coding what that returns.
+
+An outcome is coded as a lane, which stands for a metric and a type of value, and 64 bits.
+"""
+
+import struct
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from rollmill.compiler import ir
+from rollmill.compiler.front.branches import spread
+from rollmill.compiler.front.containers import get_item, length
+from rollmill.compiler.front.context import Context
+from rollmill.compiler.front.memory import pack_tuple
+from rollmill.compiler.front.numbers import as_whole, within
+from rollmill.compiler.front.tabulating import constants_in, tabulate
+from rollmill.compiler.front.translation import translate
+from rollmill.compiler.front.types import Bool, Float, Int, Value, known, python_type
+from rollmill.compiler.prelude.texts import packed, unpacked
+from rollmill.games.own.compiled import prelude
+from rollmill.games.own.returns import RESULT, outcome_of
+from rollmill.usercode.failures import Place
+
+_UNUSUAL = "returns something unusual"
+# Mixed into a float's bits, so that none is small: 0.0 would be, and a branch would guess wrong.
+FLOAT_MASK = 0x7FF8 << 48
+
+
+class Lane(NamedTuple):
+    metric: int
+    name: Callable[[int], str]
+    # `int` or `bool` if the bits are the number itself, and `float` if they are its bits with
+    # `FLOAT_MASK` mixed in. None if only `name` can read them.
+    type: type | None
+
+
+class CompiledTrial(NamedTuple):
+    # It returns a struct, with a (lane, bits) struct for each metric.
+    function: ir.Function
+    # Lane n is at place n - 1.
+    lanes: list[Lane]
+
+
+def translate_trial(
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    metrics: tuple[str, ...],
+    at: Place,
+    new_chance: Callable[[], Any] = prelude.new_chance,
+) -> CompiledTrial:
+    lanes: list[Lane] = []
+
+    def trial(t: Context) -> Value:
+        lanes.clear()
+        keywords = {name: known(value) for name, value in arguments.items()}
+        returned = t.call(known(function), t.call(known(new_chance)), keywords=keywords)
+        return spread(t, partial(_keys, t, metrics, lanes), returned)
+
+    return CompiledTrial(translate(trial, at), lanes)
+
+
+def _keys(t: Context, metrics: tuple[str, ...], lanes: list[Lane], returned: Value) -> Value:
+    """Return each metric's lane and bits. All checks come before anything is counted."""
+    constants = constants_in(returned)
+    is_dict = python_type(returned.type) is dict or any(type(each) is dict for each in constants)
+    if is_dict:
+        within(t, as_whole(t, length(t, returned)), len(metrics), len(metrics), _UNUSUAL)
+        values = [get_item(t, returned, known(metric)) for metric in metrics]
+    elif metrics == (RESULT,):
+        values = [returned]
+    else:
+        t.bail(_UNUSUAL)
+    keys = [spread(t, partial(_key, t, lanes, at), value) for at, value in enumerate(values)]
+    return pack_tuple(t, keys)
+
+
+def _key(t: Context, lanes: list[Lane], metric: int, value: Value) -> Value:
+    name: Callable[[int], str]
+    match value.type:
+        case Int():
+            bits, name = value.ir, str
+        case Bool():
+            bits, name = as_whole(t, value).ir, lambda bits: outcome_of(bool(bits))
+        case Float():
+            size = t.code.op("math", value.ir, detail="fabs")
+            t.guard(t.code.op("flt", size, 1e300), _UNUSUAL)
+            bits, name = (
+                t.code.op("xor", t.code.op("float_bits", value.ir), FLOAT_MASK),
+                _float_name,
+            )
+        case _ if python_type(value.type) is str and not value.is_known:
+            bits, name = as_whole(t, t.call(known(packed), value)).ir, unpacked
+        case _ if constants := constants_in(value):
+            tabulate(t, lambda each: bool(outcome_of(each) or True), value)
+            bits = ir.operand(0) if value.is_known else value.ir
+            name = partial(_constant_name, constants)
+        case _:
+            t.bail(_UNUSUAL)
+    is_number = isinstance(value.type, Int | Bool | Float)
+    lanes.append(Lane(metric, name, python_type(value.type) if is_number else None))
+    return pack_tuple(t, [Value(Int(), ir.operand(len(lanes))), Value(Int(), bits)])
+
+
+def _constant_name(constants: list[Any], bits: int) -> str:
+    return outcome_of(constants[bits])
+
+
+def _float_name(bits: int) -> str:
+    return outcome_of(struct.unpack("d", struct.pack("q", bits ^ FLOAT_MASK))[0])
