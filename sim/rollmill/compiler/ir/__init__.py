@@ -39,6 +39,7 @@ from rollmill.compiler.ir.types import (
     Slice,
     Struct,
     layout_of,
+    offset_of,
     size_of,
     stored_item,
 )
@@ -83,6 +84,7 @@ __all__ = [
     "layout_of",
     "live_after",
     "live_in",
+    "offset_of",
     "operand",
     "rewrite",
     "size_of",

@@ -58,6 +58,14 @@ def _result(instruction: Instruction, given: list[Any], draw: Any) -> Any:
             return tuple(given)
         case "field":
             return given[0][detail]
+        case "get":
+            return given[0][given[1]] if detail is None else given[0][given[1]][detail]
+        case "set":
+            array, index, item = given
+            if detail is not None:
+                fields = array[index] or (None,) * len(instruction.operands[0].type.item.fields)  # type: ignore[union-attr]
+                item = (*fields[:detail], item, *fields[detail + 1 :])
+            array[index] = item
         case "resize":
             array, length = given
             array[:] = array[:length] + [None] * (length - len(array))

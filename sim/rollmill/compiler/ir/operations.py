@@ -4,7 +4,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rollmill.compiler.ir.nodes import Operand
 from rollmill.compiler.ir.types import (
@@ -60,6 +60,11 @@ def _recast(source: str, target: str) -> Callable[[Any], Any]:
 
 def _like_last(operands: Sequence[Operand], _: object) -> IrType:
     return operands[-1].type
+
+
+def item_type(operands: Sequence[Any], field: int | None) -> IrType:
+    item: Any = operands[0].type.item
+    return cast(IrType, item if field is None else item.fields[field])
 
 
 _ORDERS = {name: getattr(operator, name) for name in ("lt", "le", "gt", "ge")}
@@ -123,8 +128,9 @@ _STRUCTS = {
 _ARRAYS = {
     "new_array": Operation((INT,), None, lambda length: [None] * length),
     "length": Operation((_SEQUENCE,), INT, len),
-    "get": Operation((_SEQUENCE, INT), lambda given, _: given[0].type.item, operator.getitem),  # type: ignore[union-attr]
-    "set": Operation((Array, INT, object), NOTHING, operator.setitem),
+    # With a number as their detail, these take or give that one field of the item.
+    "get": Operation((_SEQUENCE, INT), item_type),
+    "set": Operation((Array, INT, object)),
     # `reserve` makes room for a length, and must come before a `resize` that lengthens.
     "reserve": Operation((Array, INT), NOTHING, lambda *_: None),
     "resize": Operation((Array, INT)),
@@ -137,7 +143,7 @@ _ARRAYS = {
     "identity": Operation((Array,), INT, lambda array: 0 if array is None else id(array)),
 }
 _EFFECTS = {
-    "draw": Operation(None, lambda _, draw: DRAWS[draw.kind].gives),  # type: ignore[arg-type, return-value]
+    "draw": Operation(None, lambda _, draw: DRAWS[draw.kind].gives),
     # A player picks one of so many options. Further operands are what the player sees.
     "decide": Operation(None, INT),
     # Bail out unless the operand holds.
@@ -186,7 +192,7 @@ OPERATIONS = {
 }
 
 # The kinds of `draw`. Guards before a draw have checked its operands.
-DRAWS = {
+DRAWS: dict[str, Any] = {
     # One of 0 to n - 1, all equally likely.
     "uniform": Operation((INT,), INT),
     # A place in the row of whole weights that the operand picks from the draw's `data`.

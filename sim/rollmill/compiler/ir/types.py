@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from itertools import pairwise
 from typing import TypeAlias
 
 
@@ -80,10 +81,21 @@ def size_of(type_: IrType) -> int:
     layout = layout_of(type_)
     if isinstance(layout, Scalar):
         return _SIZES.get(layout, 8)
-    size = 0
-    for field in layout.fields:
-        size += -size % _alignment(field) + size_of(field)
-    return size + -size % _alignment(layout)
+    end = (
+        offset_of(layout, len(layout.fields) - 1) + size_of(layout.fields[-1])
+        if layout.fields
+        else 0
+    )
+    return end + -end % _alignment(layout)
+
+
+def offset_of(struct: Struct, field: int) -> int:
+    """Return the bytes from the start of a struct to one of its fields."""
+    offset = 0
+    for before, after in pairwise(struct.fields[: field + 1]):
+        offset += size_of(before)
+        offset += -offset % _alignment(after)
+    return offset
 
 
 def _alignment(type_: IrType) -> int:

@@ -19,7 +19,7 @@ from rollmill.compiler.ir.nodes import (
     Register,
     functions_from,
 )
-from rollmill.compiler.ir.operations import DRAWS, OPERATIONS, TERMINATORS
+from rollmill.compiler.ir.operations import DRAWS, OPERATIONS, TERMINATORS, item_type
 from rollmill.compiler.ir.types import NOTHING, IrType, Scalar, Struct, layout_of
 
 
@@ -70,7 +70,7 @@ def _is_well_typed(function: Function, instruction: Instruction) -> bool:
         case "field":
             return bool(result == given[0].fields[detail])
         case "get" | "set":
-            return bool(given[0].item == (result if op == "get" else given[2]))
+            return item_type(instruction.operands, detail) == (result if op == "get" else given[-1])
         case "write":
             return given == [detail.type]
         case "reinterpret":

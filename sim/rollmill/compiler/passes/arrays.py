@@ -70,20 +70,30 @@ def _get(b: Builder, get: Instruction, sequence: Any, index: Operand) -> Operand
     if packing is Packing.BIT:
         bit = b.op("and", b.op("lshr", b.load(INT, start), index), 1)
         return bit if get.type is INT else b.op("ne", bit, 0)
+    if get.detail is not None:
+        return b.load(get.type, _field_address(b, sequence.type.item, start, index, get.detail))
     item = b.load(ir.stored_item(sequence.type), start, index)
     return b.op("sext", item) if packing is Packing.BYTE else item
 
 
-def _set(b: Builder, _: Instruction, array: Any, index: Operand, item: Operand) -> None:
+def _set(b: Builder, old: Instruction, array: Any, index: Operand, item: Operand) -> None:
     start, packing = _span(b, array)[0], array.type.packing
     if packing is Packing.BIT:
         bits, bit = b.load(INT, start), b.op("shl", 1, index)
         raised, lowered = b.op("or", bits, bit), b.op("and", bits, b.op("xor", bit, -1))
         b.store(start, 0, b.op("select", b.op("ne", item, ir.zero(item.type)), raised, lowered))
+    elif old.detail is not None:
+        b.store(_field_address(b, array.type.item, start, index, old.detail), 0, item)
     else:
         b.store(
             start, index, b.op("trunc", item, type=ir.BYTE) if packing is Packing.BYTE else item
         )
+
+
+def _field_address(
+    b: Builder, item: ir.Struct, start: Operand, index: Operand, field: int
+) -> Operand:
+    return b.offset(ir.BYTE, b.offset(item, start, index), ir.offset_of(item, field))
 
 
 def _reserve(b: Builder, reserve: Instruction, array: Any, length: Operand) -> None:

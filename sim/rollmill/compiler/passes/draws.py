@@ -7,7 +7,7 @@ and Python plays the trial from its start, which leaves every chance exact.
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rollmill.compiler import ir
 from rollmill.compiler.ir import FLOAT, INT, Builder, Draw, Hint, Input, Operand, Packing
@@ -209,7 +209,7 @@ def _unit(b: Builder, _: Draw) -> Operand:
 
 
 # The machine code of each kind of draw. `DRAWS` in `ir/operations.py` has its meaning.
-_LOWERINGS: dict[str, Callable[..., Any]] = {
+_LOWERINGS: dict[str, Callable[..., Operand | None]] = {
     "uniform": _uniform,
     "tabled": _tabled,
     "coin": _coin,

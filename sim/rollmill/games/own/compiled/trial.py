@@ -30,9 +30,12 @@ FLOAT_MASK = 0x7FF8 << 48
 class Lane(NamedTuple):
     metric: int
     name: Callable[[int], str]
-    # `int` or `bool` if the bits are the number itself, and `float` if they are its bits with
-    # `FLOAT_MASK` mixed in. None if only `name` can read them.
-    type: type | None
+
+    @property
+    def type(self) -> type | None:
+        """`int` or `bool` if the bits are the number itself, and `float` if they are its bits with
+        `FLOAT_MASK` mixed in. None if only `name` can read them."""
+        return _NUMBER_TYPES.get(self.name)
 
 
 class CompiledTrial(NamedTuple):
@@ -81,7 +84,7 @@ def _key(t: Context, lanes: list[Lane], metric: int, value: Value) -> Value:
         case Int():
             bits, name = value.ir, str
         case Bool():
-            bits, name = as_whole(t, value).ir, lambda bits: outcome_of(bool(bits))
+            bits, name = as_whole(t, value).ir, _bool_name
         case Float():
             size = t.code.op("math", value.ir, detail="fabs")
             t.guard(t.code.op("flt", size, 1e300), _UNUSUAL)
@@ -97,8 +100,7 @@ def _key(t: Context, lanes: list[Lane], metric: int, value: Value) -> Value:
             name = partial(_constant_name, constants)
         case _:
             t.bail(_UNUSUAL)
-    is_number = isinstance(value.type, Int | Bool | Float)
-    lanes.append(Lane(metric, name, python_type(value.type) if is_number else None))
+    lanes.append(Lane(metric, name))
     return pack_tuple(t, [Value(Int(), ir.operand(len(lanes))), Value(Int(), bits)])
 
 
@@ -108,3 +110,10 @@ def _constant_name(constants: list[Any], bits: int) -> str:
 
 def _float_name(bits: int) -> str:
     return outcome_of(struct.unpack("d", struct.pack("q", bits ^ FLOAT_MASK))[0])
+
+
+def _bool_name(bits: int) -> str:
+    return outcome_of(bool(bits))
+
+
+_NUMBER_TYPES: dict[object, type] = {str: int, _bool_name: bool, _float_name: float}
