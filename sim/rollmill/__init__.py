@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. Every submodule is private.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rollmill._errors import ConfigError, RunError
@@ -10,18 +11,29 @@ from rollmill._version import __version__
 
 if TYPE_CHECKING:
     from rollmill._api.advice import advise
+    from rollmill._api.formulas import formula
     from rollmill._api.functions import Run, exact, load, run
 
-__all__ = ["ConfigError", "Run", "RunError", "__version__", "advise", "exact", "load", "run"]
+__all__ = [
+    "ConfigError",
+    "Run",
+    "RunError",
+    "__version__",
+    "advise",
+    "exact",
+    "formula",
+    "load",
+    "run",
+]
+# The module of `_api` that defines each name, where that is not `functions`.
+_MODULES = {"advise": "advice", "formula": "formulas"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `rollmill --help` does not wait for NumPy.
     if name not in __all__:
         raise AttributeError(f"module 'rollmill' has no attribute {name!r}")
-    from rollmill._api import advice, functions
-
-    return getattr(advice if name == "advise" else functions, name)
+    return getattr(import_module(f"rollmill._api.{_MODULES.get(name, 'functions')}"), name)
 
 
 def __dir__() -> list[str]:

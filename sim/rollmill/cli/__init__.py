@@ -17,6 +17,7 @@ from rollmill.cli import (
     compare,
     console,
     exact,
+    formula,
     listing,
     merge,
     report,
@@ -37,6 +38,7 @@ app = typer.Typer(
 for _command in (
     run.run,
     exact.exact,
+    formula.formula,
     advise.advise,
     compare.compare,
     report.report,

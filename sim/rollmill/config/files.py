@@ -15,7 +15,6 @@ from rollmill.parsing.names import canonical, quoted, unknown
 from rollmill.parsing.text_files import read_text_file
 
 LARGEST_FILE = 2_000_000
-Target = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,17 @@ class Source:
     text: str = ""
 
 
+Target = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any] | Source
+
+
 def bundled_configs() -> dict[str, Path]:
     return {file.stem: file for file in sorted(bundled("configs").glob("*.toml"))}
 
 
 def find_source(target: Target) -> Source:
     """Take `target` as a config, a config's file or name, or a game's function, file or name."""
+    if isinstance(target, Source):
+        return target
     if isinstance(target, Mapping):
         return Source("config", target, Path.cwd())
     if callable(target):

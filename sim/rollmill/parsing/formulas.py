@@ -21,7 +21,7 @@ _MOST_EFFORT = 30 * MOST_BITS**2
 _ROOT_BITS = 128
 MOST_TERMS = 100_000
 _SIGNS = str.maketrans({"×": "*", "·": "*", "−": "-", "÷": "/", "^": "**"})
-_OPERATORS = {
+OPERATORS = {
     **{ast.Add: operator.add, ast.Sub: operator.sub},
     **{ast.Mult: operator.mul, ast.Div: operator.truediv},
 }
@@ -120,8 +120,8 @@ class Evaluation:
                 return self._value(operand, text) * (-1 if isinstance(sign, ast.USub) else 1)
             case ast.BinOp(left, ast.Pow(), right):
                 return self._power(self._value(left, text), self._value(right, text))
-            case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
-                apply = _OPERATORS[type(sign)]
+            case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
+                apply = OPERATORS[type(sign)]
                 return Fraction(apply(self._value(left, text), self._value(right, text)))
             case ast.Call(ast.Name(name), arguments, []) if name.lower() == "sum":
                 return self._sum(arguments, text)

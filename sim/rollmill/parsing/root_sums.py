@@ -56,7 +56,7 @@ def companion_matrix(polynomial: fmpq_poly) -> fmpq_mat:
 
 
 def trace(matrix: fmpq_mat) -> Fraction:
-    total = sum(matrix[row, row] for row in range(matrix.nrows()))
+    total = sum((matrix[row, row] for row in range(matrix.nrows())), fmpq(0))
     return Fraction(int(total.p), int(total.q))
 
 

@@ -30,8 +30,12 @@ class Rules:
         if self.goal in ("small-straight", "large-straight"):
             length = 4 if self.goal == "small-straight" else 5
             return any(set(range(low, low + length)) <= set(dice) for low in dice)
-        needed = {"yahtzee": self.dice, "four-of-a-kind": 4, "three-of-a-kind": 3}[self.goal]
-        return self.matches(dice) >= needed
+        return self.matches(dice) >= self.matches_needed
+
+    @property
+    def matches_needed(self) -> int:
+        """For one of `GROUP_GOALS`."""
+        return {"yahtzee": self.dice, "four-of-a-kind": 4, "three-of-a-kind": 3}[self.goal]
 
     @property
     def fewest_matches(self) -> int:

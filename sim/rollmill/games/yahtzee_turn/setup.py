@@ -1,6 +1,7 @@
 """The turn as the rest of the program sees it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -8,14 +9,17 @@ from typing import Any
 
 from rollmill._errors import key_error
 from rollmill.games.advice import Advice, Adviser
+from rollmill.games.form_bounds import FormBound, Parametric
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Headline, ListedSetup, Records
 from rollmill.games.opening_parameters import read_opening, require_opening
 from rollmill.games.openings import Opening, Score
+from rollmill.games.solutions import Distribution, Solution
 from rollmill.games.strategies import Strategy, load_strategy
 from rollmill.games.yahtzee_turn.automaton import build_automaton
 from rollmill.games.yahtzee_turn.exact import goal_chances, turn_chances
 from rollmill.games.yahtzee_turn.limits import check_size
+from rollmill.games.yahtzee_turn.lumped import can_lump, lumped_bound, lumped_chances
 from rollmill.games.yahtzee_turn.parameters import STRATEGIES, TurnParameters
 from rollmill.games.yahtzee_turn.policy import Policy, tabulate_rolls, tabulate_turn
 from rollmill.games.yahtzee_turn.rules import GROUP_GOALS, Rules
@@ -25,7 +29,7 @@ from rollmill.sampling.streams import Stream
 _MOST_BIT_ROLLS = 24
 
 
-class YahtzeeTurn(ListedSetup, Adviser):
+class YahtzeeTurn(ListedSetup, Adviser, Parametric):
     headlines = (Headline("goal reached", "reached-on != never"),)
 
     def __init__(self, given: TurnParameters, folder: Path) -> None:
@@ -54,11 +58,8 @@ class YahtzeeTurn(ListedSetup, Adviser):
         self.params |= {"rolls": given.rolls, "face": face, "goal": rules.goal}
         self.params |= opening.params if opening else {}
         self.identity = self.params | {"strategy": self.policy.digest}
-        numbers = range(given.rolls - rolls + 1, given.rolls + 1)
-        self.metrics = (
-            Metric.numeric("matches", range(rules.fewest_matches, rules.dice + 1)),
-            Metric("reached-on", (*map(str, numbers), "never")),
-        )
+        self.metrics = _metrics(rules, range(given.rolls - rolls + 1, given.rolls + 1))
+        self._lumped = built_in if can_lump(built_in, rules) and not opening else None
         self.notes = _notes_on(built_in, rules) if rolls > 1 else ()
         self._chosen = strategy if "strategy" in given.model_fields_set else None
 
@@ -97,6 +98,25 @@ class YahtzeeTurn(ListedSetup, Adviser):
     def exact(self) -> Exact:
         return turn_chances(self.rules, self.policy)
 
+    def form_bound(self, parameter: str, metric: str) -> FormBound | None:
+        return lumped_bound(self.rules, self.rolls, parameter, metric) if self._lumped else None
+
+    def solve_at(
+        self, changes: Mapping[str, Fraction]
+    ) -> tuple[tuple[Metric, ...], Solution] | None:
+        sides = int(changes.get("sides", self.rules.sides))
+        rolls = int(changes.get("rolls", self.rolls))
+        if not self._lumped or changes.keys() - {"sides", "rolls"} or sides < 2 or rolls < 1:
+            return None
+        # Which face is the target makes no difference.
+        rules = replace(self.rules, sides=sides, face=self.rules.face and sides)
+        metrics = _metrics(rules, range(1, rolls + 1))
+        chances = lumped_chances(self._lumped, rules, rolls)
+        solved = {
+            each.name: Distribution.in_order(each.outcomes, chances[each.name]) for each in metrics
+        }
+        return metrics, Solution(solved)
+
     def advise(self) -> Advice:
         opening, rules = require_opening(self.opening), self.rules
         if not opening.rolls_left:
@@ -120,6 +140,13 @@ class YahtzeeTurn(ListedSetup, Adviser):
             strategy=strategy.name,
             notes=notes,
         )
+
+
+def _metrics(rules: Rules, rolls: range) -> tuple[Metric, ...]:
+    return (
+        Metric.numeric("matches", range(rules.fewest_matches, rules.dice + 1)),
+        Metric("reached-on", (*map(str, rolls), "never")),
+    )
 
 
 def _read_opening(given: TurnParameters) -> Opening | None:
