@@ -8,9 +8,9 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from rollmill._errors import ConfigError, located
-from rollmill.analysis.exact_values import exact_value_in
 from rollmill.analysis.keys import Keys
 from rollmill.analysis.table import Table
+from rollmill.closed_forms.exact_values import exact_value_in
 from rollmill.closed_forms.result import PROVED
 from rollmill.closed_forms.samples import NoValueError, OutOfTimeError, Samples, Variable
 from rollmill.config.allowances import read_solving_time
