@@ -118,6 +118,8 @@ class Context:
         self.loops: tuple[int, ...] = ()
         # The most turns that the open loops can take without spending fuel.
         self.free_turns = 1
+        # How many more items of lists may lie in this function's frame.
+        self.stack_room = 8192
         # How much has been used of whatever is limited, by name.
         self.used: Counter[str] = Counter()
         self._met: Counter[object] = Counter()

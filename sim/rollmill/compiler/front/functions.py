@@ -1,11 +1,13 @@
-"""Calls of Python functions, each of which is written out in full where it is made."""
+"""Calls of Python functions, which are inlined unless `real_calls` takes them."""
 
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from inspect import Parameter, Signature
 from types import FunctionType
 
+from rollmill.compiler.front import real_calls
 from rollmill.compiler.front.branches import merge
 from rollmill.compiler.front.containers import make_tuple
 from rollmill.compiler.front.context import RAISES, Consumer, Context, Frame, Lazy
@@ -58,8 +60,15 @@ def _by_name(definition: Definition, defaults: Sequence[Value]) -> dict[str, Val
 def inline(
     t: Context, function: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
-    definition = function.definition
     bound = _bind(t, function, arguments, keywords)
+    may_be_real = is_own(function.home) and not is_generator(function.definition)
+    if may_be_real and real_calls.is_real(t, function, bound):
+        return real_calls.call(t, function, bound, partial(_write_out, t, function))
+    return _write_out(t, function, bound)
+
+
+def _write_out(t: Context, function: Closure, bound: Mapping[str, Value]) -> Value:
+    definition = function.definition
     key = t.key(getattr(definition, "name", "lambda"))
     caller = getattr(t, "frame", None)
     _limit_recursion(t, definition, caller)
@@ -116,6 +125,7 @@ def _bind(
 
 
 def _limit_recursion(t: Context, definition: Definition, frame: Frame | None) -> None:
+    """Generators and the prelude's functions are inlined even into themselves, to a depth."""
     depth, own = 0, False
     while frame:
         if frame.node is definition:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from rollmill.compiler import ir
 from rollmill.compiler.front.types import (
     LIMIT,
     ArrayView,
@@ -26,6 +27,7 @@ from rollmill.compiler.front.types import (
     Union,
     parts_of,
 )
+from rollmill.usercode.sources import Definition
 
 # A frame's key and a name.
 Variable: TypeAlias = tuple[int, str]
@@ -45,7 +47,7 @@ class Inference:
         self.passes, self.learnt = 0, False
         self.keys: dict[object, int] = {}
         self.sites: dict[int, Site] = {}
-        # By loop, the variables that it changes.
+        # By loop, the variables that it changes. By real function, its parameters and result.
         self.carried: dict[int, dict[Variable, Type]] = {}
         self.widenings: Counter[tuple[int, Variable]] = Counter()
         # By place, the numbers of texts that joining two has given in the passes so far.
@@ -54,11 +56,17 @@ class Inference:
         self.wanted: set[Variable] = set()
         # NumPy's numbers are held as Python's, so what differs between the two is then refused.
         self.has_numpy = False
+        # The helpers that are called and not inlined, to keep the program small.
+        self.outlined: set[Definition] = set()
+        # In this pass, how often each helper has been met, and the real functions written.
+        self.call_sites: Counter[Definition] = Counter()
+        self.functions: dict[int, ir.Function] = {}
         # In this pass, the literals that are taken for constants, by id.
         self.literals: dict[int, tuple[Site, object]] = {}
 
     def begin_pass(self, number: int) -> None:
         self.passes, self.learnt, self.literals = number, False, {}
+        self.call_sites, self.functions = Counter(), {}
         for site in self.sites.values():
             site.array = None
 

@@ -23,7 +23,6 @@ from rollmill.compiler.front.types import (
 _FIRST_CAPACITY = 16
 _WORD_BITS = 64
 _LONGEST_ON_STACK = 1024
-_MOST_ON_STACK = 8192
 
 
 def new_list(t: Context, length: Whole) -> Value:
@@ -36,8 +35,8 @@ def new_list(t: Context, length: Whole) -> Value:
     # Room in the frame is the same each time that the code passes here.
     is_local = not (t.loops and site.escapes)
     allocation = ir.Allocation(t.place, None, is_local)
-    if is_local and room <= _LONGEST_ON_STACK and t.used["stack"] + room <= _MOST_ON_STACK:
-        t.used["stack"] += int(room)
+    if is_local and room <= min(_LONGEST_ON_STACK, t.stack_room):
+        t.stack_room -= int(room)
         allocation = allocation._replace(room=int(room))
     return Value(made, t.code.op("new_array", length.ir, type=ir_type(made), detail=allocation))
 

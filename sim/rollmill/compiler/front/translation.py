@@ -6,6 +6,7 @@ such passes its bound is dropped. The first pass that learns nothing is right, a
 """
 
 import ast
+import time
 from collections.abc import Callable
 
 from rollmill.compiler import ir, prelude
@@ -20,11 +21,13 @@ __all__ = ["UntranslatableError", "translate"]
 _TRANSLATORS = Translators(expressions.evaluate, statements.execute, statements.assign, calls.call)
 _MOST_PASSES = 80
 _MOST_ENTRIES = 2_000_000
+# Processor time. Running out changes no result, since Python then plays the same trials.
+_MOST_SECONDS = 5.0
 
 
 def translate(write: Callable[[Context], Value], place: Place) -> ir.Function:
     """Return a function whose body `write` writes, and which returns the value that it does."""
-    inferred, entries = Inference(), 0
+    inferred, entries, began = Inference(), 0, time.thread_time()
     for number in range(_MOST_PASSES):
         inferred.begin_pass(number)
         t = Context(inferred, place, _TRANSLATORS)
@@ -37,4 +40,6 @@ def translate(write: Callable[[Context], Value], place: Place) -> ir.Function:
         entries += t.used["entries"]
         if entries > _MOST_ENTRIES:
             break
+        if time.thread_time() - began > _MOST_SECONDS:
+            raise UntranslatableError(ir.Exit(t.news or place, "takes too long to compile"))
     raise UntranslatableError(ir.Exit(t.news or place, "builds ever more texts or kinds of value"))
