@@ -112,12 +112,11 @@ class Thumbs(ListedSetup):
     def count(self, stream: Stream, trials: int) -> list[int]:
         counts = np.zeros(len(self.metrics[0].outcomes) + 2, np.int64)
         if self.fits_bytes:
-            from rollmill.games.thumbs.byte_kernel import count_blocks, lay_out
+            from rollmill.games.thumbs.byte_kernel import count_rounds, lay_out
 
             plan, coin_rows, _, calls = self.tables
-            blocks, trials = divmod(trials, BLOCK)
-            count_blocks(stream, blocks, lay_out(plan, bool(coin_rows), calls), counts)
-        if trials:
+            count_rounds(stream, trials, lay_out(plan, bool(coin_rows), calls), counts)
+        else:
             counts += self._play(stream, trials, 1)[0]
         return list(counts.tolist())
 

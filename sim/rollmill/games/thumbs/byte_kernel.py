@@ -1,4 +1,4 @@
-"""Counting whole blocks of rounds whose totals fit a byte, from the words that `kernel` draws.
+"""Counting rounds whose totals fit a byte, from the words that `kernel` draws.
 
 No player's raise is written down. The first k digits of a word, read as one number, are
 floor(word * bound^k / 2^16), and those numbers give the digits' sum by Legendre's formula. Two
@@ -56,13 +56,25 @@ def lay_out(plan: DigitPlan, coins: bool, calls: Weights) -> Round:
     return Round(words, int(plan[0, 0]), coins, calls.span, pages)
 
 
-def count_blocks(stream: Stream, blocks: int, layout: Round, counts: Counts) -> None:
+def count_rounds(stream: Stream, trials: int, layout: Round, counts: Counts) -> None:
     """Add each total's count, and then the hits and misses, to `counts`."""
     spans = [*layout.words[:, 0], *[layout.call_span] * (layout.call_span > 1)]
     at_once = max(1, _ROWS_AT_ONCE // len(spans))
     rows = WordRows.for_spans(np.tile(spans, at_once))
     totals, lines = aligned((2, _BLOCKS_TALLIED // at_once * at_once, BLOCK), np.uint8)
+    blocks, rest = divmod(trials, BLOCK)
     _count(stream, blocks, layout, rows, totals, lines, counts)
+    if rest:
+        # A whole block is played, and only its first trials are counted.
+        _count(stream, 1, layout, rows, totals, lines, np.zeros_like(counts))
+        total, line = _unpacked(totals[0])[:rest], _unpacked(lines[0])[:rest]
+        hits = np.count_nonzero(layout.call_pages[:, :_PAGE].ravel()[line] == total)
+        counts += [*np.bincount(total, minlength=len(counts) - 2), hits, rest - hits]
+
+
+def _unpacked(row: Row) -> Row:
+    """Undo `_packed`, which interleaves the trials of two registers."""
+    return row.reshape(-1, LANES_16, 2).transpose(0, 2, 1).ravel()
 
 
 @kernel
