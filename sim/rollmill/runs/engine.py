@@ -80,7 +80,7 @@ class Engine:
         seconds = self.deadline.seconds
         opening = _OPENING_SHARE * seconds / len(turns.bare) if seconds and turns.bare else None
         in_readying = in_play = 0
-        with closing(Readying(self.scheduler)) as readying:
+        with closing(Readying(self.scheduler, turns.games)) as readying:
             while (turns or in_readying or in_play) and not self._must_end(turns):
                 while turns.unready and in_readying < 2 * self.scheduler.readied_at_once:
                     readying.begin(turns.unready.popleft(), opening)
@@ -94,6 +94,8 @@ class Engine:
                     turns.note(by_track[task.track], task, result)
                     in_play -= bool(task.stretches)
                     in_readying -= not task.stretches
+                if not (turns.unready or in_readying):
+                    readying.end_compilers()
                 self._save_and_show(jobs)
         if turns or in_readying or in_play:
             self._drain(by_track)

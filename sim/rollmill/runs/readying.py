@@ -1,20 +1,24 @@
 """Getting cells ready, which may mean compiling them, while the workers play those that are."""
 
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from queue import SimpleQueue
 
 from rollmill._errors import RunError
 from rollmill.runs.jobs import Job
 from rollmill.runs.tasks import Played, Scheduler, Task
+from rollmill.sampling.compilers import Compilers
 from rollmill.sampling.stopping import abandoned_on
 
 
 class Readying:
     """Each job comes back through the scheduler's results, as a task with no trials."""
 
-    def __init__(self, scheduler: Scheduler) -> None:
+    def __init__(self, scheduler: Scheduler, games: int) -> None:
         self._scheduler = scheduler
+        # One game's kernels share most of their code, so starting processes would not pay.
+        processes = min(games, scheduler.readied_at_once - 1)
+        self._compilers = Compilers(processes) if processes > 1 else None
         self._waiting: SimpleQueue[tuple[Job, float | None] | None] = SimpleQueue()
         self._threads = 0
         self._closed = threading.Event()
@@ -33,6 +37,11 @@ class Readying:
         self._closed.set()
         for _ in range(self._threads):
             self._waiting.put(None)
+        self.end_compilers()
+
+    def end_compilers(self) -> None:
+        if self._compilers:
+            self._compilers.close()
 
     def _work(self) -> None:
         while (work := self._waiting.get()) and not self._closed.is_set():
@@ -40,7 +49,8 @@ class Readying:
             task = Task(job.track, ())
             result: Played | BaseException
             try:
-                with abandoned_on(self._closed):
+                elsewhere = self._compilers.in_use() if self._compilers else nullcontext()
+                with abandoned_on(self._closed), elsewhere:
                     result = task.play(job.setup) if self._scheduler.is_local else Played([], 0.0)
                     if opening_seconds is not None:
                         job.open_within(opening_seconds)

@@ -25,6 +25,7 @@ class Turns:
         for job in unfinished:
             seen[type(job.setup)] += 1
             places[job.track] = job.has_data, seen[type(job.setup)]
+        self.games = len(seen)
         self.unready = deque(sorted(unfinished, key=lambda job: places[job.track]))
         self._ready: deque[Job] = deque()
         self._slow: deque[Job] = deque()

@@ -2,22 +2,29 @@
 
 import pickle
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import llvmlite
 import numba
 import numpy as np
 
+from rollmill._paths import cache_folder
 from rollmill.sampling.cache import read_sealed, write_sealed
+from rollmill.sampling.compilers import compilers_in_use
+from rollmill.sampling.internals.pipeline import KernelCompiler
+from rollmill.sampling.stopping import leave_if_abandoned
 
 _FOLDER = "kernels"
 
 
 def without_runtime(function: Callable[..., Any], **options: Any) -> Any:
     """Like `njit`, but the function cannot allocate, and pays for no atomic reference counts."""
-    return numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function)
+    options |= {"no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
+    return numba.njit(_nrt=False, **options)(function)
 
 
 def keep_on_disk(dispatcher: Any, key: str) -> None:
@@ -25,6 +32,19 @@ def keep_on_disk(dispatcher: Any, key: str) -> None:
     # Where Numba has moved these, every process compiles for itself.
     with suppress(ImportError, AttributeError):
         dispatcher._cache = _SealedCache(dispatcher._cache, key)
+        dispatcher.compile = partial(_compile, dispatcher, dispatcher.compile, threading.RLock())
+
+
+def _compile(dispatcher: Any, compile_here: Any, lock: Any, signature: Any) -> Any:
+    """Have another process put the kernel in the cache first, where a run has such processes."""
+    if compilers := compilers_in_use():
+        function, cache = dispatcher.py_func, dispatcher._cache
+        # Cells that need the same kernel wait for the first of them.
+        with lock:
+            if cache_folder(_FOLDER) and not cache.has(signature, dispatcher.targetctx):
+                compilers.compile(function.__module__, function.__qualname__, signature)
+        leave_if_abandoned()
+    return compile_here(signature)
 
 
 class _SealedCache:
@@ -32,8 +52,9 @@ class _SealedCache:
 
     def __init__(self, no_cache: Any, key: str) -> None:
         from numba.core import compiler, config, serialize, sigutils
+        from numba.core.runtime import rtsys
 
-        self._no_cache = no_cache
+        self._no_cache, self._runtime = no_cache, rtsys
         self._rebuild = compiler.CompileResult._rebuild
         self._reduce = compiler.CompileResult._reduce
         self._dumps = serialize.dumps
@@ -44,11 +65,15 @@ class _SealedCache:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._no_cache, name)
 
+    def has(self, signature: Any, context: Any) -> bool:
+        return read_sealed(_FOLDER, self._entry(signature, context)) is not None
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Unpickling can raise anything, and compiling is always an answer.
         with suppress(Exception):
             if payload := read_sealed(_FOLDER, self._entry(signature, context)):
-                context.refresh()
+                # Numba's own cache loads all its typing rules here, which only compiling needs.
+                self._runtime.initialize(context)
                 return self._rebuild(context, *pickle.loads(payload))
         return None
 
