@@ -17,7 +17,6 @@ from helpers import cli, counts, snapshot, write
 from rollmill import RunError
 from rollmill.games.poker import Poker
 from rollmill.runs import engine
-from rollmill.runs.store import files
 from rollmill.runs.store.locking import holding
 
 
@@ -151,7 +150,7 @@ def test_a_file_that_is_briefly_held_is_tried_again(here, monkeypatch):
 
 
 def test_a_file_that_stays_held_is_named(here, monkeypatch):
-    monkeypatch.setattr(files, "_REPLACE_SECONDS", 0.05)
+    monkeypatch.setattr("rollmill._files._REPLACE_SECONDS", 0.05)
     held = refusing(os.replace, lambda _, target: Path(target).name == "results.parquet")
     monkeypatch.setattr(os, "replace", held)
     with pytest.raises(RunError, match=r"cannot write .*results\.parquet: Access is denied"):

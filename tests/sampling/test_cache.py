@@ -8,15 +8,18 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from helpers import cli_rows
 from rollmill._paths import PACKAGE
+from rollmill.games.yahtzee_game import cache as tables
 from rollmill.sampling import cache, sources
-from rollmill.sampling.cache import clear_stale, read_sealed, write_sealed
+from rollmill.sampling.cache import MARK, clear_stale, read_sealed, write_sealed
 from rollmill.sampling.compiler import generated, kernel
+from rollmill.sampling.compilers import Compilers
 
 DAY = 24 * 60 * 60
 
@@ -171,33 +174,61 @@ def aged(path, seconds, content=b""):
     return path
 
 
-def test_what_is_stale_is_cleared_and_what_may_be_in_use_is_left(tmp_path):
+def test_only_stale_files_that_rollmill_made_are_cleared(tmp_path):
     stale = [
-        aged(tmp_path / f"{'a' * 32}.sealed", 31 * DAY),
-        aged(tmp_path / ".draft.x1.tmp", 3600),
-        aged(tmp_path / ("b" * 16) / "kernel.nbi", 3600).parent,
+        aged(tmp_path / f"{'a' * 32}.sealed", 31 * DAY, MARK),
+        aged(tmp_path / "official-optimal-policy.arrays", 31 * DAY, MARK),
+        aged(tmp_path / f".{'a' * 32}.sealed.0123abcd.tmp", 3600, MARK),
     ]
     kept = [
-        aged(tmp_path / f"{'c' * 32}.sealed", 29 * DAY),
-        aged(tmp_path / ".draft.x2.tmp", 1),
-        aged(tmp_path / ("d" * 16) / "lock", 1),
-        aged(tmp_path / ("d" * 16) / "kernel.nbi", 3600),
-        aged(tmp_path / "notes.txt", 365 * DAY),
-        aged(tmp_path / "mine" / "notes.txt", 365 * DAY),
+        aged(tmp_path / f"{'c' * 32}.sealed", 29 * DAY, MARK),
+        aged(tmp_path / f".{'c' * 32}.sealed.0123abcd.tmp", 1, MARK),
+        aged(tmp_path / f"{'d' * 32}.sealed", 365 * DAY, b"mine"),
+        aged(tmp_path / "mine.arrays", 365 * DAY, b"mine"),
+        aged(tmp_path / ".notes.tmp", 365 * DAY),
+        aged(tmp_path / ("b" * 16) / "thesis.txt", 365 * DAY),
+        aged(tmp_path / "notes.txt", 365 * DAY, MARK),
     ]
-    clear_stale(tmp_path)
+    clear_stale(tmp_path, 10**6)
     assert [path for path in stale + kept if path.exists()] == kept
 
 
 def test_a_full_folder_loses_what_was_used_longest_ago(root, monkeypatch):
+    monkeypatch.setattr(cache, "_MOST_BYTES", 3900)
     for age, key in enumerate(["new", "old", "old but read"], 1):
-        write_sealed("answers", key, bytes(100))
+        write_sealed("answers", key, bytes(1000))
         os.utime(cache._path("answers", key), (time.time() - age * DAY,) * 2)
     read_sealed("answers", "old but read")
-    monkeypatch.setattr(cache, "_MOST_BYTES", 300)
-    clear_stale.cache_clear()
-    found = [bool(read_sealed("answers", key)) for key in ("new", "old", "old but read")]
-    assert found == [True, False, True]
+    write_sealed("answers", "newest", bytes(1000))
+    found = [bool(read_sealed("answers", key)) for key in ("newest", "new", "old", "old but read")]
+    assert found == [True, True, False, True]
+
+
+def test_solved_tables_are_bounded_too(root, monkeypatch):
+    monkeypatch.setattr(tables, "_MOST_BYTES", 30_000)
+    for number in range(10):
+        name = f"table-{number}"
+        tables.cached(name, "code", lambda name=name: {name: [np.zeros(1000)]})
+        assert 0 < sum(file.stat().st_size for file in root.rglob("*.arrays")) <= 30_000
+
+
+def test_a_kernel_is_compiled_in_another_process_and_loaded_from_the_cache(root):
+    code = """if True:
+        import numpy as np
+        from rollmill.sampling.compilers import Compilers
+        from rollmill.sampling.generator import fill
+        from rollmill.sampling.streams import open_stream
+        words = np.zeros(1024, np.uint64)
+        with Compilers(1).in_use():
+            fill(open_stream(0, "0", 0), words)
+        print(len(fill.stats.cache_hits), len(fill.stats.cache_misses), len(set(words)))
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 0 1024\n"
+
+
+def test_a_kernel_that_another_process_cannot_find_is_compiled_here(root):
+    with closing(Compilers(1)) as compilers, compilers.in_use():
+        assert kernel(lambda number: number + 1)(2) == 3
 
 
 def test_an_edit_changes_the_keys_of_just_the_modules_that_use_it(tmp_path):

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rollmill._errors import ConfigError, RunError
+from rollmill._files import open_to_read
 from rollmill.analysis.keys import Keys
 from rollmill.analysis.results import CellResult, Results
 from rollmill.config.model import Entry, Plan
@@ -26,7 +27,6 @@ from rollmill.runs.records.numbers import (
 )
 from rollmill.runs.records.writing import Wanted, write_records
 from rollmill.runs.store.checksums import damaged_records
-from rollmill.runs.store.files import open_to_read
 from rollmill.runs.store.layout import records_file
 from rollmill.runs.threads import read_workers
 

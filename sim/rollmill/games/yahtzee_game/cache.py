@@ -1,12 +1,10 @@
 """Tables that are slow to work out, kept on disk.
 
-A file is a checksum and then the arrays. The checksum also covers the file's name and the code that
-built it, so a file that is damaged, misplaced or out of date is simply made again, in its place.
+A file is the cache's mark, a checksum and then the arrays. The checksum also covers the file's name
+and the code that built it, so a file that is damaged, misplaced or out of date is made again.
 """
 
 import hashlib
-import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,11 +15,12 @@ from numpy.typing import NDArray
 
 from rollmill._paths import cache_folder
 from rollmill.games.yahtzee_game.progress import announce
-from rollmill.sampling.cache import clear_stale
+from rollmill.sampling.cache import MARK, note_used, writing_entry
 
 Arrays: TypeAlias = Sequence[NDArray[Any]]
 
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_HEAD_BYTES = len(MARK) + hashlib.sha256().digest_size
+_MOST_BYTES = 2 * 2**30
 
 
 def cached(name: str, code: str, build: Callable[[], Mapping[str, Arrays]]) -> Arrays:
@@ -29,7 +28,6 @@ def cached(name: str, code: str, build: Callable[[], Mapping[str, Arrays]]) -> A
     folder = cache_folder("yahtzee-game")
     if folder is None:
         return build()[name]
-    clear_stale(folder)
     if arrays := _read(folder / f"{name}.arrays", code):
         return arrays
     tables = build()
@@ -43,35 +41,31 @@ def cached(name: str, code: str, build: Callable[[], Mapping[str, Arrays]]) -> A
 def _read(path: Path, code: str) -> Arrays:
     arrays = []
     with suppress(OSError), path.open("rb") as file:
-        if file.read(_CHECKSUM_BYTES) != _checksum(file, code + path.name):
+        if file.read(_HEAD_BYTES) != MARK + _checksum(file, code + path.name):
             announce(f"The cached {path.name} is damaged or out of date, and will be rebuilt")
             return []
         end = file.tell()
-        file.seek(_CHECKSUM_BYTES)
+        file.seek(_HEAD_BYTES)
         while file.tell() < end:
             arrays.append(np.load(file))
+        note_used(path)
         return arrays
     return []
 
 
 def _write(path: Path, code: str, arrays: Arrays) -> None:
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
-    try:
-        with os.fdopen(handle, "w+b") as file:
-            file.write(bytes(_CHECKSUM_BYTES))
-            for array in arrays:
-                np.save(file, array)
-            checksum = _checksum(file, code + path.name)
-            file.seek(0)
-            file.write(checksum)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with writing_entry(path, _MOST_BYTES) as file:
+        file.seek(_HEAD_BYTES)
+        for array in arrays:
+            np.save(file, array)
+        checksum = _checksum(file, code + path.name)
+        file.seek(len(MARK))
+        file.write(checksum)
 
 
 def _checksum(file: IO[bytes], key: str) -> bytes:
     digest = hashlib.sha256(key.encode())
-    file.seek(_CHECKSUM_BYTES)
+    file.seek(_HEAD_BYTES)
     while chunk := file.read(2**20):
         digest.update(chunk)
     return digest.digest()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rollmill._files import open_to_read
 from rollmill.runs.store.checksums import LAYOUT_KEY
-from rollmill.runs.store.files import open_to_read
 
 # Layout 1 has no numeric columns, no checksum of the whole file, and no conditions.
 _LAYOUT = 2

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rollmill._errors import RunError
-from rollmill.runs.store.files import open_to_read
+from rollmill._files import open_to_read
 from rollmill.runs.store.layout import records_in
 from rollmill.sampling.cache import read_sealed, write_sealed
 

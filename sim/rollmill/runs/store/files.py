@@ -1,22 +1,17 @@
-"""Writing a file whole or not at all, and files that reveal any damage."""
+"""Saving a results file, and files that reveal any damage."""
 
 import hashlib
-import os
-import secrets
 import struct
-import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from rollmill._errors import RunError
+from rollmill._files import drafting
 
 MAGIC = b"rollmill sealed 1\n"
 _LENGTH = struct.Struct("<Q")
-# On Windows, a file cannot be replaced while it is read, nor read while it is replaced.
-_REPLACE_SECONDS, _READ_SECONDS = 30.0, 1.0
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -26,52 +21,20 @@ def replacing(path: Path, check: Callable[[], None] | None = None) -> Iterator[B
     `check` raises if the folder is no longer ours. It need not guard the rename: no other folder
     has a draft of this name.
     """
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     check_folder = check or (lambda: None)
     try:
         check_folder()
         if not path.parent.is_dir():
             path.parent.mkdir(parents=not check, exist_ok=True)
-        with draft.open("xb") as file:
+        with drafting(path) as file:
             check_folder()
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        rename(draft, path)
     except OSError as error:
         check_folder()
         raise RunError(
             f"cannot write {path}: {error.strerror or error}. Saved work is intact; "
             "make room or fix that, then run the same command again"
         ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-    # The rename is only durable once the folder is synced, where the system allows that.
-    with suppress(OSError):
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def rename(source: Path, target: Path) -> None:
-    _patiently(lambda: source.replace(target), _REPLACE_SECONDS)
-
-
-def open_to_read(path: Path) -> BinaryIO:
-    return _patiently(lambda: path.open("rb"), _READ_SECONDS)
-
-
-def _patiently(attempt: Callable[[], Result], seconds: float) -> Result:
-    deadline, pause = time.monotonic() + seconds, 0.005
-    while time.monotonic() < deadline:
-        with suppress(PermissionError):
-            return attempt()
-        time.sleep(pause)
-        pause = min(2 * pause, 0.1)
-    return attempt()
 
 
 def seal(parts: Iterable[bytes]) -> bytes:

@@ -12,11 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rollmill._errors import ConfigError, RunError
+from rollmill._files import open_to_read
 from rollmill._version import __version__
 from rollmill.runs.ledger import Ledger
 from rollmill.runs.store import format1, format2, format3
 from rollmill.runs.store.checksums import damaged_records
-from rollmill.runs.store.files import MAGIC, open_to_read, unseal
+from rollmill.runs.store.files import MAGIC, unseal
 from rollmill.runs.store.layout import (
     BATCHES,
     COUNTS,

@@ -9,12 +9,13 @@ from itertools import count
 from pathlib import Path
 
 from rollmill._errors import RunError
+from rollmill._files import rename
 from rollmill.config.model import Cell
 from rollmill.games.solutions import Solution
 from rollmill.runs.ledger import Track
 from rollmill.runs.store import format3
 from rollmill.runs.store.checksums import damaged_records
-from rollmill.runs.store.files import rename, seal
+from rollmill.runs.store.files import seal
 from rollmill.runs.store.layout import (
     BATCHES,
     COUNTS,
