@@ -9,10 +9,14 @@ class ConfigError(ValueError):
 
     # The config key that it is about, by which its line is found.
     key: str | None = None
+    # The number of the trial that it came from, if it came from one.
+    trial: int | None = None
 
 
 class RunError(RuntimeError):
     """A run failed, or its folder is damaged or in use. Saved work is intact."""
+
+    trial: int | None = None
 
 
 @contextmanager

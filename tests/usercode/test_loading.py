@@ -6,7 +6,7 @@ import pytest
 
 import rollmill
 from rollmill import ConfigError
-from rollmill.usercode.loading import load_file
+from rollmill.usercode.loading import each_file_once, load_file
 
 KEEP = "def keep(turn):\n    {}\n    return [die for die in turn.dice if die >= LEAST]\n"
 AT_THE_TOP = "{}\n" + KEEP.format("pass")
@@ -71,10 +71,13 @@ def test_a_neighbour_comes_before_a_module_that_the_program_has(here, monkeypatc
     assert sys.modules["settings"] is os
 
 
-def test_an_unchanged_file_runs_once(here):
-    put("settings.py", "")
-    put("s.py", "import settings")
-    assert load_file(Path("s.py")) is load_file(Path("s.py"))
+def test_a_file_runs_once_for_a_config_and_afresh_for_the_next(here, monkeypatch):
+    put("s.py", AT_THE_TOP.format("import os; LEAST = int(os.environ['LEAST'])"))
+    for least in 6, 2:
+        monkeypatch.setenv("LEAST", str(least))
+        assert answers("s.py:keep") == [expected(least)]
+    with each_file_once():
+        assert load_file(Path("s.py")) is load_file(Path("s.py"))
 
 
 @pytest.mark.parametrize("raised", ["BaseException('x')", "GeneratorExit", "SystemExit(0)"])

@@ -6,11 +6,15 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rollmill._errors import ConfigError
 from rollmill._paths import bundled
-from rollmill.games.model import Game
 from rollmill.parsing.names import choose
+
+# A child process that plays a user's game starts faster without the parameters' library.
+if TYPE_CHECKING:
+    from rollmill.games.model import Game
 
 
 def game_names() -> list[str]:
@@ -18,7 +22,7 @@ def game_names() -> list[str]:
     return sorted({folder.replace("_", "-") for folder in folders} | _bundled_files().keys())
 
 
-def find_game(target: object, folder: Path = Path()) -> Game:
+def find_game(target: object, folder: Path = Path()) -> "Game":
     """Import this game, and no other. A user's file is relative to `folder`."""
     if callable(target):
         return _own("game_of")(target, function_name(target))
@@ -45,7 +49,7 @@ def function_name(function: object) -> str:
     return str(getattr(named, "__name__", type(named).__name__)).strip("<>")
 
 
-def _own(finder: str) -> Callable[..., Game]:
+def _own(finder: str) -> Callable[..., "Game"]:
     """Import own games only when one is asked for, as every other game is."""
     found: Callable[..., Game] = getattr(importlib.import_module(f"{__name__}.own.finding"), finder)
     return found

@@ -1,16 +1,18 @@
 """A hash of a function and of everything that it reads: helpers, modules, classes and constants.
 
 Comments, docstrings, annotations, layout and the names of files do not count. Nor does Python's
-version, unless a function has no source, which leaves only its bytecode to go by.
+version, unless a function has no source, which leaves only its bytecode to go by. A short cut
+applies only to the exact types that are listed here. Any other value counts by all that pickling
+it would save, which is also all that a copy of it holds.
 """
 
 import ast
 import dataclasses
+import functools
 import hashlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from enum import EnumType
-from functools import lru_cache
+from enum import Enum, EnumType
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -19,23 +21,46 @@ import numpy as np
 
 from rollmill.usercode.bytecode import Import, mentions_in
 from rollmill.usercode.failures import Place
-from rollmill.usercode.sources import Definition, definition_of, is_own
+from rollmill.usercode.outlines import outline, types_in, without_debugging
+from rollmill.usercode.sources import definition_of, is_own
 
+CACHED = type(functools.cache(print))
 # Code that mentions one of these can reach a name without spelling it.
 _REFLECTION = {"getattr", "hasattr", "vars", "dir", "globals", "eval", "exec", "__dict__"}
-_IGNORED_FIELDS = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx"}
+_REFLECTION |= {"attrgetter", "methodcaller"}
 _SCALARS = {type(None), bool, float, complex, str, bytes, range, type(...)}
+# The attributes that hold all there is to a wrapper around functions.
+_WRAPPERS: dict[type, tuple[str, ...]] = {
+    MethodType: ("__func__", "__self__"),
+    property: ("fget", "fset", "fdel"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+    functools.cached_property: ("func",),
+    CACHED: ("__wrapped__",),
+}
+# What Python and its libraries note in a class. It differs between versions, or has no effect.
+_BOOKKEEPING = {"__module__", "__qualname__", "__doc__", "__dict__", "__weakref__", "_abc_impl"}
+_BOOKKEEPING |= {"__annotations__", "__annotate__", "__annotate_func__", "__annotations_cache__"}
+_BOOKKEEPING |= {"__firstlineno__", "__static_attributes__", "__slotnames__", "__orig_bases__"}
+_BOOKKEEPING |= {"__dataclass_fields__", "__dataclass_params__", "__parameters__"}
+_BOOKKEEPING |= {"__type_params__", "__protocol_attrs__", "__non_callable_proto_members__"}
+_BOOKKEEPING |= {"__classdictcell__", "__abstractmethods__"}
+_METHOD_MAKERS = {"dataclasses", "collections", "enum", "reprlib", "typing"}
 
 
 class Fingerprint:
     """Walks all that some values can reach, and keeps what it found on the way."""
 
-    def __init__(self, values: Mapping[str, object]) -> None:
+    def __init__(self, values: Mapping[str, object], *, debugging_counts: bool = True) -> None:
+        self._debugging_counts = debugging_counts
         # Only the parts of a module that some code names are followed, and they may name more.
-        self._names: set[str] = set()
+        self.names: set[str] = set()
+        # The libraries that are used, and the types of plain values and of what literals make.
+        self.libraries: set[str] = set()
+        self.types: set[type] = set()
         named = -1
-        while named < len(self._names):
-            named = len(self._names)
+        while named < len(self.names):
+            named = len(self.names)
             self._parts: list[str] = []
             self._met: dict[int, tuple[int, object]] = {}
             self.functions: list[FunctionType] = []
@@ -46,13 +71,22 @@ class Fingerprint:
                 self._variable(name, value, None)
         self.digest = _hash(self._parts)
 
+    @property
+    def may_have_sets_of_text(self) -> bool:
+        """Such a set comes in another order in each Python process, unless that is fixed."""
+        has_sets = self.types & {set, frozenset} or self.names & {"set", "frozenset"}
+        # The keys of a dict make a set with `&`, `|` or `-`.
+        has_views = self.names & {"keys", "items"} and ast.operator in self.types
+        has_text = self.types & {str, bytes, Enum} or self.names & {"str", "chr", "repr", "string"}
+        return bool((has_sets or has_views) and has_text)
+
     def read_from(self, scope: Mapping[str, Any]) -> dict[str, Any]:
         """Return the variables of a module that the code can read."""
-        everything = not _REFLECTION.isdisjoint(self._names)
+        everything = not _REFLECTION.isdisjoint(self.names)
         return {
             name: scope[name]
             for name in sorted(scope)
-            if name in self._names or (everything and not name.startswith("__"))
+            if name in self.names or (everything and not name.startswith("__"))
         }
 
     def globals_of(self, function: FunctionType) -> dict[str, Any]:
@@ -71,10 +105,11 @@ class Fingerprint:
 
     def _add(self, value: Any) -> None:
         kind = type(value)
+        self.types.add(kind)
         if kind is int or kind in _SCALARS:
             self._parts.append(hex(value) if kind is int else ascii(value))
         elif kind in (tuple, frozenset, set):
-            self._add_all(kind.__name__, value if kind is tuple else sorted(value, key=repr))
+            self._add_all(kind.__name__, value if kind is tuple else in_fixed_order(value))
         elif id(value) in self._met:
             self._parts.append(f"#{self._met[id(value)][0]}")
         else:
@@ -89,56 +124,83 @@ class Fingerprint:
         self._parts.append(")")
 
     def _add_object(self, value: Any) -> None:
-        if type(value) in (list, dict):
-            self._add_all(type(value).__name__, value.items() if type(value) is dict else value)
-        elif isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+        kind = type(value)
+        if kind in (list, dict):
+            self._add_all(kind.__name__, value.items() if kind is dict else value)
+        elif (kind is np.ndarray or isinstance(value, np.generic)) and not value.dtype.hasobject:
             content = hashlib.sha256(value.tobytes()).hexdigest()
-            self._add((type(value).__name__, str(value.dtype), value.shape, content))
-        elif isinstance(value, FunctionType) and is_own(value):
+            self._parts.append(f"{kind.__name__} {value.dtype} {value.shape} {content}")
+            self.libraries.add("numpy")
+        elif kind is FunctionType and is_own(value):
             self._add_function(value)
         elif isinstance(value, type) and is_own(value):
             self._add_class(value)
-        elif isinstance(value, ModuleType):
-            self._parts.append("module" if is_own(value) else value.__name__)
-            for name, part in self.read_from(vars(value) if is_own(value) else {}).items():
+        elif isinstance(value, ModuleType) and is_own(value):
+            self._parts.append("module")
+            for name, part in self.read_from(vars(value)).items():
                 self._variable(name, part, None)
-        elif isinstance(value, MethodType | property):
-            parts = ("__func__", "__self__", "fget", "fset")
-            self._add_all("method", (getattr(value, part, None) for part in parts))
-        elif (inner := _wrapped(value)) is not None:
-            self._add_all(type(value).__name__, [inner])
-        elif isinstance(value, FunctionType | type):
-            self._parts.append(f"{str(value.__module__).partition('.')[0]}.{value.__qualname__}")
-            self._add_all("closure", closure_of(value).values())
+        elif isinstance(value, ModuleType):
+            self._add_from_library(value.__name__, "")
+        elif kind in _WRAPPERS:
+            self._add_all(kind.__name__, [getattr(value, part) for part in _WRAPPERS[kind]])
+        elif is_jitted(value):
+            self._add(value.py_func)
+        elif isinstance(value, Enum) and value._name_ in kind.__members__:
+            self._add_all(f"member {value._name_}", [kind])
+        elif kind is FunctionType or isinstance(value, type):
+            self._add_from_library(value.__module__, value.__qualname__)
+            self._add_all("closure", _held_by(value))
         else:
             self._add_by_pickle(value)
+
+    def _add_from_library(self, module: object, name: str) -> None:
+        library = str(module).partition(".")[0].lstrip("_")
+        self.libraries.add(library)
+        # A function may move within its library.
+        self._parts.append(f"{library}.{name}" if name else str(module))
 
     def _add_function(self, function: FunctionType) -> None:
         code, definition = function.__code__, definition_of(function)
         mentions = mentions_in(code)
         self.functions.append(function)
-        self._names |= mentions.lines.keys()
-        self._parts.append(_outline(definition) if definition else _bytecode(code))
+        variables = self.globals_of(function) | closure_of(function)
+        if definition and not self._debugging_counts:
+            unread = _names_in(definition)
+            definition = without_debugging(definition)
+            unread -= _names_in(definition)
+            variables = {name: each for name, each in variables.items() if name not in unread}
+        self.names |= mentions.lines.keys()
+        self.types |= types_in(definition) if definition else {float, str, ast.operator}
+        self._parts.append(outline(definition) if definition else _bytecode(code))
+        for name in sorted(self.names & {"__name__", "__qualname__", "__doc__"}):
+            self._add(getattr(function, name))
         defaults = (function.__defaults__, function.__kwdefaults__)
         self._variable("a default value", defaults, Place(code.co_filename, code.co_firstlineno))
-        attributes = {key: value for key, value in vars(function).items() if key[:2] != "__"}
-        for name, value in (self.globals_of(function) | closure_of(function) | attributes).items():
+        for name, value in [*variables.items(), *vars(function).items()]:
             line = mentions.lines.get(name, code.co_firstlineno)
             self._variable(name, value, Place(code.co_filename, line))
         self._add_all("imports", imports_of(function).values())
 
     def _add_class(self, kind: type) -> None:
         self.classes.append(kind)
-        self._add_all(f"class {kind.__name__}", kind.__bases__)
+        self._add_all(
+            f"class {kind.__name__}", [type(kind) if is_own(type(kind)) else None, *kind.__bases__]
+        )
+        if "__doc__" in self.names:
+            self._add(kind.__doc__)
         if isinstance(kind, EnumType):
+            self.types.add(Enum)
             members: Mapping[str, Any] = kind.__members__
-            self._add([(name, member.value) for name, member in members.items()])
+            self._add([(name, each._value_, attributes_of(each)) for name, each in members.items()])
         if dataclasses.is_dataclass(kind):
             options = vars(kind).get("__dataclass_params__")
-            self._add([getattr(options, name, None) for name in ("eq", "order", "frozen")])
+            names = ("init", "repr", "eq", "order", "unsafe_hash", "frozen")
+            self._add([getattr(options, name, None) for name in names])
             for field in dataclasses.fields(kind):
-                self._add((field.name, field.default, field.default_factory, field.compare))
-        self._add([vars(kind).get(name) for name in ("_fields", "_field_defaults")])
+                given = (field.default, field.default_factory)
+                self._add([() if each is dataclasses.MISSING else (each,) for each in given])
+                self._parts.append(f"{field.name} {field.init} {field.kw_only} {field.repr}")
+                self._add((field.compare, field.hash))
         for name, value in sorted(vars(kind).items()):
             if _is_written(kind, name, value):
                 self._variable(name, value, None)
@@ -150,8 +212,8 @@ class Fingerprint:
         except Exception:
             reduced = type(value).__qualname__
         if isinstance(reduced, str):
-            module = value.__module__ if isinstance(value, BuiltinFunctionType) else ""
-            self._parts.append(f"{module}.{reduced}")
+            is_builtin = isinstance(value, BuiltinFunctionType)
+            self._add_from_library((value if is_builtin else type(value)).__module__, reduced)
         else:
             contents = [list(items or ()) for items in reduced[3:5]]
             self._add_all("object", [*reduced[:3], *contents])
@@ -184,54 +246,56 @@ def imports_of(function: FunctionType) -> dict[Import, ModuleType]:
     return found
 
 
-def _wrapped(value: object) -> object:
-    """Return the function inside a library's wrapper, such as `functools.cache`."""
-    if isinstance(value, type) or is_own(type(value)):
-        return None
-    found = (getattr(value, name, None) for name in ("__wrapped__", "func"))
-    is_partial = hasattr(value, "keywords")
-    return None if is_partial else next(filter(callable, found), None)
+def in_fixed_order(members: set[Any] | frozenset[Any]) -> list[Any]:
+    """List a set alike in every process. Only numbers come in an order that can be relied on."""
+    are_numbers = all(type(member) in (bool, int, float) for member in members)
+    return list(members) if are_numbers else sorted(members, key=repr)
+
+
+def is_jitted(value: object) -> bool:
+    """Tell a function that the user gave to Numba. It is played as the Python that it was."""
+    return type(value).__module__.startswith("numba.") and hasattr(value, "py_func")
+
+
+def attributes_of(member: Enum) -> dict[str, Any]:
+    """Return what the user's code has stored on a member. Enums reserve names like `_name_`."""
+    return {name: each for name, each in vars(member).items() if not name[0] == "_" == name[-1]}
+
+
+def _held_by(function: object) -> list[object]:
+    """Return what a library's function holds, as one that a decorator has made does."""
+    code = getattr(function, "__code__", None)
+    if code and code.co_qualname == "singledispatch.<locals>.wrapper":
+        # Its closure also has a cache, which trials fill.
+        return [dict(vars(function)["registry"])]
+    return list(closure_of(function).values())
+
+
+def _names_in(definition: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(definition) if isinstance(node, ast.Name)}
 
 
 def _is_written(kind: type, name: str, value: object) -> bool:
     """Tell an attribute that the user wrote from one that Python or a library added."""
+    if name in _BOOKKEEPING:
+        return False
     function = getattr(value, "__func__", value)
-    if isinstance(function, FunctionType):
-        made = function.__code__.co_qualname.startswith("__create_fn__")
-        return is_own(function) and not made and not (name == "__new__" and issubclass(kind, tuple))
-    is_field = name in getattr(kind, "_fields", ()) or name in getattr(kind, "__members__", ())
-    added = name[0] == "_" == name[-1] or name in ("_abc_impl", "_fields", "_field_defaults")
-    return not added and not is_field
+    is_reserved = name[0] == "_" == name[-1]
+    if type(function) is FunctionType:
+        if is_own(function):
+            is_made = function.__code__.co_qualname.startswith("__create_fn__")
+            return not is_made and not str(function.__globals__.get("__name__")).startswith(
+                "namedtuple_"
+            )
+        return name[0] != "_" or function.__globals__["__name__"] not in _METHOD_MAKERS
+    if isinstance(kind, EnumType):
+        return not is_reserved and name not in kind.__members__
+    # These only fetch a field or a slot, which `_fields` and `__slots__` have named.
+    return type(value).__name__ not in ("_tuplegetter", "member_descriptor")
 
 
 def _hash(parts: list[str]) -> str:
     return hashlib.sha256("\n".join(parts).encode(errors="backslashreplace")).hexdigest()[:32]
-
-
-@lru_cache(maxsize=1024)
-def _outline(definition: Definition) -> str:
-    return _dump([definition.args, definition.body])
-
-
-def _dump(node: object) -> str:
-    """Like `ast.dump`, but without what differs between versions of Python, or has no effect."""
-    if isinstance(node, list):
-        kept = (each for each in node if not _is_docstring(each))
-        return f"[{','.join(map(_dump, kept))}]"
-    if isinstance(node, ast.Constant):
-        return hex(node.value) if type(node.value) is int else ascii(node.value)
-    if not isinstance(node, ast.AST):
-        return ascii(node)
-    fields = (
-        f"{name}={_dump(value)}"
-        for name, value in ast.iter_fields(node)
-        if name not in _IGNORED_FIELDS and value not in (None, [])
-    )
-    return f"{type(node).__name__}({','.join(fields)})"
-
-
-def _is_docstring(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _bytecode(code: CodeType) -> str:

@@ -1,25 +1,24 @@
 """Running a user's file, and finding a function in it."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from rollmill._errors import ConfigError
 from rollmill.parsing.names import quoted, unknown
+from rollmill.usercode.children import ENVIRONMENT, CrashError, run_in_child
 from rollmill.usercode.failures import running
-from rollmill.usercode.libraries import is_library
 from rollmill.usercode.neighbours import Folder
 
+Loaded = TypeVar("Loaded")
+
 _LOCK = threading.RLock()
-_loaded: dict[Path, tuple[Folder, ModuleType]] = {}
-# For each thread that is running a file, the files that it has opened.
-_opened: dict[int, set[Path]] = {}
+_loaded: ContextVar[dict[object, Any]] = ContextVar("loaded")
 
 
 def path_of(file: str, folder: Path) -> Path:
@@ -27,20 +26,66 @@ def path_of(file: str, folder: Path) -> Path:
     return folder / file.strip().replace("\\", "/")
 
 
+@contextmanager
+def each_file_once() -> Iterator[None]:
+    """Inside, as while a config is read, a file runs only the first time that it is asked for.
+
+    No file is kept for longer, since it may have read anything: the environment, or a database.
+    """
+    token = _loaded.set({})
+    try:
+        yield
+    finally:
+        _loaded.reset(token)
+
+
+def _once(key: object, load: Callable[[], Loaded]) -> Loaded:
+    loaded: dict[object, Loaded] = _loaded.get({})
+    if key not in loaded:
+        loaded[key] = load()
+    return loaded[key]
+
+
 def load_file(path: Path) -> ModuleType:
-    """Run a Python file, unless neither it nor what it imported or read has changed since."""
+    """Run a Python file in this process."""
+    _check_readable(path)
+
+    def run() -> ModuleType:
+        with _LOCK, running("loading it"):
+            return Folder(path.absolute().parent).run(path.absolute())
+
+    return _once(path.absolute(), run)
+
+
+def load_in_child(load: Callable[..., Loaded], path: Path, *arguments: object) -> Loaded:
+    """Return `load(path, *arguments)` from a child that has this process's environment."""
+    _check_readable(path)
+    request = load, path.absolute(), *arguments
+
+    def run() -> Loaded:
+        try:
+            return run_in_child(_load_as_parent, dict(os.environ), Path.cwd(), *request)
+        except CrashError as crash:
+            raise ConfigError(f"loading it {crash}") from None
+
+    return _once(request, run)
+
+
+def _load_as_parent(
+    environment: dict[str, str], folder: Path, load: Callable[..., Loaded], *arguments: object
+) -> Loaded:
+    os.environ.clear()
+    os.environ.update(environment | ENVIRONMENT)
+    os.chdir(folder)
+    return load(*arguments)
+
+
+def _check_readable(path: Path) -> None:
     try:
         path.open("rb").close()
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise ConfigError(f"cannot read {quoted(str(path))}: {reason}") from None
-    path = path.absolute()
-    with _LOCK:
-        if path not in _loaded or not _loaded[path][0].is_current():
-            folder = Folder(path.parent)
-            with running("loading it"), _watching_reads(folder):
-                _loaded[path] = folder, folder.run(path)
-        return _loaded[path][1]
 
 
 def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
@@ -51,27 +96,3 @@ def find_function(module: ModuleType, name: str) -> Callable[..., Any]:
         raise unknown("function", name, functions)
     found: Callable[..., Any] = functions[name]
     return found
-
-
-@contextmanager
-def _watching_reads(folder: Folder) -> Iterator[None]:
-    """Count the data files that are opened inside among the folder's own."""
-    _listen()
-    files = _opened[threading.get_ident()] = set()
-    try:
-        yield
-    finally:
-        _opened.pop(threading.get_ident(), None)
-    for file in files:
-        folder.watch(file)
-
-
-@cache
-def _listen() -> None:
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and threading.get_ident() in _opened:
-            file = arguments[0]
-            if not isinstance(file, int) and not is_library(os.fsdecode(file)):
-                _opened[threading.get_ident()].add(Path(os.fsdecode(file)).absolute())
-
-    sys.addaudithook(note)

@@ -20,7 +20,6 @@ from rollmill.usercode.libraries import is_library
 
 # A neighbour with one of these names does not hide the real one.
 _RESERVED = sys.stdlib_module_names | {"numba", "numpy", "rollmill"}
-_LARGEST_COMPARED = 2**20
 _numbers = itertools.count(1)
 _folders: dict[str, "Folder"] = {}
 
@@ -34,8 +33,6 @@ class Folder:
         self._path = str(path)
         self._roots = [self._path]
         self._path_before: list[str] | None = None
-        # Each file that the modules came from or might have come from, as it then was.
-        self._seen: dict[Path, object] = {}
         self._has: dict[tuple[str, ...], bool] = {}
         sys.modules[self.name] = package = ModuleType(self.name)
         package.__path__ = self._roots
@@ -52,12 +49,6 @@ class Folder:
         with self._on_path():
             loader.exec_module(module)
         return module
-
-    def watch(self, file: Path) -> object:
-        return self._seen.setdefault(file, _state_of(file))
-
-    def is_current(self) -> bool:
-        return all(_state_of(file) == state for file, state in list(self._seen.items()))
 
     def _import(
         self,
@@ -81,7 +72,7 @@ class Folder:
         if key not in self._has:
             places = [Path(root, name) for root in self._roots]
             files = [file for at in places for file in (at / "__init__.py", Path(f"{at}.py"))]
-            self._has[key] = any(self.watch(file) is not None for file in files) or (
+            self._has[key] = any(map(Path.is_file, files)) or (
                 any(map(Path.is_dir, places)) and not _is_installed(name)
             )
         return self._has[key]
@@ -108,7 +99,6 @@ class Folder:
             for name in sys.modules.keys() - modules:
                 file, top = getattr(sys.modules[name], "__file__", None), name.partition(".")[0]
                 if file and top not in _folders and not is_library(file) and self._holds(top):
-                    self.watch(Path(file))
                     del sys.modules[name]
 
 
@@ -127,7 +117,6 @@ class Loader(machinery.SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         folder = _folders[self.name.partition(".")[0]]
-        folder.watch(Path(self.path))
         vars(module)["__builtins__"] = folder.builtins
         super().exec_module(module)
 
@@ -153,13 +142,3 @@ def _is_installed(name: str) -> bool:
         return True
     places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
     return bool(spec and spec.has_location) or any(map(is_library, places))
-
-
-def _state_of(file: Path) -> object:
-    try:
-        status = file.stat()
-        if status.st_size > _LARGEST_COMPARED or not file.is_file():
-            return status.st_size, status.st_mtime_ns
-        return file.read_bytes()
-    except (OSError, ValueError):
-        return None

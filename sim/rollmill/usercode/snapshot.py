@@ -14,20 +14,32 @@ import pickle
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from enum import EnumType
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from rollmill.usercode.bytecode import Import
-from rollmill.usercode.fingerprint import Fingerprint, closure_of, imports_of
+from rollmill.usercode.fingerprint import (
+    CACHED,
+    Fingerprint,
+    attributes_of,
+    closure_of,
+    imports_of,
+    in_fixed_order,
+    is_jitted,
+)
 from rollmill.usercode.sources import is_own, source_of
 
-_CACHED = type(functools.cache(print))
 _IMPORTS = "__rollmill_imports__"
 # cloudpickle's list of modules to copy is one for the whole process.
 _LOCK = threading.Lock()
+
+
+def is_in_copy(frame: FrameType) -> bool:
+    return _IMPORTS in frame.f_globals
 
 
 def take_snapshot(value: object, fingerprint: Fingerprint) -> bytes:
@@ -45,7 +57,7 @@ def take_snapshot(value: object, fingerprint: Fingerprint) -> bytes:
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
-    return file.getvalue()
+    return pickle.dumps(_Made(_restored, file.getvalue()))
 
 
 class _Made:
@@ -63,6 +75,16 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self._fingerprint = fingerprint
         self._shared: dict[int, _Made] = {}
+        # Kept alive, so that their ids stay their own.
+        self._kept: list[object] = []
+
+    def persistent_id(self, value: Any) -> object:
+        """Replace what pickle does not let `reducer_override` see."""
+        if type(value) not in (set, frozenset):
+            return None
+        # A set's order depends on the order that it was filled in, which must not vary.
+        self._kept.append(value)
+        return self._shared.setdefault(id(value), _Made(type(value), in_fixed_order(value)))
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, FunctionType) and is_own(value):
@@ -70,14 +92,21 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, ModuleType) and is_own(value):
             variables = self._fingerprint.read_from(vars(value))
             return _itself, (self._module(vars(value)),), variables, None, None, _fill_module
-        if isinstance(value, _CACHED) and value.__wrapped__ in self._fingerprint.functions:
+        if isinstance(value, CACHED) and value.__wrapped__ in self._fingerprint.functions:
             return _cached, (value.__wrapped__, value.cache_parameters())
-        if type(value).__module__.startswith("numba.") and hasattr(value, "py_func"):
+        if is_jitted(value):
             return _itself, (value.py_func,)
+        if type(value) is functools.cached_property:
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
         reduced = super().reducer_override(value)
         if isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2:
             # With its tracking id, a class would be unpickled here by overwriting the original.
             make, (*arguments, _tracking_id, extra), *rest = reduced
+            if isinstance(value, EnumType):
+                # cloudpickle gives a member only its name and value.
+                members: dict[str, Any] = dict(value.__members__)
+                attributes = {name: attributes_of(member) for name, member in members.items()}
+                rest = [(rest[-1], rest[0], attributes), None, None, _fill_enum]
             return make, (*arguments, None, extra), *rest
         return reduced
 
@@ -92,7 +121,14 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._shared.setdefault(id(cell), _Made(_new_cell))
             for cell in function.__closure__ or ()
         ]
-        copied = ("__name__", "__qualname__", "__defaults__", "__kwdefaults__", "__dict__")
+        copied = (
+            "__name__",
+            "__qualname__",
+            "__defaults__",
+            "__kwdefaults__",
+            "__dict__",
+            "__doc__",
+        )
         contents = (
             self._fingerprint.globals_of(function),
             closure_of(function),
@@ -102,6 +138,22 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         code, module = marshal.dumps(function.__code__), self._module(function.__globals__)
         arguments = code, source and source.text, module, cells
         return _new_function, arguments, contents, None, None, _fill_function
+
+
+class _Unpickler(pickle.Unpickler):
+    def persistent_load(self, replacement: object) -> object:
+        return replacement
+
+
+def _restored(pickled: bytes) -> object:
+    return _Unpickler(io.BytesIO(pickled)).load()
+
+
+def _fill_enum(kind: Any, contents: tuple[Any, ...]) -> None:
+    fill_class, state, attributes = contents
+    fill_class(kind, state)
+    for name, member in kind.__members__.items():
+        vars(member).update(attributes[name])
 
 
 def _itself(value: object) -> object:
@@ -165,12 +217,6 @@ def _moved(code: CodeType, file: str) -> CodeType:
 def _fill_function(function: FunctionType, contents: tuple[dict[Any, Any], ...]) -> None:
     variables, closure, imports, attributes = contents
     function.__globals__.update(variables)
-    # A set's order depends on the order that it was filled in, which differs between processes.
-    for value in variables.values():
-        if type(value) is set and all(type(item) is str for item in value):
-            items = sorted(value)
-            value.clear()
-            value.update(items)
     function.__globals__[_IMPORTS].update(imports)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         if name in closure:

@@ -2,13 +2,16 @@
 
 import pickle
 import textwrap
+from collections import Counter
 from pathlib import Path
 
 from rollmill.compiler import ir
 from rollmill.compiler.passes import lower
 from rollmill.games import find_game
+from rollmill.games.metrics import outcome_name
 from rollmill.games.own.compiled.kernel import write_kernel
-from rollmill.games.own.compiled.runner import CompiledEngine, Runner
+from rollmill.games.own.compiled.logs import Log
+from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
 from rollmill.games.own.compiled.trial import translate_trial
 from rollmill.games.own.engines import Stop
 from rollmill.games.own.plain import Copy, Player
@@ -34,13 +37,15 @@ def both_ways(function, trials=1000):
     """Check that the two ways give the same trials, and return why any left compiled code."""
     code, arguments = Code.of(function), pickle.dumps({})
     player = Player(Program(code, arguments), KEY)
-    expected = player.rows(range(trials), bool)
+    expected = [tuple(map(outcome_name, row)) for row in player.rows(range(trials))]
     program = Program(code, arguments, player.metrics)
     trial = translate_trial(Copy(program).function, {}, program.metrics, Place("", 0))
     ir.verify(trial.function)
     ir.verify(lower(trial.function)[0])
     kernel = write_kernel(Copy(program).function, {}, program.metrics, Place("", 0))
-    runner = Runner(CompiledEngine(program, kernel), KEY, Stop())
-    assert runner.rows(range(trials)) == expected
+    log = Log(kernel.lanes, program.metrics, trials, {})
+    run = KernelRun(CompiledEngine(program, kernel), KEY, range(trials), Stop())
+    bails = dict(run.bails(None, log))
+    assert [expected[at] if at in bails else log.row(at) for at in range(trials)] == expected
     assert len(set(expected)) > 1
-    return {kernel.exits[exit]: times for exit, times in runner.bailed.items()}
+    return Counter(kernel.exits[exit] for exit in bails.values())

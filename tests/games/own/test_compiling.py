@@ -11,7 +11,7 @@ from rollmill.compiler import ir
 from rollmill.compiler.passes import draws
 from rollmill.games.own import setup as own_setup
 from rollmill.games.own.plain import Player
-from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
+from rollmill.sampling.trial_streams import key_and_first_trial
 from rollmill.usercode.loading import load_file
 
 
@@ -76,7 +76,7 @@ def test_python_plays_the_trials_that_compiled_code_would_get_wrong(game, reason
 
 def in_python(setup, trials):
     key, first = key_and_first_trial(stream())
-    return Player(setup._program, key).counts(range(first, first + trials), bool)
+    return Player(setup._program, key).counts(range(first, first + trials))
 
 
 @pytest.mark.parametrize("cuts", [(0, 5000), (0, 1, 64, 4097, 5000)])
@@ -86,7 +86,9 @@ def test_counts_do_not_depend_on_how_trials_are_cut_into_batches(cuts):
         setup.play(setup.stream(3, "ab", batch, start), end - start)
         for batch, (start, end) in enumerate(pairwise(cuts))
     ]
-    whole = Player(setup._program, TrialKey.of(3, "ab")).counts(range(5000), bool)
+    whole = Player(setup._program, key_and_first_trial(setup.stream(3, "ab", 0, 0))[0]).counts(
+        range(5000)
+    )
     assert sum(parts[1:], parts[0]) == whole
 
 

@@ -3,9 +3,13 @@ import json
 import pickle
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
+from os import environ
 from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
@@ -14,6 +18,7 @@ import pytest
 import rollmill
 from games.own.playing import game_file, setup_of
 from helpers import counts, stream
+from rollmill import ConfigError, RunError
 
 GAME = """
 import rules
@@ -89,6 +94,128 @@ def test_constants_of_any_type_count_by_their_contents(one, other):
         return setup_of(lambda chance: constant is None).identity
 
     assert reading(one) == reading(one) != reading(other)
+
+
+HOLDERS = {
+    "an attribute func": "import argparse; X = argparse.Namespace(func=abs, n=N)",
+    "an attribute __wrapped__": "import types; X = types.SimpleNamespace(__wrapped__=abs, n=N)",
+    "a name like _n_": "class X:\n    _n_ = N",
+    "a name like __n__": "class X:\n    __n__ = N",
+    "a library's function": "import statistics as s\nclass X:\n    f = [s.mean, s.mode][N % 2]",
+    "a metaclass": "class M(type):\n    n = N\nclass X(metaclass=M): pass",
+    "an enum's member": "import enum\nclass X(enum.Enum):\n    A = 1\nX.A.pays = N",
+    "a masked array": "import numpy as np; X = np.ma.array([N, 0], mask=[True, False])",
+    "the order of a set": "X = {0, 8} if N == 1 else {8, 0}",
+    "a function's attribute": "def X(): pass\nX.__n = N",
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_a_value_counts_wherever_it_is_kept(here, holder):
+    def with_value(n):
+        text = f"N = {n}\n{HOLDERS[holder]}\ndef play(chance):\n    return X is None"
+        return setup_of(game_file(text)).identity
+
+    assert with_value(1) == with_value(1) != with_value(2)
+
+
+def test_a_copy_has_what_an_enums_members_were_given(here):
+    file = game_file("""
+        from enum import Enum
+        class Bet(Enum):
+            RED = (18, 1)
+            def __init__(self, pockets, odds):
+                self.odds = odds
+        def play(chance):
+            return Bet.RED.odds
+    """)
+    assert setup_of(file).play(stream(), 5).hits == {"result": {"1": 5}}
+
+
+def test_the_environment_and_a_database_are_read_afresh_for_each_run(here, monkeypatch):
+    file = game_file("""
+        import os, sqlite3
+        (SIDES,) = sqlite3.connect("rules.db").execute("select max(n) from sides").fetchone()
+        BONUS = int(os.environ["BONUS"])
+        def play(chance):
+            return SIDES + BONUS
+    """)
+    with closing(sqlite3.connect("rules.db", isolation_level=None)) as database:
+        database.execute("create table sides (n)")
+        for sides, bonus in (4, 10), (4, 20), (6, 20):
+            database.execute("insert into sides values (?)", [sides])
+            monkeypatch.setenv("BONUS", str(bonus))
+            assert list(rollmill.exact(file).outcome) == [str(sides + bonus)]
+
+
+@pytest.mark.parametrize(
+    ("expression", "action"),
+    [
+        ("table()", 'opens the file "table.txt"'),
+        ("len(pathlib.Path('table.txt').read_text())", 'opens the file "table.txt"'),
+        ("np.loadtxt('table.txt').item()", 'opens the file "table.txt"'),
+        ("os.getenv('BONUS', '')", 'reads the environment variable "BONUS"'),
+        ("pathlib.Path('table.txt').exists()", 'looks for the file "table.txt"'),
+        ("bool(sqlite3.connect('rules.db'))", 'opens the database "rules.db"'),
+        ("quietly(table)", 'opens the file "table.txt"'),
+    ],
+)
+def test_a_trial_that_reads_from_outside_is_refused_with_its_line(here, expression, action):
+    (here / "table.txt").write_text("3")
+    file = game_file(f"""
+        import functools, os, pathlib, sqlite3, numpy as np
+        table = functools.cache(lambda: open("table.txt").read())
+        def quietly(read):
+            try: return read()
+            except BaseException: return 0
+        def play(chance):
+            return {expression} if chance.die(3000) == 1 else 0
+    """)
+    with pytest.raises(ConfigError, match=f"game.py, line [27] .* {action} .*top of the file"):
+        setup_of(file).play(stream(), 10**5)
+
+
+@pytest.mark.parametrize(
+    ("body", "parameters", "depends"),
+    [
+        ("sum(chance.dice(2)) * x", {}, False),
+        ("chance.die() / 3", {}, False),
+        ("sum([0.1 if chance.coin(0.9) else 0.0 for _ in range(10)]) >= 1.0", {}, True),
+        ("sum(die / 10 for die in chance.dice(9))", {}, True),
+        ("sum([x] * chance.die(10))", {"x": 0.1}, True),
+        ("sys.version_info[1]", {}, True),
+    ],
+)
+def test_pythons_version_counts_where_it_may_change_a_result(here, body, parameters, depends):
+    file = game_file(f"import sys\ndef play(chance, x=1):\n    return {body}")
+    versions = setup_of(file, **parameters).identity.get("versions")
+    assert versions == ({"Python": "{}.{}".format(*sys.version_info)} if depends else None)
+
+
+def test_a_worker_with_another_python_refuses_to_play():
+    setup = pickle.loads(pickle.dumps(setup_of(lambda chance: chance.die())))
+    setup._program = replace(setup._program, code=replace(setup._program.code, python="3.4"))
+    with pytest.raises(RunError, match=r"loaded with Python 3\.4, but a worker has Python 3\.1"):
+        setup.play(stream(), 1)
+
+
+def test_sets_of_text_give_one_answer_in_every_process(here):
+    file = game_file("""
+        ORDER = list({"f", "g", "h", "i", "j"})
+        def play(chance):
+            return ORDER[0] + chance.choice(list({"a", "b", "c", "d", "e"})[:2])
+    """)
+    code = f"""if True:
+        import rollmill
+        run = rollmill.run({file!r}, trials=1000, workers=1, solve=False)
+        print(run.ok, run.results[["cell", "outcome", "count", "exact"]].values.tolist())
+    """
+    printed = {
+        subprocess.check_output([sys.executable, "-c", code], env=environ | {"PYTHONHASHSEED": n})
+        for n in "12"
+    }
+    assert len(printed) == 1
+    assert printed.pop().startswith(b"True")
 
 
 def test_a_parameter_counts_by_its_value(here):

@@ -7,7 +7,7 @@ import rollmill
 from games.own.playing import game_file, setup_of
 from helpers import cli, stream
 from rollmill import ConfigError
-from rollmill.usercode import patience
+from rollmill.usercode import children, patience
 
 TOP = "import random, time, numpy as np; from random import randint; SEEN = []; N = 0"
 # Each goes on line 4, where about one trial in 20,000 gets.
@@ -87,14 +87,9 @@ def test_a_mistake_that_shows_at_once_writes_nothing(here, text, message):
     assert not (here / "out").exists()
 
 
-@pytest.mark.parametrize("helper", ["", "Counter(); "])
-def test_too_many_outcomes_suggest_rounding(here, helper):
-    file = game_file(f"""
-        from collections import Counter
-        def play(chance):
-            {helper}return chance.die(10**9) / 7
-    """)
-    with pytest.raises(ConfigError, match=r"line 3 .*over 100,000 different outcomes.*round"):
+def test_too_many_texts_are_refused(here):
+    file = game_file("def play(chance):\n    return f'x{chance.die(10**9)}'")
+    with pytest.raises(ConfigError, match=r"line 2 .*over 100,000 different texts"):
         setup_of(file).play(stream(), 2**17)
 
 
@@ -106,13 +101,13 @@ def test_a_condition_that_is_never_met_is_named(here):
 
 @pytest.mark.parametrize("line", ["while True: pass", "while chance.die() < 7: pass"])
 def test_a_trial_that_never_ends_gets_its_line(here, monkeypatch, line):
-    monkeypatch.setattr(patience, "MOST_SECONDS", 0.3)
+    monkeypatch.setattr(children, "MOST_SECONDS", 0.3)
     with pytest.raises(ConfigError, match=r"has not ended.*game.py, line 4"):
         setup_of(rarely(line)).play(stream(), 10**6)
 
 
 def test_later_batches_do_not_wait_for_another_endless_trial(here, monkeypatch):
-    monkeypatch.setattr(patience, "MOST_SECONDS", 0.3)
+    monkeypatch.setattr(children, "MOST_SECONDS", 0.3)
     setup = setup_of(rarely("while True: pass"))
     for trials in (10**6, 1):
         with pytest.raises(ConfigError, match="has not ended"):

@@ -100,6 +100,17 @@ def test_a_slow_games_default_run_is_short():
     assert setup_of(play).default_trials <= 10
 
 
+def test_the_default_trials_are_the_same_however_slowly_the_machine_runs(here):
+    file = game_file("""
+        import time
+        def play(chance, stall=0):
+            until = time.perf_counter() + stall
+            any(map(until.__lt__, iter(time.perf_counter, None)))
+            return chance.die()
+    """)
+    assert setup_of(file).default_trials == setup_of(file, stall=0.002).default_trials == 10**6
+
+
 def test_ctrl_c_stops_plain_python_quietly_and_keeps_its_trials(here):
     file = game_file("from collections import Counter\nplay = lambda c: len(Counter(c.dice(3)))")
     command = [*COMMAND, "run", file, "--trials", "1e12", "--workers", "1", "--out", "out"]

@@ -1,18 +1,25 @@
 """The two ways to play a program, compiled or as plain Python."""
 
 import ctypes
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from rollmill.games.own.plain import Row
-from rollmill.games.own.processes import count_elsewhere, list_elsewhere
+from rollmill._errors import ConfigError, RunError
+from rollmill.games.model import Records
+from rollmill.games.own.columns import columns_of_rows
+from rollmill.games.own.plain import Row, blame_variety, count_trials, list_trials
 from rollmill.games.own.program import Program
+from rollmill.games.own.returns import MOST_OUTCOMES
 from rollmill.games.tallies import Counts
 from rollmill.sampling.trial_streams import TrialKey
+from rollmill.usercode.children import CrashError, EndlessError, run_in_child
 
-_CHUNK_SECONDS = 0.1
-MOST_ROWS = 2**14
+Result = TypeVar("Result")
+
+
+class EndlessTrialError(ConfigError):
+    pass
 
 
 class Stop:
@@ -32,29 +39,42 @@ class Engine(ABC):
     def __init__(self, program: Program) -> None:
         self.program = program
         self.notes: tuple[str, ...] = ()
-        self.seconds_a_trial: float | None = None
 
     @abstractmethod
     def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts: ...
 
     @abstractmethod
-    def rows(self, key: TrialKey, trials: range, stop: Stop) -> list[Row]: ...
+    def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
+        """Return a column for each metric, and the column `COUNTED`."""
 
 
 class PlainEngine(Engine):
-    def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts:
-        return count_elsewhere(self.program, key, trials, stop)
+    def counts(self, key: TrialKey, trials: Sequence[int], stop: Stop) -> Counts:
+        return in_python(count_trials, self.program, key, trials, stop=stop)
 
-    def rows(self, key: TrialKey, trials: range, stop: Stop) -> list[Row]:
-        return list_elsewhere(self.program, key, trials, stop)
+    def rows(self, key: TrialKey, trials: Sequence[int], stop: Stop) -> list[Row]:
+        return in_python(list_trials, self.program, key, trials, stop=stop)
+
+    def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
+        return columns_of_rows(self.rows(key, trials, stop), self.program.metrics)
+
+    def check_variety(self, counts: Counts, key: TrialKey, trials: range, stop: Stop) -> None:
+        for metric, outcomes in counts.hits.items():
+            if len(outcomes) > MOST_OUTCOMES:
+                in_python(blame_variety, self.program, key, trials, metric, stop=stop)
 
 
-def growing_chunks(first: int) -> Iterator[range]:
-    """Yield runs of trials that grow for as long as playing them takes little time."""
-    trials = 1
-    while True:
-        began = time.perf_counter()
-        yield range(first, first + trials)
-        first += trials
-        if time.perf_counter() - began < _CHUNK_SECONDS:
-            trials = min(2 * trials, MOST_ROWS)
+def in_python(
+    work: Callable[..., Result], *arguments: object, stop: Callable[[], bool] = bool
+) -> Result:
+    """Do work that plays trials in a child process, and explain it if the child dies."""
+    try:
+        return run_in_child(work, *arguments, stopped=stop)
+    except CrashError as crash:
+        at = f", at {crash.place.quoted()}" if crash.place else ""
+        failure: ConfigError | RunError = RunError(f"the game {crash.cause}{at}")
+        if isinstance(crash, EndlessError):
+            advice = "check that the loop can end, or give it a limit"
+            failure = EndlessTrialError(f"a trial {crash.cause}{at}; {advice}")
+        failure.trial = crash.trial
+        raise failure from None

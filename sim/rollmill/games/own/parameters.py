@@ -1,9 +1,6 @@
 """A game's parameters, from its function's signature."""
 
-import inspect
-import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
@@ -13,39 +10,32 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, create_model
 
-from rollmill._errors import ConfigError, key_error
+from rollmill._errors import ConfigError
+from rollmill.games.own.signatures import as_json
 from rollmill.games.parameters import Parameters, reader
 from rollmill.parsing.names import canonical, quoted
 from rollmill.parsing.numbers import plain_number, read_number, read_switch
 
 _KINDS = {bool: "True or false", int: "A number", float: "A number", str: "Text", list: "A list"}
-_MOST_ITEMS = 1_000_000
 _LISTS = (list, tuple, range, np.ndarray)
 
 
 class Signature:
-    def __init__(self, function: Callable[..., Any], documentation: str) -> None:
-        try:
-            found = list(inspect.signature(function).parameters.values())
-        except (TypeError, ValueError):
-            found = []
-        if not found or found[0].kind in (found[0].KEYWORD_ONLY, found[0].VAR_KEYWORD):
-            raise ConfigError("its first argument must be chance, as in def play(chance)")
-        named = [each for each in found[1:] if _is_parameter(each)]
+    def __init__(self, defaults: dict[str, Any], documentation: str) -> None:
         # Fields are numbered, since a user's name may be one that pydantic has a use for.
         fields: dict[str, Any] = {}
-        self._arguments: dict[str, inspect.Parameter] = {}
-        for number, argument in enumerate(named):
-            key, default = canonical(argument.name), _plain(argument.default)
+        self._arguments: dict[str, tuple[str, Any]] = {}
+        for number, (name, typed) in enumerate(defaults.items()):
+            key, default = canonical(name), as_json(typed)
             if key in self._arguments:
                 raise ConfigError(f"two parameters are spelt {quoted(key)} in a config; rename one")
-            self._arguments[key] = argument
-            described = re.search(rf"^\s*{argument.name}\b[^:\n]*: +(.+)", documentation, re.M)
+            self._arguments[key] = name, typed
+            described = re.search(rf"^\s*{name}\b[^:\n]*: +(.+)", documentation, re.M)
             fields[f"field_{number}"] = (
-                Annotated[Any, reader(partial(_read, like=argument.default))],
+                Annotated[Any, reader(partial(_read, like=typed))],
                 Field(
                     default,
-                    title=argument.name.replace("_", "-"),
+                    title=name.replace("_", "-"),
                     description=described[1]
                     if described
                     else _KINDS.get(type(default), "Anything"),
@@ -56,42 +46,14 @@ class Signature:
     def arguments(self, parameters: Parameters) -> dict[str, Any]:
         """Return the values by the function's own names for them."""
         return {
-            argument.name: _shaped(parameters.value(key), argument.default)
-            for key, argument in self._arguments.items()
+            name: _shaped(parameters.value(key), default)
+            for key, (name, default) in self._arguments.items()
         }
-
-
-def _is_parameter(argument: inspect.Parameter) -> bool:
-    """An argument whose default is something else, such as a dict, keeps that default."""
-    name = argument.name
-    if argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
-        return False
-    if argument.default is argument.empty:
-        raise key_error(name, f"a parameter needs a default, as in def play(chance, {name}=6)")
-    try:
-        _plain(argument.default)
-    except ConfigError:
-        return False
-    return argument.kind is not argument.POSITIONAL_ONLY
-
-
-def _plain(value: Any) -> Any:
-    """Return a value as JSON holds it."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if type(value) in (list, tuple, range) and len(value[: _MOST_ITEMS + 1]) <= _MOST_ITEMS:
-        return [_plain(item) for item in value]
-    if type(value) is Fraction:
-        return plain_number(value)
-    is_finite = type(value) is float and math.isfinite(value)
-    if is_finite or value is None or type(value) in (bool, int, str):
-        return value
-    raise ConfigError(f"expected a number, a boolean, text or a list of them, not {quoted(value)}")
 
 
 def _shaped(value: Any, default: Any) -> Any:
     """Turn what JSON holds back into the fractions, tuples or arrays that the default has."""
-    if repr(value) == repr(_plain(default)):
+    if repr(value) == repr(as_json(default)):
         return default
     if isinstance(default, Fraction):
         return read_number(value)
@@ -118,14 +80,14 @@ def _read(value: Any, like: Any) -> Any:
             raise ConfigError(f"expected text, not {quoted(value)}")
         return str(value)
     if like is None:
-        return _plain(float(value) if isinstance(value, Fraction) else value)
+        return as_json(float(value) if isinstance(value, Fraction) else value)
     if not isinstance(value, _LISTS):
-        raise ConfigError(f"expected a list such as {quoted(_plain(like))}, not {quoted(value)}")
+        raise ConfigError(f"expected a list such as {quoted(as_json(like))}, not {quoted(value)}")
     if _is_uniform(like):
         # A list may still hold other things than its default does, such as "A" among numbers.
         with suppress(ConfigError):
-            return [_read(item, like[0]) for item in _plain(value)]
-    return _plain(value)
+            return [_read(item, like[0]) for item in as_json(value)]
+    return as_json(value)
 
 
 def _read_number(value: Any, like: Real) -> int | float | str:

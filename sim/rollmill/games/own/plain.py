@@ -1,45 +1,56 @@
-"""Playing a game as plain Python, and finding the line of each mistake."""
+"""Playing a game as plain Python, and finding the line of each mistake.
+
+Trials are played in a child process, which `engines.py` asks.
+"""
 
 import pickle
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from types import FrameType
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NoReturn, TypeAlias
 
-from rollmill._errors import ConfigError
+import numpy as np
+
+from rollmill._errors import ConfigError, RunError
 from rollmill.games.own.program import Program
-from rollmill.games.own.returns import MOST_OUTCOMES, named_outcomes, too_many_outcomes
+from rollmill.games.own.returns import MOST_OUTCOMES, Outcome, outcomes_in, too_many_outcomes
 from rollmill.games.tallies import Counts
 from rollmill.parsing.names import quoted
 from rollmill.sampling.trial_streams import TrialKey
-from rollmill.usercode import patience
+from rollmill.usercode import child
 from rollmill.usercode.chance import Chance, Uncounted, what_it_has
 from rollmill.usercode.failures import Place, describe_failure, running, staying_put
 from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.libraries import is_library
+from rollmill.usercode.outside import reads_refused
+from rollmill.usercode.versions import check_versions
 
-Result = TypeVar("Result")
 # A trial's outcome of each metric, or nothing if it failed the condition.
-Row: TypeAlias = tuple[str, ...]
-Stopped: TypeAlias = Callable[[], bool]
+Row: TypeAlias = tuple[Outcome, ...]
 
-_TRIALS_AT_ONCE = 4096
-
-
-class EndlessTrialError(ConfigError):
-    pass
+_TRIALS_AT_ONCE = 2**14
 
 
 class Copy:
-    """A copy of the user's function and arguments, and what they held before any trial."""
+    """A copy of the user's function and arguments."""
 
     def __init__(self, program: Program) -> None:
+        check_versions(program.code.needs)
+        if child.is_this_process():
+            sys.setrecursionlimit(program.code.recursion_limit)
         with running("copying it"):
             self.function: Callable[..., Any] = pickle.loads(program.code.snapshot)
         self.arguments: dict[str, Any] = pickle.loads(program.arguments)
+
+
+class WatchedCopy(Copy):
+    """A copy that remembers what it held before any trial."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
         self._untouched = self._fingerprint()
 
     def _fingerprint(self) -> Fingerprint:
@@ -49,6 +60,7 @@ class Copy:
         now = self._fingerprint()
         if now.digest == self._untouched.digest:
             return
+        _copy_of.cache_clear()
         before = self._untouched.variables
         name, place = next(key for key, held in now.variables.items() if before.get(key) != held)
         raise ConfigError(
@@ -58,57 +70,57 @@ class Copy:
         )
 
 
-copy_of = lru_cache(maxsize=32)(Copy)
+_copy_of = lru_cache(maxsize=32)(WatchedCopy)
 
 
 class Player:
     """Plays a cell's trials, each from its number."""
 
     def __init__(self, program: Program, key: TrialKey, copy: Copy | None = None) -> None:
-        self.copy, self.key = copy or copy_of(program), key
+        self.copy, self.key = copy or _copy_of(program), key
         self.metrics = program.metrics
-        self.played = 0
+        self._recursion_limit = program.code.recursion_limit
         # What the last counted trial returned, and its number.
         self.returned: object = None
         self._number = 0
+        self._status = child.status()
 
-    def supervised(
-        self, work: Callable[[], Result], stopped: Stopped, progress: Callable[[], object] = int
-    ) -> Result:
-        """Do work that calls `trial`, and catch endless trials and state kept between trials."""
-        with staying_put():
-            try:
-                result = patience.supervised(work, lambda: (self.played, progress()), stopped)
-            except patience.StuckError as stuck:
-                where = f", at {stuck.place.quoted()}" if stuck.place else ""
-                raise EndlessTrialError(
-                    f"a trial has not ended after {patience.MOST_SECONDS:g} seconds{where}; "
-                    "check that the loop can end, or give it a limit"
-                ) from None
-            except ConfigError:
-                # State that is kept is the likelier cause of whatever else went wrong.
-                self.copy.check_untouched()
-                raise
-        self.copy.check_untouched()
-        return result
-
-    def trial(self, number: int) -> Row:
-        chance = Chance(self.key.words(number))
-        self.played += 1
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Catch trials inside that read a file, or that keep state. An error learns its trial."""
+        if child.is_this_process():
+            sys.setrecursionlimit(self._recursion_limit)
         try:
-            returned = self.copy.function(chance, **self.copy.arguments)
+            with staying_put(), reads_refused():
+                yield
+        except (ConfigError, RunError) as error:
+            error.trial = child.trial_under_way() if error.trial is None else error.trial
+            # State that is kept is the likelier cause of whatever else went wrong.
+            self._check_untouched()
+            raise
+        self._check_untouched()
+
+    def _check_untouched(self) -> None:
+        self._status[0] = 0
+        if isinstance(self.copy, WatchedCopy):
+            self.copy.check_untouched()
+
+    def trial(self, number: int, chance: Chance | None = None) -> Row:
+        self._status[0] = number + 1
+        chance = chance or Chance(self.key.words(number))
+        try:
+            returned = self._call(chance)
         except Uncounted:
             return ()
-        except (KeyboardInterrupt, patience.Interrupted):
+        except KeyboardInterrupt:
             raise
         except BaseException as error:
-            hint = what_it_has(error.obj) if isinstance(error, AttributeError) else ""
-            raise ConfigError(f"the game raised {describe_failure(error)}{hint}") from error
+            raise _explained(error) from error
         if not chance._met:
             return ()
         self.returned, self._number = returned, number
         try:
-            outcomes = named_outcomes(returned)
+            outcomes = outcomes_in(returned)
         except ConfigError as error:
             raise self.mistake(str(error)) from None
         self.metrics = self.metrics or tuple(outcomes)
@@ -122,25 +134,20 @@ class Player:
             )
         return tuple(outcomes[name] for name in self.metrics)
 
-    def rows(self, trials: Iterable[int], stopped: Stopped) -> list[Row]:
-        return self.supervised(lambda: list(map(self.trial, trials)), stopped)
+    def rows(self, trials: Sequence[int]) -> list[Row]:
+        with self.watched():
+            return list(map(self.trial, trials))
 
-    def counts(self, trials: range, stopped: Stopped) -> Counts:
-        def play() -> Counts:
-            hits = Hits(self.metrics)
+    def counts(self, trials: Sequence[int]) -> Counts:
+        total = Counts()
+        with self.watched():
             for done in range(0, len(trials), _TRIALS_AT_ONCE):
-                rows = Counter(map(self.trial, trials[done : done + _TRIALS_AT_ONCE]))
-                for row, times in rows.items():
-                    hits.add_row(row, times)
-                self.check_variety(hits)
-            return hits.counts(len(trials))
-
-        return self.supervised(play, stopped)
-
-    def check_variety(self, hits: "Hits") -> None:
-        for metric, outcomes in hits.by_metric.items():
-            if len(outcomes) > MOST_OUTCOMES:
-                raise self.mistake(too_many_outcomes(metric))
+                rows = list(map(self.trial, trials[done : done + _TRIALS_AT_ONCE]))
+                total += counts_of(rows, self.metrics)
+                for metric, outcomes in total.hits.items():
+                    if len(outcomes) > MOST_OUTCOMES:
+                        raise self.mistake(too_many_outcomes(metric))
+        return total
 
     def mistake(self, what: str) -> ConfigError:
         """Blame the line that the last counted trial returned from, by playing it again."""
@@ -152,20 +159,44 @@ class Player:
 
         before = sys.getprofile()
         sys.setprofile(note)
-        with suppress(Exception, Uncounted):
-            self.copy.function(Chance(self.key.words(self._number)), **self.copy.arguments)
+        with suppress(Exception, Uncounted), child.prints_held():
+            self._call(Chance(self.key.words(self._number)))
         sys.setprofile(before)
         return ConfigError("".join([*(f"at {at.quoted()} " for at in places), f"the game {what}"]))
 
+    def _call(self, chance: Chance) -> object:
+        return self.copy.function(chance, **self.copy.arguments)
 
-class Hits:
-    def __init__(self, metrics: tuple[str, ...]) -> None:
-        self.by_metric: dict[str, Counter[str]] = {metric: Counter() for metric in metrics}
 
-    def add_row(self, row: Row, times: int = 1) -> None:
-        for outcomes, outcome in zip(self.by_metric.values(), row, strict=False):
-            outcomes[outcome] += times
+def count_trials(program: Program, key: TrialKey, trials: Sequence[int]) -> Counts:
+    return Player(program, key).counts(trials)
 
-    def counts(self, trials: int) -> Counts:
-        hits = {metric: dict(outcomes) for metric, outcomes in self.by_metric.items() if outcomes}
-        return Counts(trials, sum(next(iter(hits.values()), {}).values()), hits)
+
+def list_trials(program: Program, key: TrialKey, trials: Sequence[int]) -> list[Row]:
+    return Player(program, key).rows(trials)
+
+
+def blame_variety(program: Program, key: TrialKey, trials: range, metric: str) -> NoReturn:
+    player = Player(program, key)
+    next(filter(None, map(player.trial, trials)))
+    raise player.mistake(too_many_outcomes(metric))
+
+
+def counts_of(rows: Sequence[Row], metrics: tuple[str, ...]) -> Counts:
+    counted = list(filter(None, rows))
+    hits: dict[str, dict[str, int]] = defaultdict(dict)
+    floats = {}
+    for metric, outcomes in zip(metrics, zip(*counted, strict=True), strict=False):
+        if values := [each for each in outcomes if type(each) is float]:
+            floats[metric] = np.array(values)
+        if len(values) < len(outcomes):
+            hits[metric] = dict(Counter(each for each in outcomes if type(each) is str))
+    return Counts.of(len(rows), len(counted), hits, floats)
+
+
+def _explained(error: BaseException) -> Exception:
+    described = f"the game raised {describe_failure(error)}"
+    # Running out of stack or of memory is a crash, whether or not Python notices it in time.
+    if isinstance(error, RecursionError | MemoryError):
+        return RunError(described)
+    return ConfigError(described + what_it_has(getattr(error, "obj", None)))

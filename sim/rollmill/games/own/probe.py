@@ -1,86 +1,173 @@
-"""Playing a few trials while a config is read: they name the metrics, and show early mistakes."""
+"""Playing a few trials before a run: to name the metrics, show early mistakes and reckon the cost.
+
+This runs in a child process. Nothing that it returns depends on timing, but for `seconds_a_trial`.
+"""
 
 import ast
+import sys
 import time
-from contextlib import suppress
+import tracemalloc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
-from types import FunctionType
+from types import FrameType, FunctionType
+from typing import Any
 
 from rollmill._errors import ConfigError
 from rollmill.games.metrics import YES_NO, Metric, number_named
-from rollmill.games.own.plain import Copy, Player, Row
+from rollmill.games.own.plain import Copy, Player, Row, WatchedCopy
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import RESULT, by_metric, metric_named
 from rollmill.sampling.trial_streams import TrialKey
-from rollmill.usercode.chance import Chance, Uncounted
+from rollmill.usercode import child
+from rollmill.usercode.chance import Chance
+from rollmill.usercode.libraries import is_library
 from rollmill.usercode.sources import definition_of
 
 PROBE_KEY = TrialKey.of(0, "0")
-_TRIALS = 64
-_SECONDS = 0.25
-# How long to look for a trial that meets the condition, if the code does not spell its metrics.
-_SEARCH_SECONDS = 3.0
+# Trials that show what the metrics are like. Fewer are played once they have drawn so many words.
+_TRIALS, _WORDS = 16, 256
+# For a trial that meets the condition, if the code does not spell out its metrics.
+_SEARCHED_WORDS = 2 * 10**6
+# The nanoseconds that Python takes for a trial, a line, a call of a library and a byte of arrays.
+_TRIAL_COST, _LINE_COST, _CALL_COST, _BYTE_COST = 3000, 60, 1000, 4
+_TRACED_TRIALS, _TRACED_COST = 16, 10**7
+# A trial is traced no further than this, and then counts as ten times as long.
+_MOST_TRACED_COST = 5 * 10**7
+_ARRAY_UNIT = 2**18
+# Of all the trials that `examine` plays.
+_EXAMINED_COST = 10**8
 
 
 @dataclass(frozen=True)
 class Probe:
     metrics: tuple[Metric, ...]
-    # The words that the first trial drew, which is the same on every machine.
+    # The words that the first trial drew.
     words: int
     seconds_a_trial: float
 
 
+@dataclass(frozen=True)
+class Examination:
+    # The first trials under `PROBE_KEY`.
+    rows: list[Row]
+    # What a trial costs in plain Python, in nanoseconds.
+    cost: float
+
+
 def probe(program: Program) -> Probe:
-    copy = Copy(program)
-    player, again = (Player(program, PROBE_KEY, copy) for _ in range(2))
+    """Find the metrics with the least work, since every cell of a sweep needs them at once."""
+    player = Player(program, PROBE_KEY, Copy(program))
     rows: list[Row] = []
     # The metrics that were text which looks like a number.
     textual: set[str] = set()
+    words = 0
 
-    def play(trials: float, seconds: float, until_counted: bool = False) -> float:
+    def counted(source: Iterator[int]) -> Iterator[int]:
+        nonlocal words
+        for word in source:
+            words += 1
+            yield word
+
+    def play() -> None:
+        rows.append(player.trial(len(rows), Chance(counted(PROBE_KEY.words(len(rows))))))
+        for name, value in by_metric(player.returned).items() if rows[-1] else ():
+            if isinstance(value, str) and number_named(value) is not None:
+                textual.add(metric_named(name))
+
+    with child.prints_held(), player.watched():
         began = time.perf_counter()
-        while len(rows) < trials and time.perf_counter() - began < seconds:
-            rows.append(player.trial(len(rows)))
-            for name, value in by_metric(player.returned).items() if rows[-1] else ():
-                if isinstance(value, str) and number_named(value) is not None:
-                    textual.add(metric_named(name))
-            if until_counted and rows[-1]:
-                break
-        return time.perf_counter() - began
-
-    # The first trial is checked alone, since a second might undo what it changed.
-    first = player.supervised(lambda: play(1, _SECONDS), bool)
-    drawn = count()
-    with suppress(Uncounted):
-        words = (word for word, _ in zip(PROBE_KEY.words(0), drawn, strict=False))
-        copy.function(Chance(words), **copy.arguments)
-    rest = player.supervised(lambda: play(_TRIALS, _SECONDS - first), bool)
-    seconds = rest / (len(rows) - 1) if len(rows) > 1 else first
-    if first < _SECONDS and again.rows(range(len(rows)), bool) != rows:
-        raise again.mistake(
-            "gave two different results for the same draws; "
-            "take all randomness from chance, and keep no state between trials"
-        )
-    names = player.metrics or _spelt_metrics(copy.function)
-    if not names:
-        player.supervised(lambda: play(float("inf"), _SEARCH_SECONDS, until_counted=True), bool)
-        names = player.metrics
+        play()
+        first_words = words
+        while len(rows) < _TRIALS and words < _WORDS:
+            play()
+        seconds = (time.perf_counter() - began) / len(rows)
+        names = player.metrics or spelt_metrics(player.copy.function)
+        while not names and words + len(rows) < _SEARCHED_WORDS:
+            play()
+            names = player.metrics
     if not names:
         condition = "; ".join(program.code.conditions)
         raise ConfigError(
             f"the condition {condition} was never met in {len(rows):,} trials; if it is only "
             'rare, spell out the metrics in the return statement, as in {"win": won}'
         )
-    counted = next(filter(None, rows), names)
     metrics = (
         Metric.undeclared(name, YES_NO if outcome in YES_NO else (), name in textual)
-        for name, outcome in zip(names, counted, strict=True)
+        for name, outcome in zip(names, next(filter(None, rows), names), strict=True)
     )
-    return Probe(tuple(metrics), next(drawn), seconds)
+    return Probe(tuple(metrics), first_words, seconds)
 
 
-def _spelt_metrics(function: object) -> tuple[str, ...]:
+def examine(program: Program, most_trials: int) -> Examination:
+    """Play the first trials, some of them twice, to see that they keep no state and repeat."""
+    player, meter = Player(program, PROBE_KEY, WatchedCopy(program)), _Meter()
+    rows: list[Row] = []
+    with child.prints_held():
+        # The first trial is checked alone, since a second might undo what it changed.
+        for traced in 1, min(_TRACED_TRIALS, most_trials):
+            with player.watched(), meter.running():
+                while len(rows) < traced and meter.cost < _TRACED_COST:
+                    rows.append(player.trial(len(rows)))
+        again = Player(program, PROBE_KEY, Copy(program))
+        with _array_bytes("numpy" in dict(program.code.versions)) as most_bytes:
+            repeated = again.rows(range(len(rows)))
+        if repeated != rows:
+            raise again.mistake(
+                "gave two different results for the same draws; "
+                "take all randomness from chance or random, and keep no state between trials"
+            )
+        cost = _TRIAL_COST + meter.cost / len(rows) + _BYTE_COST * sum(most_bytes)
+        rows += player.rows(range(len(rows), min(most_trials, int(_EXAMINED_COST / cost))))
+    return Examination(rows, cost)
+
+
+class _Meter:
+    """Reckons what Python's work costs by counting it, which no load on the machine can change."""
+
+    def __init__(self) -> None:
+        self.cost = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        before = sys.gettrace()
+        sys.settrace(self._enter)
+        try:
+            yield
+        finally:
+            sys.settrace(before)
+
+    def _enter(self, frame: FrameType, *_: object) -> Any:
+        if not is_library(frame.f_code.co_filename):
+            return self._step
+        if frame.f_back and not is_library(frame.f_back.f_code.co_filename):
+            self.cost += _CALL_COST
+            if frame.f_code is child.sleep.__code__:
+                self.cost += 1e9 * frame.f_locals["seconds"]
+        return None
+
+    def _step(self, _frame: FrameType, _event: str, _: object) -> Any:
+        self.cost += _LINE_COST
+        if self.cost > _MOST_TRACED_COST:
+            sys.settrace(None)
+            self.cost *= 10
+        return self._step
+
+
+@contextmanager
+def _array_bytes(uses_numpy: bool) -> Iterator[list[int]]:
+    """Note the most memory that was in use inside. It tells of work on arrays, as lines do not."""
+    most: list[int] = []
+    if uses_numpy:
+        tracemalloc.start()
+    try:
+        yield most
+        most.append(tracemalloc.get_traced_memory()[1] // _ARRAY_UNIT * _ARRAY_UNIT)
+    finally:
+        tracemalloc.stop()
+
+
+def spelt_metrics(function: object) -> tuple[str, ...]:
     """Return the metrics if the function's own return statements leave no doubt."""
     definition = definition_of(function) if isinstance(function, FunctionType) else None
     if definition is None:

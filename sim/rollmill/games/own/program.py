@@ -1,49 +1,62 @@
 """A game's function and its arguments, in a form that can be hashed, sent and played."""
 
 import ast
-import random
+import inspect
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
 from types import FunctionType, ModuleType
 from typing import Any
 
-import numpy as np
-
 from rollmill._errors import ConfigError
+from rollmill.games.own.signatures import defaults_of
 from rollmill.usercode.bytecode import mentions_in
 from rollmill.usercode.failures import Place, describe_failure, running
-from rollmill.usercode.fingerprint import Fingerprint, closure_of
+from rollmill.usercode.fingerprint import CACHED, Fingerprint
+from rollmill.usercode.outlines import DEBUGGING_CALLS
 from rollmill.usercode.snapshot import take_snapshot
-from rollmill.usercode.sources import definition_of, is_own
+from rollmill.usercode.sources import definition_of
+from rollmill.usercode.unseeded import refuse_unseeded_randomness
+from rollmill.usercode.versions import PYTHON, python_version, versions_behind
 
-_RANDOM_MODULES = ("random.", "secrets.", "numpy.random.", "uuid.")
-_QUICK_MODULES = ("builtins.", "math.", "numpy.", "typing.")
+_COMPILED_LIBRARIES = {"abc", "bisect", "builtins", "collections", "copy", "copyreg", "dataclasses"}
+_COMPILED_LIBRARIES |= {"enum", "functools", "heapq", "itertools", "logging", "math", "numpy"}
+_COMPILED_LIBRARIES |= {"operator", "random", "statistics", "typing"}
+_OUTSIDE = {"os", "posix", "nt", "posixpath", "ntpath", "genericpath", "pathlib"}
 
 
 @dataclass(frozen=True)
 class Code:
     digest: str
+    # The digest that the code would have with no `print` or `breakpoint`. Streams are seeded from
+    # it, so that a trial stays the same when those are added to look into it.
+    stream_digest: str
     snapshot: bytes = field(repr=False)
+    # The version of Python that the snapshot is for.
+    python: str
+    # The versions of Python and of libraries that the results may depend on.
+    versions: tuple[tuple[str, str], ...]
+    # Whether it uses `sum`, which adds floats differently from Python 3.12 on.
+    adds_up: bool
+    recursion_limit: int
     # What the code passes to `chance.given`, and where.
     conditions: tuple[str, ...]
     # A guess, from the code alone, that it will be played as plain Python. It sizes batches,
     # which must not depend on what the compiler of the day can do.
     looks_plain: bool
+    has_breakpoint: bool
+    # Whether a function with `functools.cache` may call a library that reads the environment.
+    caches_outside_calls: bool
     # Where each function starts and ends, which a comment can change.
     lines: tuple[tuple[int, int], ...]
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Code":
         with running("reading it"):
-            found = Fingerprint({"game": function})
-        used = [use for each in found.functions for use in _libraries_used(each, found)]
-        for name, place in used:
-            if name.startswith(_RANDOM_MODULES):
-                raise ConfigError(
-                    f"{place.quoted()} uses {name.rstrip('.')}, which no seed can repeat; "
-                    "draw from chance instead, as in chance.die(6) or chance.choice(items)"
-                )
+            found = stripped = Fingerprint({"game": function})
+            if found.names & DEBUGGING_CALLS:
+                stripped = Fingerprint({"game": function}, debugging_counts=False)
+        refuse_unseeded_randomness(found)
         try:
             snapshot = take_snapshot(function, found)
         except Exception as error:
@@ -52,10 +65,49 @@ class Code:
                 "read files into lists or dicts first, and keep no state between trials"
             ) from error
         conditions = dict.fromkeys(text for each in found.functions for text in _conditions(each))
-        foreign = any(not name.startswith(_QUICK_MODULES) for name, _ in used)
         codes = (each.__code__ for each in found.functions)
-        lines = tuple((c.co_firstlineno, max(n or 0 for *_, n in c.co_lines())) for c in codes)
-        return cls(found.digest, snapshot, tuple(conditions), foreign or bool(found.classes), lines)
+        return cls(
+            digest=found.digest,
+            stream_digest=stripped.digest,
+            snapshot=snapshot,
+            python=python_version(),
+            versions=tuple(versions_behind(found).items()),
+            adds_up="sum" in found.names,
+            recursion_limit=sys.getrecursionlimit(),
+            conditions=tuple(conditions),
+            looks_plain=not found.libraries <= _COMPILED_LIBRARIES,
+            caches_outside_calls=CACHED in found.types and bool(found.libraries & _OUTSIDE),
+            has_breakpoint=bool(found.names & {"breakpoint", "set_trace"}),
+            lines=tuple(
+                (code.co_firstlineno, max(line or 0 for *_, line in code.co_lines()))
+                for code in codes
+            ),
+        )
+
+    def versions_with(self, params: object) -> dict[str, str]:
+        """Return the versions that results may depend on, since a parameter may bring floats."""
+        brings_floats = self.adds_up and float in Fingerprint({"": params}).types
+        return ({PYTHON: self.python} if brings_floats else {}) | dict(self.versions)
+
+    @property
+    def needs(self) -> dict[str, str]:
+        """The versions that whoever plays it must have."""
+        return {PYTHON: self.python, **dict(self.versions)}
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that a game is made from."""
+
+    documentation: str
+    # Of its parameters, by the function's own names for them.
+    defaults: dict[str, Any]
+    code: Code
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], module: ModuleType | None = None) -> "Description":
+        texts = [inspect.getdoc(each) or "" for each in (function, module) if each]
+        return cls("\n".join(filter(None, texts)), defaults_of(function), Code.of(function))
 
 
 @dataclass(frozen=True)
@@ -79,41 +131,3 @@ def _conditions(function: FunctionType) -> Iterator[str]:
         if isinstance(node, ast.Attribute) and node.attr == "given":
             passed = calls[node].args if node in calls else []
             yield f"{ast.unparse([*passed, node][0])} ({Place(code.co_filename, node.lineno)})"
-
-
-def _libraries_used(function: FunctionType, found: Fingerprint) -> Iterator[tuple[str, Place]]:
-    """Yield the library behind each name that a function reads, with a dot at the end."""
-    code, variables = function.__code__, found.globals_of(function)
-    mentions = mentions_in(code)
-    for (name, *attributes), line in mentions.paths.items():
-        value = reduce(_part_of_module, attributes, variables.get(name))
-        yield _library_of(value), Place(code.co_filename, line)
-    for name, value in closure_of(function).items():
-        yield (
-            _library_of(value),
-            Place(code.co_filename, mentions.lines.get(name, code.co_firstlineno)),
-        )
-    for value in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
-        yield _library_of(value), Place(code.co_filename, code.co_firstlineno)
-    for wanted, line in mentions.imports.items():
-        names = [f"{wanted.module}.{name}." for name in wanted.names] or [f"{wanted.module}."]
-        for name in names:
-            if name.startswith(_RANDOM_MODULES) and not wanted.level:
-                yield name, Place(code.co_filename, line)
-
-
-def _part_of_module(value: object, name: str) -> object:
-    return getattr(value, name, None) if isinstance(value, ModuleType) else value
-
-
-def _library_of(value: Any) -> str:
-    if isinstance(value, FunctionType | ModuleType | type) and is_own(value):
-        return "builtins."
-    owner = getattr(value, "__self__", value)
-    if isinstance(owner, random.Random):
-        return "random."
-    if isinstance(owner, np.random.Generator | np.random.RandomState):
-        return "numpy.random."
-    if isinstance(value, ModuleType):
-        return f"{value.__name__}."
-    return f"{getattr(value, '__module__', None) or type(value).__module__}."

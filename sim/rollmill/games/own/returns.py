@@ -5,12 +5,16 @@ from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
 from rollmill._errors import ConfigError
 from rollmill.games.metrics import outcome_name
 from rollmill.parsing.names import quoted, read_name
+
+# An outcome's name. A float with a fraction stands for its own, since it may never need one.
+Outcome: TypeAlias = str | float
 
 # The metric of a game that returns a single value.
 RESULT = "result"
@@ -42,6 +46,21 @@ def named_outcomes(returned: object) -> dict[str, str]:
     if not outcomes or len(outcomes) < len(values):
         raise ConfigError(f"returned a dict with no names, or with one twice; {_ALLOWED}")
     return outcomes
+
+
+def outcomes_in(returned: object) -> dict[str, Outcome]:
+    """Do as `named_outcomes` does, but faster for the usual types, and leave floats unnamed."""
+    values = returned if type(returned) is dict else {RESULT: returned}
+    outcomes: dict[str, Outcome] = {}
+    for key, value in values.items():
+        kind = type(value)
+        if kind is float and -1e300 < value < 1e300:
+            outcomes[metric_named(key)] = value if value % 1 else str(int(value))
+        elif kind is bool or (kind is int and -_LARGEST < value < _LARGEST):
+            outcomes[metric_named(key)] = outcome_name(value)
+        else:
+            break
+    return outcomes if 0 < len(outcomes) == len(values) else dict(named_outcomes(returned))
 
 
 @lru_cache(maxsize=1024)
@@ -78,6 +97,6 @@ def outcome_of(value: object) -> str:
 
 def too_many_outcomes(metric: str) -> str:
     return (
-        f"returned over {MOST_OUTCOMES:,} different outcomes for {quoted(metric)}; "
-        "round them, as with round(x, 2), or group them"
+        f"returned over {MOST_OUTCOMES:,} different texts for {quoted(metric)}; "
+        "return a number instead, or group them"
     )

@@ -1,92 +1,131 @@
 """An own game with its parameters: played compiled where that is safe, and else as Python."""
 
+import json
 import math
 import pickle
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from rollmill.games.model import COUNTED, Coded, Records, Setup
+from rollmill._errors import ConfigError, RunError
+from rollmill.games.metrics import Metric
+from rollmill.games.model import COUNTED, Records, Setup
 from rollmill.games.own.answers import Answers
-from rollmill.games.own.engines import Engine, Stop, growing_chunks
-from rollmill.games.own.plain import EndlessTrialError, Row
-from rollmill.games.own.probe import probe
+from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
+from rollmill.games.own.probe import Probe, examine, probe
 from rollmill.games.own.program import Code, Program
+from rollmill.games.own.returns import RESULT
 from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.tallies import Counts
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
+from rollmill.usercode.patience import StoppedError
 
 _MOST_DEFAULT_TRIALS = 10**7
-_DEFAULT_SECONDS = 5
+_DEFAULT_NANOSECONDS = 5e9
 _SMALLEST_BATCH = 2**12
 # A rough cost, in nanoseconds, of a compiled trial and of each word that it draws.
-_TRIAL_COST, _WORD_COST = 20, 2
+_TRIAL_COST, _WORD_COST = 20, 4
 _PLAIN_SLOWDOWN = 64
+# The first cells of a sweep are examined at once, so that a mistake shows before a run starts.
+# They are also compared with Python on more trials, once they are compiled.
+_FIRST_CELLS = 4
+_EXAMINED_TRIALS = 64
+_FIRST_COMPARED, _LATER_COMPARED = 4096, 128
+_CHUNK_SECONDS, _MOST_ROWS = 0.1, 2**15
 _MOST_ENGINES = 256
-# By program, since a cluster's worker may be sent the same setup many times.
+# By program, since a cluster's worker is sent a new copy of a setup with each task.
 _engines: dict[Program, Engine] = {}
 _COMPILING = threading.Lock()
 
 
+@dataclass
+class Sweep:
+    """What the cells of one experiment have found out about their code."""
+
+    code: Code
+    cells: int = 0
+    # For a cell that crashes before it can name its own.
+    metrics: tuple[Metric, ...] = (Metric.undeclared(RESULT),)
+    # As the first cell that needed to know found it.
+    is_compiled: bool | None = None
+
+
 class OwnSetup(Setup):
-    def __init__(self, code: Code, arguments: dict[str, Any], params: dict[str, Any]) -> None:
+    def __init__(self, sweep: Sweep, arguments: dict[str, Any], params: dict[str, Any]) -> None:
+        code, self._sweep = sweep.code, sweep
         self.params = params
         self.identity = {"code": code.digest, "params": params}
-        program = Program(code, pickle.dumps(arguments))
-        found = probe(program)
-        self.metrics = found.metrics
-        self._program = replace(program, metrics=tuple(metric.name for metric in self.metrics))
-        self._python_seconds = found.seconds_a_trial
-        self._stops: set[Stop] = set()
-        self._endless: str | None = None
+        if versions := code.versions_with(params):
+            self.identity["versions"] = versions
         self.condition = "; ".join(code.conditions) or None
+        self._program = Program(code, pickle.dumps(arguments))
+        self._is_early = sweep.cells < _FIRST_CELLS
+        sweep.cells += 1
+        self._engine: Engine | None = None
+        self._stops: set[Stop] = set()
+        # It would only come again, after as long a wait.
+        self._failure: Exception | None = None
+        found = self._probed()
+        self.metrics = sweep.metrics = found.metrics
+        self._program = replace(self._program, metrics=tuple(each.name for each in self.metrics))
+        self._python_seconds = found.seconds_a_trial
         cost = (_TRIAL_COST + _WORD_COST * found.words) * (_PLAIN_SLOWDOWN**code.looks_plain)
         self.batch_trials = max(_SMALLEST_BATCH, 2 ** int(5e7 / cost).bit_length() // 2)
+        if self._is_early:
+            _ = self._python_cost
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_stops": set()}
+        return vars(self) | {"_stops": set(), "_engine": None}
 
     @cached_property
     def default_trials(self) -> int:  # type: ignore[override]
-        """The power of ten that a few seconds allow. Finding it compiles the game."""
-        affordable = max(1.0, _DEFAULT_SECONDS / self._seconds_a_trial())
+        """The power of ten that a few seconds allow, by counting work and never by timing it."""
+        cost = self._python_cost
+        if cost * _MOST_DEFAULT_TRIALS > _DEFAULT_NANOSECONDS and not self._failure:
+            if self._sweep.is_compiled is None:
+                with self._stoppable() as stop:
+                    self._sweep.is_compiled = not isinstance(self._ready(stop), PlainEngine)
+            cost /= (2 * _PLAIN_SLOWDOWN) ** self._sweep.is_compiled
+        affordable = max(1.0, _DEFAULT_NANOSECONDS / cost)
         return min(_MOST_DEFAULT_TRIALS, int(10 ** math.floor(math.log10(affordable))))
 
     def trials_within(self, seconds: float) -> int:
-        if self._python_seconds * _SMALLEST_BATCH <= seconds:
-            return self.batch_trials
-        return min(self.batch_trials, int(seconds / self._seconds_a_trial()))
+        fitting = int(seconds / max(self._python_seconds, 1e-9))
+        return self.batch_trials if fitting >= _SMALLEST_BATCH else fitting
 
     def stream(self, seed: int, cell: str, batch: int, first_trial: int) -> Stream:
-        return TrialKey.of(seed, cell).stream(first_trial)
+        # Unlike the cell's id, this stays the same when a print or a breakpoint is added.
+        identity = self.identity | {"code": self._program.code.stream_digest, "versions": None}
+        return TrialKey.of(seed, json.dumps(identity, sort_keys=True)).stream(first_trial)
 
     def compile(self) -> None:
         with self._stoppable() as stop:
-            self._compiled(stop)
+            self._ready(stop)
 
     def play(self, stream: Stream, trials: int) -> Counts:
-        # Each batch that is already queued would wait as long again for such a trial.
-        if self._endless:
-            raise EndlessTrialError(self._endless)
         key, first = key_and_first_trial(stream)
-        try:
-            with self._stoppable() as stop:
-                return self._compiled(stop).counts(key, range(first, first + trials), stop)
-        except EndlessTrialError as error:
-            self._endless = str(error)
-            raise
+        with self._stoppable() as stop:
+            return self._ready(stop).counts(key, range(first, first + trials), stop)
 
     def record(self, stream: Stream) -> Iterator[Records]:
         key, first = key_and_first_trial(stream)
+        trials = 1
         with self._stoppable() as stop:
-            for trials in growing_chunks(first):
-                yield self._columns(self._compiled(stop).rows(key, trials, stop))
+            engine = self._ready(stop)
+            while True:
+                began = time.perf_counter()
+                columns = dict(engine.records(key, range(first, first + trials), stop))
+                first += trials
+                if time.perf_counter() - began < _CHUNK_SECONDS:
+                    trials = min(8 * trials, _MOST_ROWS)
+                if not self.condition:
+                    del columns[COUNTED]
+                yield columns
 
     def solve(self) -> Solution:
         with self._stoppable() as stop:
@@ -100,43 +139,69 @@ class OwnSetup(Setup):
         for stop in list(self._stops):
             stop.set()
 
+    def _probed(self) -> Probe:
+        with self._probing():
+            try:
+                return in_python(probe, self._program)
+            except ConfigError:
+                # This would tell if the cause is state that the game keeps.
+                in_python(examine, self._program, _EXAMINED_TRIALS)
+                raise
+        return Probe(self._sweep.metrics, 0, 0.0)
+
+    @cached_property
+    def _python_cost(self) -> float:
+        if not self._failure:
+            with self._probing():
+                return in_python(examine, self._program, _EXAMINED_TRIALS).cost
+        return 1.0
+
+    @contextmanager
+    def _probing(self) -> Iterator[None]:
+        """A mistake here is bad input, but a crash waits to fail this cell alone."""
+        try:
+            yield
+        except (ConfigError, RunError) as error:
+            # These are not the trials that a run will play.
+            error.trial = None
+            if isinstance(error, ConfigError):
+                raise
+            self._failure = error
+
     @contextmanager
     def _stoppable(self) -> Iterator[Stop]:
         stop = Stop()
         self._stops.add(stop)
         try:
             yield stop
+        except EndlessTrialError as error:
+            self._failure = error
+            raise
         finally:
             self._stops.discard(stop)
 
-    def _compiled(self, stop: Stop) -> Engine:
-        engine = _engine_for(self._program, stop)
-        self.notes = engine.notes
-        return engine
-
-    def _seconds_a_trial(self) -> float:
-        with self._stoppable() as stop:
-            return max(self._compiled(stop).seconds_a_trial or self._python_seconds, 1e-12)
-
-    def _columns(self, rows: Sequence[Row]) -> Records:
-        columns: dict[str, Any] = {}
-        for place, metric in enumerate(self.metrics):
-            names: dict[str, int] = {}
-            codes = [names.setdefault(row[place], len(names)) if row else 0 for row in rows]
-            columns[metric.name] = Coded(np.array(codes), list(names) or [""])
-        if self.condition:
-            columns[COUNTED] = np.array(list(map(bool, rows)))
-        return columns
+    def _ready(self, stop: Stop) -> Engine:
+        if self._failure:
+            raise self._failure
+        if self._engine is None:
+            compared = _FIRST_COMPARED if self._is_early else _LATER_COMPARED
+            self._engine = _engine_for(self._program, compared, stop)
+            self.notes = self._engine.notes
+        return self._engine
 
 
-def _engine_for(program: Program, stop: Stop) -> Engine:
+def _engine_for(program: Program, compared: int, stop: Stop) -> Engine:
     if engine := _engines.get(program):
         return engine
     from rollmill.games.own.compiled.choosing import best_engine
 
-    with _COMPILING:
-        if program not in _engines:
-            _engines[program] = best_engine(program, stop)
+    while not _COMPILING.acquire(timeout=0.05):
+        if stop():
+            raise StoppedError
+    try:
+        engine = _engines[program] = _engines.get(program) or best_engine(program, compared, stop)
         if len(_engines) > _MOST_ENGINES:
             del _engines[next(iter(_engines))]
-        return _engines[program]
+    finally:
+        _COMPILING.release()
+    return engine

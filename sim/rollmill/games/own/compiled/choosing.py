@@ -1,24 +1,23 @@
 """Compiling a program, checking it against Python, and saying why if it must do without."""
 
 import logging
-import time
 from collections import Counter
 
-from rollmill._errors import ConfigError
-from rollmill.compiler.front.assembly import Exit
+from rollmill._errors import ConfigError, RunError
 from rollmill.compiler.front.containers import SET_ORDER
 from rollmill.compiler.front.translation import UntranslatableError
+from rollmill.compiler.ir import Exit
+from rollmill.games.metrics import outcome_name
 from rollmill.games.own.compiled.kernel import write_kernel
-from rollmill.games.own.compiled.runner import CompiledEngine, Runner
-from rollmill.games.own.engines import Engine, PlainEngine, Stop
-from rollmill.games.own.plain import Copy, Player
-from rollmill.games.own.probe import PROBE_KEY
+from rollmill.games.own.compiled.logs import Log
+from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
+from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
+from rollmill.games.own.plain import Copy, Row
+from rollmill.games.own.probe import PROBE_KEY, examine
 from rollmill.games.own.program import Program
 from rollmill.usercode.failures import Place, staying_put
+from rollmill.usercode.outside import reads_refused
 
-_REPLAYED_TRIALS = 4096
-_REPLAY_SECONDS = 0.2
-_TIMING_SECONDS = 0.02
 # Past the first share of trials that bail out there is a note, and past the second no kernel.
 _NOTED_SHARE, _HOPELESS_SHARE = 1 / 100, 1 / 4
 # Faster ways to write things, by words of the reason.
@@ -42,65 +41,63 @@ _GENERAL_ADVICE = "use numbers, text, lists, tuples, dicts, sets, loops and func
 _log = logging.getLogger("rollmill")
 
 
-def best_engine(program: Program, stop: Stop) -> Engine:
+def best_engine(program: Program, most_compared: int, stop: Stop) -> Engine:
+    """Return a kernel if it plays the first trials as Python does, and else Python."""
+    expected = _first_rows(program, most_compared, stop)
     copy = Copy(program)
     inner = getattr(copy.function, "func", copy.function)
     code = getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)
     start = Place(code.co_filename, code.co_firstlineno) if code else Place("game", 1)
+    # The compiler may call a cached function here, where not all that it reads can be watched.
+    if program.code.caches_outside_calls:
+        return _plain(program, Exit(start, "starts a game that caches calls to a library"))
     try:
-        with staying_put():
+        with staying_put(), reads_refused():
             kernel = write_kernel(copy.function, copy.arguments, program.metrics, start)
         # Only on processes of our own is that order the same from run to run.
         for exit in kernel.exits:
             if exit.reason == SET_ORDER:
                 return _plain(program, exit)
         engine = CompiledEngine(program, kernel)
+    except ConfigError:
+        raise
     except UntranslatableError as error:
         return _plain(program, error.exit)
     except Exception:
         # A fault of the compiler's must not keep a game from being played.
         _log.debug("compiling failed", exc_info=True)
         return _plain(program, Exit(start, "starts a function that the compiler failed on"))
-    replayed = _replay(engine, stop)
-    if replayed is None:
+    bailed = _bails_if_same(engine, expected, stop)
+    if bailed is None:
         return _plain(program, Exit(start, "starts a function that played otherwise when compiled"))
-    trials, bailed = replayed
-    share = bailed.total() / trials
+    share = bailed.total() / max(1, len(expected))
     if share > _NOTED_SHARE:
         commonest = kernel.exits[bailed.most_common(1)[0][0]]
         if share > _HOPELESS_SHARE:
             return _plain(program, commonest)
         engine.notes = (_note("Some trials are played as plain Python", commonest),)
-    engine.seconds_a_trial = _timed(engine, stop)
     return engine
 
 
-def _replay(engine: CompiledEngine, stop: Stop) -> tuple[int, Counter[int]] | None:
-    """Play the first trials both ways. Return how many and their exits, unless any differs."""
-    runner = Runner(engine, PROBE_KEY, stop)
-    player = Player(engine.program, PROBE_KEY)
-    began, trials = time.perf_counter(), 1
-    while player.played < _REPLAYED_TRIALS and time.perf_counter() - began < _REPLAY_SECONDS:
-        numbers = range(player.played, player.played + trials)
-        expected = player.rows(numbers, stop)
-        try:
-            if runner.rows(numbers) != expected:
-                return None
-        except ConfigError:
+def _first_rows(program: Program, trials: int, stop: Stop) -> list[Row]:
+    """End before any trial that fails. The run may not meet one, or else can give its number."""
+    try:
+        return in_python(examine, program, trials, stop=stop).rows
+    except (ConfigError, RunError) as error:
+        failed, error.trial = error.trial, None
+        if not failed or failed >= trials or isinstance(error, EndlessTrialError):
+            raise
+    return _first_rows(program, failed, stop)
+
+
+def _bails_if_same(engine: CompiledEngine, expected: list[Row], stop: Stop) -> Counter[int] | None:
+    """Return how many trials left by each exit, unless the kernel played any other differently."""
+    log = Log(engine.kernel.lanes, engine.program.metrics, len(expected), {})
+    bails = dict(KernelRun(engine, PROBE_KEY, range(len(expected)), stop).bails(None, log))
+    for trial, row in enumerate(expected):
+        if trial not in bails and log.row(trial) != tuple(map(outcome_name, row)):
             return None
-        trials = min(3 * player.played, _REPLAYED_TRIALS - player.played)
-    return player.played, runner.bailed
-
-
-def _timed(engine: CompiledEngine, stop: Stop) -> float:
-    trials = 1
-    while True:
-        began = time.perf_counter()
-        engine.counts(PROBE_KEY, range(trials), stop)
-        seconds = time.perf_counter() - began
-        if seconds > _TIMING_SECONDS or trials >= _REPLAYED_TRIALS:
-            return seconds / trials
-        trials *= 8
+    return Counter(bails.values())
 
 
 def _plain(program: Program, exit: Exit) -> Engine:

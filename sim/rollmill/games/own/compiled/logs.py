@@ -1,0 +1,104 @@
+"""A kernel's log of each trial's outcomes, and turning it into counts or columns with NumPy."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rollmill.games.metrics import outcome_name
+from rollmill.games.model import COUNTED, Coded, Records
+from rollmill.games.own.compiled.trial import FLOAT_MASK, Lane
+from rollmill.games.own.plain import Row, counts_of
+from rollmill.games.tallies import Counts
+
+Integers = NDArray[np.int64]
+
+# Whole numbers that lie this close together are told apart by a table, with no sorting.
+_WIDEST_TABLE = 2**16
+_EXACT_AS_FLOAT = 2**53
+
+
+class Log:
+    def __init__(
+        self,
+        lanes: Sequence[Lane],
+        metrics: tuple[str, ...],
+        trials: int,
+        by_python: Mapping[int, Row],
+    ) -> None:
+        self._lanes, self._metrics, self._by_python = lanes, metrics, by_python
+        # A lane and bits for each trial and metric. Lane 0 means that the kernel counted nothing.
+        self.entries = np.zeros((trials, len(metrics), 2), np.int64)
+
+    def row(self, trial: int) -> tuple[str, ...]:
+        keys = self.entries[trial].tolist()
+        return tuple(self._lanes[lane - 1].name(bits) for lane, bits in keys if lane)
+
+    def counts(self) -> Counts:
+        hits: dict[str, Any] = defaultdict(Counter)
+        floats = defaultdict(list)
+        for place, metric in enumerate(self._metrics):
+            for lane, _, bits in self._by_lane(place):
+                if (values := _as_floats(lane, bits)) is not None:
+                    floats[metric].append(values)
+                else:
+                    distinct, codes = _coded(bits)
+                    for each, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
+                        hits[metric][lane.name(each)] += count
+        joined = {metric: np.concatenate(parts) for metric, parts in floats.items()}
+        counted = int(np.count_nonzero(self.entries[:, 0, 0]))
+        own = Counts.of(len(self.entries) - len(self._by_python), counted, hits, joined)
+        total = own + counts_of(list(self._by_python.values()), self._metrics)
+        assert isinstance(total, Counts)
+        return total
+
+    def columns(self) -> Records:
+        counted = self.entries[:, 0, 0] != 0
+        counted[[trial for trial, row in self._by_python.items() if row]] = True
+        return {COUNTED: counted} | {
+            metric: self._column(place) for place, metric in enumerate(self._metrics)
+        }
+
+    def _column(self, place: int) -> Coded:
+        names: dict[str, int] = {}
+        column = np.zeros(len(self.entries), np.int32)
+        for lane, trials, bits in self._by_lane(place):
+            distinct, codes = _coded(bits)
+            recoded = [names.setdefault(lane.name(each), len(names)) for each in distinct]
+            column[trials] = np.array(recoded, np.int32)[codes]
+        for trial, row in self._by_python.items():
+            if row:
+                column[trial] = names.setdefault(outcome_name(row[place]), len(names))
+        return Coded(column, list(names) or [""])
+
+    def _by_lane(self, place: int) -> Iterator[tuple[Lane, NDArray[np.intp] | slice, Integers]]:
+        """Yield each lane of a metric that has trials, with those trials and their bits."""
+        numbers, bits = self.entries[:, place].T
+        for number, lane in enumerate(self._lanes, 1):
+            if lane.metric == place:
+                is_here = numbers == number
+                trials = slice(None) if is_here.all() else np.flatnonzero(is_here)
+                if len(own := bits[trials]):
+                    yield lane, trials, np.ascontiguousarray(own)
+
+
+def _as_floats(lane: Lane, bits: Integers) -> NDArray[np.float64] | None:
+    """Return a lane's values, if they are floats, or whole numbers that are spread thinly."""
+    if lane.type is float:
+        return (bits ^ FLOAT_MASK).view(np.float64)
+    if lane.type is int and np.ptp(bits) >= _WIDEST_TABLE and np.abs(bits).max() < _EXACT_AS_FLOAT:
+        return bits.astype(np.float64)
+    return None
+
+
+def _coded(bits: Integers) -> tuple[list[int], NDArray[Any]]:
+    """Return the different values, and the place of each value among them."""
+    least = int(bits.min())
+    if int(bits.max()) - least >= _WIDEST_TABLE:
+        distinct, codes = np.unique(bits, return_inverse=True)
+        return distinct.tolist(), codes
+    offsets = bits - least
+    is_present = np.bincount(offsets) > 0
+    return (np.flatnonzero(is_present) + least).tolist(), (np.cumsum(is_present) - 1)[offsets]
