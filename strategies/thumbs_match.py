@@ -1,4 +1,4 @@
-"""The built-in players in `thumbs-match`. Both raise a uniform number of thumbs.
+"""The built-in players in `thumbs-match`. All raise a uniform number of thumbs.
 
 Each gets its own `hands`, the `others`' hands from the next seat on, and whether it is `calling`.
 """
@@ -18,6 +18,11 @@ class View(Protocol):
 def mixed(view: View) -> Play:
     """Call the own raise plus a uniformly chosen possible total of the others."""
     return _play(view, guesses=list(range(sum(view.others) + 1)))
+
+
+def equilibrium(view: View) -> Play:
+    """For two players, `mixed` cannot be exploited: no guess or raise does better against it."""
+    return mixed(view)
 
 
 def informed(view: View) -> Play:

@@ -13,8 +13,10 @@ from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records
 from rollmill.games.parameters import Parameters, Switch, whole
 from rollmill.games.strategies import digest_of, load_strategy
+from rollmill.games.thumbs_match.best_play import SEATS, winning_chance, with_best_response
 from rollmill.games.thumbs_match.exact import match_chances
 from rollmill.games.thumbs_match.moves import View, tabulate_moves
+from rollmill.parsing.names import canonical
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.weights import SPARE_BITS, pack_weights
 
@@ -28,6 +30,8 @@ _CROWD_MOVES = 2**28
 STRATEGIES = {
     "mixed": "Calls the own raise plus a uniformly chosen possible total of the others",
     "informed": "Calls the own raise plus the others' likeliest total",
+    "equilibrium": "For two players: the play that no other strategy can exploit",
+    "optimal": "For two players: the best response to the other seat, or else the equilibrium",
 }
 
 
@@ -47,8 +51,19 @@ class Match(ListedSetup):
         typed = given.strategy if by_seat else [given.strategy] * given.players
         if len(typed) != given.players:
             raise key_error("strategy", f"{len(typed)} are listed for {given.players} players")
-        strategies = [load_strategy(each, folder, "thumbs_match", STRATEGIES) for each in typed]
+        built_in = [canonical(each) if isinstance(each, str) else None for each in typed]
+        if given.players > 2 and {"optimal", "equilibrium"} & set(built_in):
+            raise key_error("strategy", "best play is solved for two players; for more, use mixed")
+        optimal = [seat for seat, name in enumerate(built_in) if name == "optimal"]
+        strategies = [
+            load_strategy(
+                "equilibrium" if seat in optimal else each, folder, "thumbs_match", STRATEGIES
+            )
+            for seat, each in enumerate(typed)
+        ]
         self.moves = tabulate_moves(strategies, given.hands)
+        if len(optimal) == 1 and "equilibrium" not in built_in:
+            self.moves = with_best_response(self.moves, given.again, optimal[0])
         self.weights = pack_weights(self.moves.mixes, SPARE_BITS)
         # The chain decides where the outcomes of `calls` end, and exposes endless matches.
         self.chances = match_chances(self.moves, given.again)
@@ -60,7 +75,9 @@ class Match(ListedSetup):
             Metric("winner", seats),
             Metric("calls", lengths, values, open_ended=True),
         )
-        names = [strategy.name for strategy in strategies]
+        names = ["optimal" if at in optimal else each.name for at, each in enumerate(strategies)]
+        if given.players == 2 and "strategy" in given.model_fields_set:
+            self.notes = (self._best_responses(),)
         self.params = given.in_effect() | {"strategy": names if by_seat else names[0]}
         decisions = self.moves.mixes, self.moves.mix_at.tolist()
         self.identity = self.params | {"strategy": digest_of(decisions)}
@@ -74,6 +91,22 @@ class Match(ListedSetup):
         # The more positions a crowd is spread over, the emptier its lanes.
         self.pace(round(mean) * given.players * (80 + len(self.moves.positions)) / 500)
         self.batch_trials = max(self.batch_trials, self.crowd_size)
+
+    def _best_responses(self) -> str:
+        """Say how much each seat would gain by playing its best against the other's strategy."""
+        gains = []
+        for seat in SEATS:
+            now, best = (
+                winning_chance(self.moves, self.again, seat, each) for each in (False, True)
+            )
+            if best > now:
+                gains.append(
+                    f"seat {seat + 1} would win {float(best):.4%}, a gain of "
+                    f"{float(100 * (best - now)):.4g} points"
+                )
+        if not gains:
+            return "This is an equilibrium: neither player can gain by another strategy."
+        return f"With a best response (optimal) to the other's strategy, {'; '.join(gains)}."
 
     @cached_property
     def _rules(self) -> "Rules":
