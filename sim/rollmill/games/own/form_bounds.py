@@ -19,6 +19,9 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from rollmill.games.form_bounds import FormBound
+from rollmill.games.own.plain import Copy
+from rollmill.games.own.program import Program
+from rollmill.parsing.names import canonical
 from rollmill.usercode.sources import definition_of
 
 _MOST_STATES, _MOST_PATHS, _MOST_DRAWS, _LARGEST_STATE = 120, 30_000, 40, 2000
@@ -37,7 +40,13 @@ _NODES = (
 )
 
 
-def form_bound(
+def bound_for_program(program: Program, parameter: str) -> FormBound | None:
+    game = Copy(program)
+    name = next(each for each in game.arguments if canonical(each) == canonical(parameter))
+    return _form_bound(game.function, game.arguments, name)
+
+
+def _form_bound(
     function: Callable[..., Any], arguments: Mapping[str, Any], name: str
 ) -> FormBound | None:
     """`name` is the function's own name for the parameter."""

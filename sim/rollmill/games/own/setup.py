@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from rollmill._errors import ConfigError, RunError
+from rollmill.games.form_bounds import FormBound, Parametric
 from rollmill.games.metrics import Metric
 from rollmill.games.model import COUNTED, Records, Setup
 from rollmill.games.own.answers import Answers
@@ -55,7 +56,7 @@ class Sweep:
     is_compiled: bool | None = None
 
 
-class OwnSetup(Setup):
+class OwnSetup(Setup, Parametric):
     def __init__(self, sweep: Sweep, arguments: dict[str, Any], params: dict[str, Any]) -> None:
         code, self._sweep = sweep.code, sweep
         self.params = params
@@ -134,6 +135,11 @@ class OwnSetup(Setup):
     def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
         with self._stoppable() as stop:
             return Answers(self._program, self.identity, self.allowance, stop).joint(names)
+
+    def form_bound(self, parameter: str, metric: str) -> FormBound | None:
+        from rollmill.games.own.form_bounds import bound_for_program
+
+        return in_python(bound_for_program, self._program, parameter)
 
     def abandon(self) -> None:
         for stop in list(self._stops):
