@@ -1,14 +1,22 @@
 PYTHON ?= python3
+# The newest Python that rollmill supports: a version for uv to fetch, or a path.
+NEWEST_PYTHON ?= 3.15
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test lint check-install check-speed baseline bench alarms fairness randomness setup
+.PHONY: run test test-newest lint check-install check-speed baseline bench alarms fairness randomness setup
 
 run: setup
 	$(BIN)/rollmill run
 
 test: setup
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# What users' Python means differs between versions, so their games are tested on the newest too.
+test-newest: $(UV)
+	UV_PROJECT_ENVIRONMENT=.tools/newest $(UV) sync --quiet --locked --python $(NEWEST_PYTHON)
+	.tools/newest/bin/pytest -n 2 --dist loadfile $(wildcard tests/compiler) tests/solver \
+		tests/usercode tests/games/own
 
 lint: setup
 	$(BIN)/ruff check .
@@ -35,6 +43,7 @@ bench: $(UV)
 	$(BIN)/python benchmarks/own_games.py
 	$(BIN)/python benchmarks/holdem_peers.py
 	$(BIN)/python benchmarks/card_groups.py
+	$(BIN)/python benchmarks/closed_forms.py
 	$(BIN)/python benchmarks/yahtzee_positions.py
 	$(BIN)/python benchmarks/long_run.py
 
