@@ -2,10 +2,12 @@
 
 import itertools
 import random
+import sys
 
 import numpy as np
 import pytest
 
+import rollmill
 from rollmill.games.own.exact import solve_function
 from rollmill.solver.budget import Allowance, Budget
 
@@ -101,11 +103,24 @@ def takes_any_of_a_set(chance):
     return next(iter(faces))
 
 
-def catches(chance):
-    try:
-        return 1 // (chance.die() - 1)
-    except ZeroDivisionError:
-        return 0
+def opens_a_file(chance):
+    if chance.die() == 6:
+        with open(__file__) as file:  # noqa: PTH123
+            return len(file.read())
+    return 0
+
+
+def asks_whether_equal_tuples_are_one(chance):
+    mine, yours = (chance.die(1), 0), (chance.die(1), 0)
+    return (mine if chance.coin() else yours) is mine
+
+
+def takes_from_a_set_that_has_lost_a_large_item(chance):
+    seen = {9}
+    seen.add(chance.die(1))
+    seen.add(chance.die(1) + 1)
+    seen.remove(9)
+    return next(iter(seen))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +132,10 @@ def catches(chance):
         (forgets_to_return, "without returning anything"),
         (varies_its_metrics, "only some trials"),
         (takes_any_of_a_set, "order of a set"),
-        (catches, "uses try"),
+        (opens_a_file, "uses with"),
+        (asks_whether_equal_tuples_are_one, "are one object"),
+        (takes_from_a_set_that_has_lost_a_large_item, "order of a set"),
+        (lambda chance: chance.uniform() < 0.5, "real number"),
         (lambda chance: random.random() < chance.die(), "uses random"),
         (lambda chance: np.random.randint(6) < chance.die(), "uses randint"),
         (lambda chance: [1, 2][chance.die(2)], "can raise IndexError"),
@@ -135,6 +153,42 @@ def test_what_cannot_be_followed_is_named(play, obstacle):
     solution = solved(play)
     assert not solution.distributions
     assert obstacle in solution.obstacle
+
+
+TEXTS = {"a", "b", "c"}
+
+
+@pytest.mark.skipif(not sys.flags.hash_randomization, reason="text hashes alike in every process")
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda chance: chance.choice(list({"a", "b", "c", "d", "e"})[:2]),
+        lambda chance: next(iter(TEXTS)) * chance.die(),
+        lambda chance: "".join(frozenset("abc"[: chance.die(3)])),
+        lambda chance: "".join({"a": 1, "b": 2}.keys() & {"a", "b"}),
+        lambda chance: max(set("abc"[: chance.die(3)]), key=len),
+        lambda chance: sum(ord(text) / 10 for text in TEXTS),
+        lambda chance: chance.choice(list(TEXTS), [1, 2, 3]),
+    ],
+)
+def test_the_order_of_a_set_of_text_is_never_relied_on(play):
+    assert "order of a set" in solved(play).obstacle
+
+
+TABLE = [0] * 999
+
+
+def looks_up_what_it_never_uses(chance):
+    x = chance.die(1000)
+    _bonus = TABLE[x - 1]
+    return {"high": x > 500, "other": chance.coin()}
+
+
+def test_an_error_is_reported_with_its_line_though_no_metric_depends_on_it():
+    line = looks_up_what_it_never_uses.__code__.co_firstlineno + 2
+    assert not solved(looks_up_what_it_never_uses).distributions
+    with pytest.raises(rollmill.ConfigError, match=f"IndexError: list index .*line {line}"):
+        rollmill.exact(looks_up_what_it_never_uses)
 
 
 def test_a_metric_beyond_reach_leaves_the_others():

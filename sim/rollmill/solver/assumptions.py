@@ -23,6 +23,8 @@ class Assumptions:
     ties: set[tuple[str, str]] = field(default_factory=set)
     # Variables whose `+=` is not on whole numbers, and so depends on order.
     inexact_sums: set[str] = field(default_factory=set)
+    # Whether equal named tuples and frozen dataclasses are one object. Only `is` can tell.
+    records_by_value: bool = True
     regrouped_sums: bool = True
     repeats: bool = True
     views: bool = True

@@ -57,18 +57,18 @@ class Budget:
         # In steps. Choices between methods go by this and not by the clock, so that they repeat.
         self.spent = 0
         self._stopped, self._process = stopped, psutil.Process()
-        self._next_check = 0
+        self._next_check, self._refunded = 0, 0.0
         self._began = self._last_weighed = time.thread_time()
         self._deadline = self._began + self.allowance.seconds
         self._ceiling = self._resident() + int(self.allowance.memory * _USABLE_MEMORY)
 
     @property
     def seconds_used(self) -> float:
-        return time.thread_time() - self._began
+        return self._clock() - self._began
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.thread_time()
+        return self._deadline - self._clock()
 
     @property
     def steps_left(self) -> int:
@@ -79,6 +79,9 @@ class Budget:
         """In bytes. What is used is measured by the growth of the whole process."""
         return self._ceiling - self._resident()
 
+    def _clock(self) -> float:
+        return time.thread_time() - self._refunded
+
     def _resident(self) -> int:
         return int(self._process.memory_info().rss)
 
@@ -86,7 +89,7 @@ class Budget:
         """Raise `Stopped` if asked to stop, or `Exhausted` if time or memory has run out."""
         if self._stopped():
             raise Stopped("it was stopped")
-        now = time.thread_time()
+        now = self._clock()
         if now > self._deadline:
             raise Exhausted
         if now > self._last_weighed + _SECONDS_BETWEEN_WEIGHINGS:
@@ -97,6 +100,10 @@ class Budget:
         """Give up now unless this many more bytes fit."""
         if size > self.memory_left:
             raise Exhausted(of_memory=True)
+
+    def refund(self, seconds: float) -> None:
+        """Give back time that went on something other than this game."""
+        self._refunded += seconds
 
     def spend(self, steps: int) -> None:
         self.spent += steps

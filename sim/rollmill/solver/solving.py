@@ -21,10 +21,10 @@ from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
 from rollmill.solver.reading.world import World
 from rollmill.solver.running.cards import cut
+from rollmill.solver.running.distributions import StateDistribution
 from rollmill.solver.running.draws import EveryDraw
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import Spread
-from rollmill.solver.running.staging import spread_of
+from rollmill.solver.running.staging import distribution_of
 from rollmill.solver.running.values import thawed
 
 Answer = TypeVar("Answer")
@@ -106,8 +106,6 @@ class _Reading:
         self.world.scope |= {"$dice": self.chance.dice_for, "$cut": cut}
         self.world.fix(CHANCE, self.chance)
         self.program: Program = lowered(function, arguments, self.world, assumptions)
-        if not self.program.results:
-            raise Mistake("the game ends without returning anything")
         if _inspects_types(self.world):
             assumptions.lazy_shuffles = False
         self.short_cuts = assumptions.short_cuts()
@@ -117,20 +115,21 @@ class _Reading:
         keys = [None] if None in self.program.results else keys
         variables = {self.program.results[key]: key for key in keys}
         plan = Slice(self.program, list(variables), self.world, self.assumptions)
-        spread = self._run(plan)
+        distribution = self._run(plan)
         self._steps_used |= dict.fromkeys(keys, plan.steps())
         in_order = [variables[name] for name in sorted(variables)]
         returns: list[tuple[object, int]] = []
-        for state, weight in spread.exits.get(ONWARD, {}).items():
+        for state, weight in distribution.exits.get(ONWARD, {}).items():
             values = {key: thawed(each, []) for key, each in zip(in_order, state, strict=True)}
             returns.append((values.get(None, values), weight))
         return WeightedReturns(
             returns,
-            spread.total,
-            missing=spread.total - spread.weight(),
-            is_exact=spread.exact,
-            has_condition=REJECTED in spread.exits or _has_condition(plan),
-            may_explode=not spread.exact and any(may_explode(plan, name) for name in variables),
+            distribution.total,
+            missing=distribution.total - distribution.weight(),
+            is_exact=distribution.exact,
+            has_condition=REJECTED in distribution.exits or _has_condition(plan),
+            may_explode=not distribution.exact
+            and any(may_explode(plan, name) for name in variables),
         )
 
     def check_unused_lines(self) -> None:
@@ -143,9 +142,9 @@ class _Reading:
         if unused:
             self._run(Slice(self.program, [], self.world, self.assumptions, unused))
 
-    def _run(self, plan: Slice) -> Spread:
+    def _run(self, plan: Slice) -> StateDistribution:
         try:
-            return spread_of(Slots(plan, self.chance))
+            return distribution_of(Slots(plan, self.chance))
         except Mistake as mistake:
             # These are also what a stand-in raises when it is asked for more than it can do.
             if isinstance(mistake.__cause__, TypeError | AttributeError):
@@ -155,12 +154,16 @@ class _Reading:
 
 def _inspects_types(world: World) -> bool:
     """Tell whether the game could notice that a shuffled list is no real list."""
-    return any(
-        isinstance(node, ast.MatchSequence | ast.MatchClass)
-        or vars(node).get("id") == "$isinstance"
-        for definition in world.definitions.values()
-        for node in ast.walk(definition)
-    )
+    for node in (each for tree in world.definitions.values() for each in ast.walk(tree)):
+        match node:
+            case ast.MatchSequence() | ast.MatchClass() | ast.Name("$isinstance" | "$type"):
+                return True
+            case ast.ExceptHandler(type=caught):
+                # It could catch the error that the stand-in raises for what it cannot do.
+                kinds = world.scope.get(caught.id) if isinstance(caught, ast.Name) else None
+                if kinds not in (IndexError, KeyError, ValueError, ZeroDivisionError):
+                    return True
+    return False
 
 
 def _has_condition(plan: Slice) -> bool:

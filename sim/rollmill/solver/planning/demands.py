@@ -1,7 +1,7 @@
 """Which views of its variables a statement needs. A use that is not recognised needs them all."""
 
 import ast
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -24,19 +24,20 @@ from rollmill.solver.reading.effects import Effects, constant_value, effects_of
 from rollmill.solver.reading.library import module_of
 from rollmill.solver.reading.syntax import called, load, method
 from rollmill.solver.reading.world import World
+from rollmill.usercode.chance import DRAWS
 
 _READS = {"$len": LENGTH, "$bool": LENGTH, "$any": SET, "$all": SET, "$sum": only("sum")}
 _READS |= {"$min": only("min"), "$max": only("max"), "$repeats": DISTINCT | LENGTH}
-_READS |= dict.fromkeys(("$chance.choice", "$chance.shuffled", "$chance.deck"), BAG)
+_READS |= {f"$chance.{name}": BAG for name, draw in DRAWS.items() if draw.takes_bag}
 _LOOKUPS = {"get", "issubset", "issuperset", "isdisjoint"}
 
 
 class Demands:
     def __init__(self, world: World) -> None:
         self.world = world
-        # Whether a list can only be added to another list, and not to an array.
-        homes = (module_of(each) for each in world.constants.values())
-        self._plus_joins = not (world.tangled or any(home.startswith("numpy") for home in homes))
+        # Whether `+` and `+=` can only join a list to another, and not to an array or a deque.
+        homes = world.constants.values()
+        self._plus_joins = not (world.tangled or any(map(_joins_otherwise, homes)))
         self._found: defaultdict[str, Demand] = defaultdict(frozenset)
         self._constants: dict[ast.AST, tuple[Any] | None] = {}
         self._comprehensions: dict[ast.AST, tuple[bool, Callable[..., Any] | None]] = {}
@@ -221,6 +222,11 @@ class Demands:
         if others or effects_of(function, self.world).reads:
             return None
         return runnable(function, self.world.scope)()
+
+
+def _joins_otherwise(constant: object) -> bool:
+    kind = constant if isinstance(constant, type) else type(constant)
+    return module_of(constant).startswith("numpy") or issubclass(kind, deque)
 
 
 def _same_objects(value: ast.expr) -> set[str]:

@@ -7,18 +7,19 @@ from typing import Any
 from rollmill.solver.limits import TooLarge
 from rollmill.solver.reading import library
 from rollmill.solver.reading.code import runnable
-from rollmill.solver.reading.syntax import CHANCE, called, counters_of, names_in
-from rollmill.solver.reading.world import World, is_immutable
+from rollmill.solver.reading.syntax import (
+    CHANCE,
+    CHANGING_METHODS,
+    READING_METHODS,
+    called,
+    counters_of,
+    load,
+    names_in,
+)
+from rollmill.solver.reading.world import World
+from rollmill.usercode import chance
 
-DRAWS = {f"{CHANCE}.{name}" for name in ("die", "dice", "coin", "choice", "shuffled", "deck")}
-DRAWS |= {"$dice"}
-# Methods of lists, sets, dicts, text and decks.
-_CHANGING = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "add"}
-_CHANGING |= {"discard", "update", "setdefault", "popitem", "subtract", "draw", "put_back"}
-_CHANGING |= {"only_hand"}
-_READING = {"count", "index", "get", "keys", "values", "items", "copy", "most_common", "total"}
-_READING |= {"issubset", "issuperset", "isdisjoint", "union", "intersection", "difference", "join"}
-_READING |= {"startswith", "endswith", "lower", "upper", "split", "strip", "format", "bit_count"}
+DRAWS = {"$dice", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
 # Their results hold no part of their arguments.
 _SCALAR = {"$len", "$int", "$bool", "$float", "$str", "$range", "$any", "$all", "$whole"}
 _SCALAR |= {f"{CHANCE}.die", f"{CHANCE}.coin", "$dice", "$unsummed", "$repeats", "$unmatched"}
@@ -72,6 +73,12 @@ def effects_of(tree: ast.AST, world: World) -> Effects:
     return found
 
 
+def is_tangled(world: World) -> bool:
+    """Tell whether code that runs where no call shows, such as a property, may change things."""
+    methods = [name for name in world.implicit_methods if name in world.definitions]
+    return world.holds_functions or not all(effects_of(load(name), world).pure for name in methods)
+
+
 def constant_value(node: ast.expr, world: World) -> tuple[Any] | None:
     """Return the value, in a tuple, of an expression that is the same in every trial."""
     effects = effects_of(node, world)
@@ -81,7 +88,7 @@ def constant_value(node: ast.expr, world: World) -> tuple[Any] | None:
         value = runnable(node, world.scope)()
     except (Exception, TooLarge):
         return None
-    return (value,) if is_immutable(value) else None
+    return (value,) if world.is_immutable(value) else None
 
 
 def _only_counts(tree: ast.AST) -> bool:
@@ -109,6 +116,12 @@ class _Search:
                 case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
                     found.writes.add(name)
                     self._mention(name)
+                case ast.ExceptHandler(name=str(name)):
+                    found.writes.add(name)
+                case ast.Raise() | ast.Try():
+                    # A `try` is one step, whatever statements it holds.
+                    self.unforeseen |= node is tree and isinstance(node, ast.Try)
+                    found.vital |= called(getattr(node, "exc", None) or node) == "$Obstacle"
                 case ast.Match(subject=value):
                     found.shares |= self._carried(value) | names_in(node) | _captured(node)
                 case ast.Assign(targets=targets, value=value):
@@ -126,7 +139,7 @@ class _Search:
                     found.changes |= self._carried(node.value)
                     found.shares |= self._carried(*ast.iter_child_nodes(node))
                     self.unforeseen |= isinstance(node, ast.Attribute)
-                case ast.Attribute(value=owner, attr=name) if name in _CHANGING:
+                case ast.Attribute(value=owner, attr=name) if name in CHANGING_METHODS:
                     found.changes |= self._carried(owner)
                 case ast.Call():
                     self._call(node)
@@ -153,10 +166,10 @@ class _Search:
             self.found.draws = True
         elif name == f"{CHANCE}.given":
             self.found.vital = True
-        elif isinstance(node.func, ast.Attribute) and node.func.attr in _CHANGING:
+        elif isinstance(node.func, ast.Attribute) and node.func.attr in CHANGING_METHODS:
             self.found.shares |= self._carried(node.func.value, *node.args, *node.keywords)
         elif isinstance(node.func, ast.Attribute):
-            self.unforeseen |= node.func.attr not in _READING
+            self.unforeseen |= node.func.attr not in READING_METHODS
         else:
             self.unforeseen |= not self._is_known(name)
         for option in node.keywords:
@@ -164,7 +177,7 @@ class _Search:
                 case ast.keyword(arg="key", value=ast.Name(id=name)):
                     self.unforeseen |= not self._is_known(name)
                 case ast.keyword(arg="key", value=ast.Attribute(attr=name)):
-                    self.unforeseen |= name not in _READING
+                    self.unforeseen |= name not in READING_METHODS
                 case ast.keyword(arg="key" | None, value=value):
                     self.unforeseen |= not isinstance(value, ast.Lambda)
 

@@ -34,6 +34,7 @@ class Emitter:
         self.nodes: list[Node] = []
         self.file, self.line = "", 0
         self.holds: dict[str, Holds] = {}
+        self.assigned: set[str] = set()
         self.cursors: set[str] = set()
         self.counting: set[str] = set()
         self.regrouped: set[str] = set()
@@ -45,6 +46,8 @@ class Emitter:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) if held := self.held(value):
                 self.holds[name] = held
+        if isinstance(statement, ast.Assign):
+            self.assigned |= names_in(*statement.targets)
         self.nodes.append(Step(statement, Place(self.file, self.line), otherwise))
 
     def held(self, node: ast.expr) -> Holds | None:

@@ -10,6 +10,7 @@ from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Call, Label, Routine
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.emitting import Holds
+from rollmill.solver.reading.generators import is_generator
 from rollmill.solver.reading.hoisting import Delivery, Hoister
 from rollmill.solver.reading.methods import as_function_call
 from rollmill.solver.reading.syntax import (
@@ -68,7 +69,7 @@ class Inliner(Hoister):
         if (name := called(node)) not in self.world.definitions:
             return False
         parts = list(in_scope(self.world.definitions[name].body))
-        if any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts):
+        if is_generator(self.world.definitions[name]):
             return False
         if (given := self._bound(node)) is None:
             return False

@@ -1,31 +1,39 @@
 """The parts of Python that a solved game may use: those that depend only on their arguments."""
 
 import itertools
-import sys
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import logging
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping
 from types import ModuleType
 from typing import Any, Self
 
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Mistake, Obstacle, TooLarge
-from rollmill.solver.reading.ties import check_ranking
+from rollmill.solver.reading.checks import CheckedBuiltins
+from rollmill.solver.reading.generators import Resumable
 
 # These change no argument, unless reading it does.
 _HARMLESS = (
     *(abs, all, any, bin, bool, chr, dict, divmod, enumerate, float, format, frozenset, hex, int),
     *(isinstance, iter, len, list, max, min, ord, pow, range, repr, reversed, round, set),
-    *(slice, sorted, str, sum, tuple, zip, print, Counter),
+    *(slice, sorted, str, sum, tuple, zip, print, Counter, type, callable),
 )
 NAMED = {id(each): f"${each.__name__}" for each in _HARMLESS}
-_OTHER_BUILTINS = (map, filter, object, super, next, NotImplemented)
+_OTHER_BUILTINS = (map, filter, object, super, next, NotImplemented, getattr, setattr, hasattr)
+_LOGGING = (logging.debug, logging.info, logging.warning, logging.error)
+# Libraries' objects that never change, and so need no copy.
+CONSTANT_TYPES = (re.Pattern, slice, type(Ellipsis))
 _MODULES = {"bisect", "collections", "copy", "dataclasses", "fractions", "functools", "heapq"}
-_MODULES |= {"itertools", "math", "operator", "statistics", "numpy", "typing"}
+_MODULES |= {"itertools", "math", "operator", "statistics", "numpy", "typing", "re"}
 # What reads memory, files or a generator, or reaches an attribute by its name.
 _REFUSED = {"empty", "empty_like", "ndarray", "NormalDist", "attrgetter", "methodcaller", "tee"}
 _REFUSED |= {"cache", "lru_cache", "memmap", "frombuffer", "as_strided", "genfromtxt", "fromfile"}
+# What would get round the check on `is`.
+_REFUSED |= {"is_", "is_not"}
 _LONGEST_NUMBER = 2**15
+_TICKS_AT_ONCE = 256
 
 
 def module_of(value: object) -> str:
@@ -33,7 +41,9 @@ def module_of(value: object) -> str:
 
 
 def is_allowed(value: object) -> bool:
-    if any(value is each for each in _OTHER_BUILTINS):
+    if any(value is each for each in (*_OTHER_BUILTINS, *_LOGGING)):
+        return True
+    if isinstance(value, logging.Logger):
         return True
     if isinstance(value, type) and value.__module__ == "builtins":
         return issubclass(value, Exception)
@@ -87,12 +97,38 @@ class Endless:
         return self.cycle[at]
 
 
+class Leaving(BaseException):
+    """Carries a `return`, `break` or `continue` out of a `try` statement."""
+
+
+class _Silence:
+    """Stands for `print` and for a logger."""
+
+    def __call__(self, *_: object, **__: object) -> None:
+        return None
+
+    debug = info = warning = error = __call__
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise Obstacle(f"it uses a logger's {name}")
+
+
 def builtins_for(budget: Budget, assumptions: Assumptions) -> dict[str, Any]:
     """Return the functions that steps call by a `$` name."""
 
-    def tick() -> bool:
-        budget.spend(1)
+    def pay(steps: int) -> bool:
+        budget.spend(steps)
         return True
+
+    def more_ticks() -> Iterator[bool]:
+        # If this function itself raised, the chain below would end for good.
+        paying = map(pay, [_TICKS_AT_ONCE // 4])
+        return itertools.chain(paying, itertools.repeat(True, _TICKS_AT_ONCE - 1))
+
+    # This way most ticks cost no call of a Python function.
+    ticks = itertools.chain.from_iterable(iter(more_ticks, None))
 
     def power(base: Any, exponent: Any, modulus: Any = None) -> Any:
         if type(base) is int and modulus is None and abs(base) > 1:
@@ -103,62 +139,51 @@ def builtins_for(budget: Budget, assumptions: Assumptions) -> dict[str, Any]:
         _check_length(1, places)
         return number << places
 
-    def add_up(terms: Iterable[Any], start: Any = 0) -> Any:
-        terms = list(terms)
-        total = sum(terms, start)
-        budget.spend(len(terms) // 32)
-        # Rounding makes a sum of floats depend on their order, which views do not keep.
-        if isinstance(total, float) and not all(map(_adds_exactly, (start, *terms))):
-            assumptions.withdraw("views")
-        return total
-
-    def term(value: Any) -> Any:
-        # From Python 3.12, `sum` rounds floats otherwise than `+=` does.
-        if sys.version_info >= (3, 12) and isinstance(value, float) and not _adds_exactly(value):
-            assumptions.withdraw("regrouped_sums")
-        return value
-
-    def repeats(items: Any) -> bool:
-        if type(items) not in (list, tuple) or not set(map(type, items)) <= {int, str}:
-            assumptions.withdraw("repeats")
-        return len(set(items)) < len(items)
-
-    def ranking(function: Callable[..., Any]) -> Callable[..., Any]:
-        def rank(items: Any, *others: Any, **options: Any) -> Any:
-            if not others and "key" not in options:
-                check_ranking(items := list(items), assumptions)
-            return function(items, *others, **options)
-
-        return rank
-
-    return {NAMED[id(each)]: each for each in _HARMLESS} | {
-        "$tick": tick,
-        "$pow": power,
-        "$shift": shift,
-        "$sum": add_up,
-        "$min": ranking(min),
-        "$max": ranking(max),
-        "$sorted": ranking(sorted),
-        "$repeats": repeats,
-        "$unmatched": lambda: assumptions.withdraw("repeats"),
-        "$print": lambda *_, **__: None,
-        "$entries": _entries,
-        "$whole": _whole,
-        "$term": term,
-        "$unsummed": lambda: assumptions.withdraw("regrouped_sums"),
-        "$nothing": lambda: Mistake("a trial can end without returning anything"),
-        "$dispatches": _check_dispatch,
-        "$advance": next,
-        "$end": object(),
-    }
+    return (
+        {NAMED[id(each)]: each for each in _HARMLESS}
+        | CheckedBuiltins(budget, assumptions).by_name()
+        | {
+            "$tick": ticks.__next__,
+            "$pow": power,
+            "$shift": shift,
+            "$unmatched": lambda: assumptions.withdraw("repeats"),
+            "$print": _Silence(),
+            "$entries": _entries,
+            "$whole": _whole,
+            "$unsummed": lambda: assumptions.withdraw("regrouped_sums"),
+            "$nothing": lambda: Mistake("a trial can end without returning anything"),
+            "$dispatches": _check_dispatch,
+            "$advance": next,
+            "$end": object(),
+            "$locals": locals,
+            "$Resumable": Resumable,
+            "$Obstacle": Obstacle,
+            "$Leaving": Leaving,
+            "$Exception": Exception,
+        }
+    )
 
 
-def stand_in(value: object, tick: Callable[[], bool]) -> object:
+def items_of(value: object) -> list[Any] | None:
+    return list(value) if isinstance(value, deque) else None
+
+
+def stand_in(value: object, scope: Mapping[str, Any]) -> object:
     """Return what to use for a library's function: itself, unless its work may have no end."""
+    tick = scope["$tick"]
+
+    def by_name(owner: object, name: str, *rest: object) -> Any:
+        if name.startswith("__"):
+            raise Obstacle(f"it uses {name}")
+        return value(owner, name, *rest)  # type: ignore[operator]
 
     def listed(*arguments: Any, **options: Any) -> Iterator[Any]:
         return iter([each for each in value(*arguments, **options) if tick()])  # type: ignore[operator]
 
+    if any(value is each for each in (getattr, setattr, hasattr)):
+        return by_name
+    if isinstance(value, logging.Logger) or any(value is each for each in _LOGGING):
+        return scope["$print"]
     if value is itertools.count:
         return lambda start=0, step=1: Endless(tick, start, step)
     if value is itertools.cycle:
@@ -182,10 +207,6 @@ def _check_dispatch(receiver: object, name: str, function: object) -> None:
 def _check_length(bits: int, times: Any) -> None:
     if type(times) is int and bits * times > _LONGEST_NUMBER:
         raise TooLarge
-
-
-def _adds_exactly(term: Any) -> bool:
-    return bool(abs(term) < 2**30 and (term * 1024) % 1 == 0)
 
 
 def _whole(value: object) -> int:

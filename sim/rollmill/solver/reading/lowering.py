@@ -8,13 +8,16 @@ from typing import Any
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Block, Label, Program
-from rollmill.solver.reading.effects import constant_value
+from rollmill.solver.reading.effects import constant_value, is_tangled
 from rollmill.solver.reading.emitting import Holds
+from rollmill.solver.reading.escapes import as_one_step
+from rollmill.solver.reading.generators import as_generator_function
 from rollmill.solver.reading.inlining import Inliner
 from rollmill.solver.reading.repeats import UNMATCHED, with_repeats_asked
 from rollmill.solver.reading.syntax import (
     CHANCE,
     assign,
+    bindings,
     call,
     called,
     load,
@@ -32,6 +35,10 @@ def lowered(
 ) -> Program:
     options = [ast.keyword(key, load(world.constant(each))) for key, each in arguments.items()]
     game = ast.Call(load(world.constant(function)), [load(CHANCE)], options)
+    world.tangled = is_tangled(world)
+    if world.overrides_operators:
+        # Each of these relies on the laws of numbers, such as that equal items are alike.
+        assumptions.withdraw("views", "symmetry", "regrouped_sums", "repeats")
     apart = _Lowering(world, assumptions, apart=True)
     program = apart.program(game)
     if len(apart.shapes) > 1:
@@ -50,6 +57,8 @@ class _Lowering(Inliner):
     def program(self, game: ast.Call) -> Program:
         body = Block(self.nodes)
         self._finish(game)
+        # With no `return`, running the steps shows whether that is a mistake or an obstacle.
+        self.results = self.results or {None: self.world.variable()}
         routines = list(self.routines.values())
         decks = {name for name, held in self.holds.items() if held is not Holds.THROWS}
         return Program(
@@ -117,6 +126,8 @@ class _Lowering(Inliner):
 
     def _statement(self, node: ast.stmt) -> None:
         match node:
+            case ast.Assign(targets=[target], value=ast.GeneratorExp() as items):
+                self.assign_to(target, self._kept_generator(items))
             case ast.Assign(targets=[target], value=value):
                 self.assign_to(target, value)
             case ast.Assign(targets=targets, value=value):
@@ -137,6 +148,8 @@ class _Lowering(Inliner):
                 self._for(node)
             case ast.Match():
                 self._match(node)
+            case ast.Try():
+                self._try(node)
             case ast.Return(value=value):
                 self.return_(value or ast.Constant(None))
             case ast.Break() | ast.Continue():
@@ -227,6 +240,32 @@ class _Lowering(Inliner):
             # Code that reads the last item after the loop finds this, and starts again.
             self.emit(assign(name, call("$unsummed")))
         return True
+
+    def _try(self, node: ast.Try) -> None:
+        """Make one step of it, which notes how it was left."""
+        way, returned = self.world.variable(), self.world.variable()
+        step, ways_out = as_one_step(node, way, returned)
+        self.emit(assign(way, ast.Constant(-1)))
+        self.emit(step)
+        for number, way_out in enumerate(ways_out):
+            self._if(
+                ast.If(ast.Compare(load(way), [ast.Eq()], [ast.Constant(number)]), [way_out], [])
+            )
+
+    def _kept_generator(self, items: ast.GeneratorExp) -> ast.expr:
+        """Make a generator expression a call of a generator function, which a state can hold."""
+        definition = as_generator_function(items, self.world.constant_name(), self.line)
+        outer = sorted(names_in(definition) & self.world.variables - {*bindings(definition)})
+        # The function gets their values now, so they must never get others.
+        frame, assigned = self.frames[-1], self.assigned
+        is_once = len(self.frames) == 1 and not frame.loops
+        if outer and not (is_once and frame.single >= set(outer) and assigned >= set(outer)):
+            return items
+        own = {name: f"#{at}" for at, name in enumerate(outer)}
+        definition.body = renamed(definition.body, own)
+        definition.args.args += map(ast.arg, own.values())
+        self.world.define(definition, self.file)
+        return call(definition.name, call("$iter", items.generators[0].iter), *map(load, outer))
 
     def _match(self, node: ast.Match) -> None:
         chosen, bodies = self.world.variable(), [case.body for case in node.cases]

@@ -4,10 +4,11 @@ import ast
 
 from rollmill.solver.reading.syntax import load
 from rollmill.solver.reading.world import World
+from rollmill.usercode.chance import DRAWS
 
 # A call by one of these names may well be to something else than the user's class.
 _COMMON = {*dir(list), *dir(dict), *dir(set), *dir(str), "draw", "put_back", "most_common"}
-_COMMON |= {"die", "dice", "coin", "choice", "shuffled", "deck", "given"}
+_COMMON |= {*DRAWS, "given", "send"}
 
 
 def as_function_call(node: ast.Call, world: World) -> ast.Call | None:
@@ -20,7 +21,12 @@ def as_function_call(node: ast.Call, world: World) -> ast.Call | None:
 
 def _loops(name: str, world: World, seen: set[str]) -> bool:
     functions = world.methods.get(name, ())
-    if len(functions) != 1 or name in _COMMON or name in seen:
+    if (
+        len(functions) != 1
+        or name in _COMMON
+        or name in seen
+        or functions[0] not in world.definitions
+    ):
         return False
     seen.add(name)
     return any(

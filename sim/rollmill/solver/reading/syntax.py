@@ -12,6 +12,14 @@ Function: TypeAlias = ast.FunctionDef | ast.Lambda
 
 # Names that no user can type stand for the solver's own objects and for built-in functions.
 CHANCE = "$chance"
+# Methods of lists, sets, dicts, text and decks.
+CHANGING_METHODS = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse"}
+CHANGING_METHODS |= {"add", "discard", "update", "setdefault", "popitem", "subtract"}
+CHANGING_METHODS |= {"draw", "put_back", "only_hand"}
+READING_METHODS = {"count", "index", "get", "keys", "values", "items", "copy", "most_common"}
+READING_METHODS |= {"total", "issubset", "issuperset", "isdisjoint", "union", "intersection"}
+READING_METHODS |= {"difference", "join", "startswith", "endswith", "lower", "upper", "split"}
+READING_METHODS |= {"strip", "format", "bit_count", "elements"}
 
 
 def load(name: str) -> ast.Name:
@@ -32,6 +40,10 @@ def method(name: str, attribute: str, *arguments: ast.expr) -> ast.Call:
 
 def assign(name: str, value: ast.expr) -> ast.Assign:
     return ast.Assign([store(name)], value, lineno=0)
+
+
+def signature_of(*names: str) -> ast.arguments:
+    return ast.arguments([], list(map(ast.arg, names)), None, [], [], None, [])
 
 
 def copied(tree: _Part) -> _Part:
@@ -90,6 +102,8 @@ def bindings(function: Function) -> Counter[str]:
                 bound[name] += 1
             case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
                 bound[name] += 1
+            case ast.ExceptHandler(name=str(name)):
+                bound[name] += 1
             case ast.Nonlocal(names=names) | ast.Global(names=names):
                 outer.update(names)
     for node in ast.walk(function):
@@ -145,7 +159,7 @@ class Renamer(ast.NodeTransformer):
         ]
         return [ast.copy_location(part, node) for part in parts]
 
-    def _capture(self, node: ast.MatchAs | ast.MatchStar) -> ast.AST:
+    def _capture(self, node: ast.MatchAs | ast.MatchStar | ast.ExceptHandler) -> ast.AST:
         node.name = node.name and self.name(node.name)
         return self.generic_visit(node)
 
@@ -176,7 +190,7 @@ class Renamer(ast.NodeTransformer):
             return self._function(node)
         if isinstance(node, Comprehension):
             return self._comprehension(node)
-        if isinstance(node, ast.MatchAs | ast.MatchStar):
+        if isinstance(node, ast.MatchAs | ast.MatchStar | ast.ExceptHandler):
             return self._capture(node)
         return super().visit(node)
 

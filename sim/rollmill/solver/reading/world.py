@@ -5,41 +5,36 @@ whatever cannot be vouched for is an obstacle.
 """
 
 import ast
-import contextlib
-import dataclasses
-from collections import defaultdict, deque
+import functools
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from enum import Enum
-from fractions import Fraction
 from itertools import count
-from types import CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from rollmill.solver import equality
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.objects import MAKERS, put_together, taken_apart
-from rollmill.solver.reading import library
+from rollmill.solver.objects import MAKERS, OUTLASTS, attributes_of
+from rollmill.solver.reading import generators, library
+from rollmill.solver.reading.classes import ClassCopier
 from rollmill.solver.reading.code import compiled, runnable
 from rollmill.solver.reading.resolving import resolved
-from rollmill.solver.reading.syntax import CHANCE, names_in
+from rollmill.solver.reading.syntax import CHANCE, CHANGING_METHODS, READING_METHODS, names_in
+from rollmill.solver.sets import Scrambled, ScrambledFrozen, guarded
 from rollmill.usercode.failures import Place
 from rollmill.usercode.sources import definition_of, is_own
 
-_PLAIN = (int, bool, float, str, bytes, type(None), range, Fraction, np.number, np.bool_, np.str_)
-# With these a class could behave otherwise when copied.
-_HOOKS = {"__del__", "__getattr__", "__getattribute__", "__reduce__", "__reduce_ex__"}
-_HOOKS |= {"__getstate__", "__setstate__", "__new__", "__init_subclass__", "__set_name__"}
-_HOOKS |= {"__getnewargs__", "__setattr__"}
-_DATACLASS = ("__dataclass_fields__", "__dataclass_params__")
-_UNUSED = ("__annot", "__orig_bases__", "__slotnames__")
+_BUILDING = ("__init__", "__post_init__")
 
 
 class World:
     def __init__(self, budget: Budget, assumptions: Assumptions) -> None:
-        self.budget = budget
+        self.budget, self.assumptions = budget, assumptions
         self.scope: dict[str, Any] = {"__builtins__": {}}
         self.scope |= library.builtins_for(budget, assumptions)
         self.variables: set[str] = set()
@@ -51,12 +46,17 @@ class World:
         self.methods: defaultdict[str, list[str]] = defaultdict(list)
         # By id, the copies that stand for the same thing in every trial.
         self.constants: dict[int, Any] = {id(each): each for each in self.scope.values()}
-        # Whether code may run where no call shows, as through an operator on the user's class.
+        # The names of the methods that may run where no call shows, such as properties.
+        self.implicit_methods: list[str] = []
+        self.holds_functions = self.overrides_operators = False
+        # Whether code that runs unseen may also change things, so that no step can be left out.
         self.tangled = False
+        self._classes = ClassCopier(self)
+        self._reached: dict[str, set[str]] = {}
         self.changeable: set[str] = set()
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._names: dict[int, str] = {}
-        self._watched: list[tuple[Any, Any]] = []
+        self._watched: list[tuple[Callable[[], Any], Any]] = []
         self.cost_of_watching = 0
         self._numbers = count()
 
@@ -65,11 +65,18 @@ class World:
         self.variables.add(name)
         return name
 
+    def constant_name(self) -> str:
+        return f"={next(self._numbers)}"
+
+    def is_immutable(self, value: object) -> bool:
+        by_value = self.assumptions.records_by_value
+        return equality.is_immutable(value, by_value) or library.is_allowed(value)
+
     def fix(self, name: str, value: object) -> str:
         """Make a name stand for one value in every trial."""
         self.variables.discard(name)
         self.scope[name] = self.constants[id(value)] = value
-        if not is_immutable(value) and name != CHANCE:
+        if not self.is_immutable(value) and name != CHANCE:
             self.changeable.add(name)
         return name
 
@@ -78,8 +85,17 @@ class World:
         if id(value) in library.NAMED:
             return library.NAMED[id(value)]
         if id(value) not in self._names:
-            name = self._names[id(value)] = f"={next(self._numbers)}"
-            self.fix(name, self._copy(value, name))
+            tables: list[dict[Any, Any]] = [self._names, self._copies, self.definitions]
+            sizes = list(map(len, tables))
+            name = self._names[id(value)] = self.constant_name()
+            try:
+                self.fix(name, self.copy(value, name))
+            except Obstacle:
+                # The line that needs it may never run, and others must not find half a copy.
+                for table, size in zip(tables, sizes, strict=True):
+                    while len(table) > size:
+                        table.popitem()
+                raise
         return self._names[id(value)]
 
     def stands_for(self, name: str | None) -> object:
@@ -90,11 +106,26 @@ class World:
     def define(self, definition: ast.FunctionDef, file: str) -> None:
         """Add an inner function. It reads variables, so it is no constant for a state to hold."""
         self.definitions[definition.name] = definition
-        runnable(definition, self.scope, Place(file, definition.lineno))()
+        self._reached.clear()
+        is_closed = self.variables.isdisjoint(self.reached(definition.name))
+        place = Place(file, definition.lineno)
+        runnable(self._to_run(definition, place) if is_closed else definition, self.scope, place)()
+
+    def _to_run(self, definition: ast.FunctionDef, place: Place) -> ast.FunctionDef:
+        """Return the definition, or for a generator one whose results a state can hold."""
+        name = self.constant_name()
+        parts = generators.is_generator(definition) and generators.resumable(definition, name)
+        if not parts:
+            return definition
+        runnable(parts[1], self.scope, place)()
+        self.fix(name, self.scope[name])
+        return parts[0]
 
     def reached(self, function: str) -> set[str]:
         """Return the names in a function, and in those that it mentions."""
-        found, waiting = set[str](), [function]
+        if function in self._reached:
+            return self._reached[function]
+        found, waiting = self._reached.setdefault(function, set()), [function]
         while waiting:
             fresh = names_in(self.definitions[waiting.pop()]) - found
             found |= fresh
@@ -103,167 +134,122 @@ class World:
 
     def check_unchanged(self) -> None:
         for now, before in self._watched:
-            if now != before:
-                raise Obstacle("it changes something that outlasts the trial")
+            if now() != before:
+                raise Obstacle(OUTLASTS)
 
-    def _copy(self, value: Any, name: str | None = None) -> Any:
+    def copy(self, value: Any, name: str | None = None) -> Any:
         if id(value) not in self._copies:
             self.budget.spend(1)
-            self._keep(value, self._made_like(value, name))
-        if name is None and isinstance(value, FunctionType):
-            self.tangled = True
+            self.keep(value, self._made_like(value, name))
+        self.holds_functions |= name is None and isinstance(value, FunctionType)
         return self._copies[id(value)][1]
 
-    def _keep(self, original: object, copy: Any) -> Any:
+    def keep(self, original: object, copy: Any) -> Any:
+        """Note a copy, which may be before its parts are made, since they may lead back to it."""
         self._copies[id(original)] = original, copy
         self.constants[id(copy)] = copy
+        if id(original) in self._names:
+            self.fix(self._names[id(original)], copy)
         return copy
 
-    def _watch(self, container: Any) -> Any:
-        self._watched.append((container, container.copy()))
+    def method(self, attribute: str, function: FunctionType, is_property: bool) -> FunctionType:
+        copy: FunctionType = self.copy(function, self.constant_name())
+        looks_built_in = attribute in READING_METHODS or attribute in CHANGING_METHODS
+        is_special = attribute.startswith("__") and attribute not in _BUILDING
+        if is_property or looks_built_in or is_special:
+            self.implicit_methods.append(copy.__name__)
+        if not is_property:
+            self.methods[attribute].append(copy.__name__)
+        return copy
+
+    def watch(self, container: Any) -> Any:
+        self._watched.append((lambda: container, container.copy()))
         self.cost_of_watching += len(container) // 400
         return container
 
+    def watch_object(self, value: Any) -> None:
+        def contents() -> object:
+            base = next((each for each in (list, dict) if isinstance(value, each)), None)
+            held = base.copy(value) if base else library.items_of(value)  # type: ignore[attr-defined]
+            return held, attributes_of(value)
+
+        self._watched.append((contents, contents()))
+        self.cost_of_watching += 1
+
     def _made_like(self, value: Any, name: str | None) -> Any:
         kind = type(value)
-        if kind in _PLAIN or isinstance(value, np.generic) or (id(value) in MAKERS and not name):
+        is_scalar = kind in equality.SCALARS or isinstance(value, np.generic)
+        if is_scalar or kind in library.CONSTANT_TYPES or (id(value) in MAKERS and not name):
             return value
-        if kind in (tuple, frozenset):
-            return kind(map(self._copy, value))
-        if kind in (list, set):
-            return self._watch(kind(map(self._copy, value)))
+        if kind is tuple:
+            return tuple(map(self.copy, value))
+        if kind in (set, frozenset):
+            return self._set(value)
+        if kind is list:
+            return self.watch(list(map(self.copy, value)))
         if kind is dict:
-            return self._watch({self._copy(key): self._copy(each) for key, each in value.items()})
+            return self.watch({self.copy(key): self.copy(each) for key, each in value.items()})
         if kind is np.ndarray and value.dtype.kind in "biufU":
             array = value.copy()
             array.flags.writeable = False
             return array
         if id(value) in library.NAMED:
-            return self.scope[library.NAMED[id(value)]]
+            return self.scope["$guarded_set" if value is set else library.NAMED[id(value)]]
         if kind is FunctionType and is_own(value):
-            return self._function(value, name or f"={next(self._numbers)}")
+            return self._function(value, name or self.constant_name())
         if isinstance(value, Enum):
-            self._copy(kind)
-            return value
+            return self.copy(kind)(self.copy(value._value_))
         if library.is_allowed(value):
-            return library.stand_in(value, self.scope["$tick"])
+            return library.stand_in(value, self.scope)
         if isinstance(value, type):
-            return self._class(value)
+            return self._classes.kind(value)
         if callable(value) and hasattr(value, "py_func"):
             raise Obstacle(f"{value.__name__} is compiled already")
         if kind.__name__ == "_lru_cache_wrapper":
             return self._remembering(value)
-        if isinstance(value, ModuleType | Iterator) or callable(value):
+        if kind is functools.partial:
+            return kind(self.copy(value.func), *self.copy(value.args), **self.copy(value.keywords))
+        if isinstance(value, ModuleType | Iterator) or (callable(value) and not is_own(kind)):
             raise Obstacle(f"it uses {getattr(value, '__name__', kind.__name__)}")
-        return self._instance(value)
+        return self._classes.instance(value)
+
+    def _set(self, original: Any) -> Any:
+        copy = type(original)(map(self.copy, original))
+        if list(copy) != list(map(self.copy, original)):
+            # Filled in its own order, a set may come out in another. Copied whole, it seldom does.
+            is_plain = all(self.copy(item) is item for item in original)
+            copy = type(original)(original) if is_plain else copy
+        if list(copy) == list(map(self.copy, original)):
+            copy = guarded(copy)
+        else:
+            copy = (Scrambled if type(original) is set else ScrambledFrozen)(copy)
+        return self.watch(copy) if type(original) is set else copy
 
     def _function(self, function: FunctionType, name: str) -> FunctionType:
         tree = definition_of(function)
         if tree is None:
             raise Obstacle(f"the source of {function.__name__} is not at hand")
         definition = resolved(tree, function, name, self.constant)
-        module = compiled(definition, Place(function.__code__.co_filename, definition.lineno))
+        place = Place(function.__code__.co_filename, definition.lineno)
+        module = compiled(self._to_run(definition, place), place)
         code = next(each for each in module.co_consts if isinstance(each, CodeType))
-        copy = self._keep(function, FunctionType(code, self.scope))
-        copy.__defaults__ = self._copy(function.__defaults__)
-        copy.__kwdefaults__ = self._copy(function.__kwdefaults__)
+        copy = self.keep(function, FunctionType(code, self.scope))
+        copy.__defaults__ = self.copy(function.__defaults__)
+        copy.__kwdefaults__ = self.copy(function.__kwdefaults__)
         self.definitions[self.fix(name, copy)] = definition
-        self._watch(vars(copy))
+        self._reached.clear()
+        self.watch(vars(copy))
         return copy  # type: ignore[no-any-return]
 
     def _remembering(self, cached: Any) -> Callable[..., Any]:
-        function, answers = self._copy(cached.__wrapped__), dict[Any, Any]()
+        function, answers = self.copy(cached.__wrapped__), dict[Any, Any]()
 
-        def remembered(*arguments: Any) -> Any:
-            if arguments not in answers:
-                answers[arguments] = function(*arguments)
-                if not is_immutable((arguments, answers[arguments])):
+        def remembered(*arguments: Any, **options: Any) -> Any:
+            key = (arguments, *options.items())
+            if key not in answers:
+                answers[key] = function(*arguments, **options)
+                if not equality.is_immutable((key, answers[key])):
                     raise Obstacle(f"{cached.__name__} remembers things between trials")
-            return answers[arguments]
+            return answers[key]
 
         return remembered
-
-    def _instance(self, value: Any) -> Any:
-        self._copy(type(value))
-        self.tangled |= isinstance(value, defaultdict)
-        copy = put_together(self._copy(taken_apart(value)))
-        if isinstance(copy, dict | deque):
-            self._watch(copy)
-        elif not isinstance(copy, tuple) and not is_frozen_class(type(copy)):
-            if isinstance(copy, list | set) or hasattr(copy, "__slots__"):
-                raise Obstacle(f"it uses a {type(value).__name__}")
-            self._watch(vars(copy))
-        return copy
-
-    def _class(self, original: type) -> type:
-        members = {key: each for key, each in vars(original).items() if not key.startswith(_UNUSED)}
-        methods = {key: each for key, each in members.items() if _is_users_method(each)}
-        self.tangled |= bool(methods)
-        if issubclass(original, Enum) and not methods:
-            if not is_immutable(tuple(member.value for member in original)):
-                raise Obstacle(f"it uses {original.__name__}")
-            return original
-        foreign = not is_own(original) or type(original) is not type
-        if foreign or _HOOKS & methods.keys() or _has_odd_defaults(original):
-            raise Obstacle(f"it uses {original.__name__}")
-        slots = {"__slots__": members["__slots__"]} if "__slots__" in members else {}
-        bases = tuple(map(self._copy, original.__bases__))
-        copy = self._keep(original, _Sealed(original.__name__, bases, slots))
-        if id(original) in self._names:
-            self.fix(self._names[id(original)], copy)
-        for key, member in members.items():
-            if not isinstance(member, GetSetDescriptorType | MemberDescriptorType):
-                with contextlib.suppress(AttributeError):
-                    type.__setattr__(copy, key, self._member(key, member))
-        return copy  # type: ignore[no-any-return]
-
-    def _member(self, key: str, member: Any) -> Any:
-        if not _is_users_method(member):
-            generated = callable(member) or hasattr(member, "__get__") or key in _DATACLASS
-            is_kept = generated and library.module_of(member) != "functools"
-            return member if is_kept and not isinstance(member, type) else self._copy(member)
-        if isinstance(member, property):
-            return property(self._copy(member.fget), self._copy(member.fset))
-        if isinstance(member, staticmethod | classmethod):
-            return type(member)(self._copy(member.__func__))
-        self.methods[key].append(self._copy(member).__name__)
-        return self._copy(member)
-
-
-class _Sealed(type):
-    def __setattr__(cls, name: str, value: object) -> None:
-        if name != "__slotnames__":
-            raise Obstacle("it changes something that outlasts the trial")
-        super().__setattr__(name, value)
-
-
-def _is_users_method(member: Any) -> bool:
-    """Tell the user's code from what `dataclass`, `namedtuple` and `Enum` write."""
-    function = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
-    if not isinstance(function, FunctionType):
-        return False
-    return function.__code__.co_filename != "<string>" and is_own(function)
-
-
-def _has_odd_defaults(kind: type) -> bool:
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    # A class that came by pickle has its own copy of the marker.
-    missing = type(dataclasses.MISSING)
-    given = [each for field in fields for each in (field.default, field.default_factory)]
-    return not all(
-        each in (list, dict, set, int) if callable(each) else is_immutable(each)
-        for each in given
-        if not isinstance(each, missing)
-    )
-
-
-def is_frozen_class(kind: type) -> bool:
-    """Tell whether instances never change, and are told apart by their fields alone."""
-    options = vars(kind).get("__dataclass_params__")
-    return bool(options and options.frozen and options.eq)
-
-
-def is_immutable(value: object) -> bool:
-    if isinstance(value, tuple | frozenset):
-        return all(map(is_immutable, value))
-    return isinstance(value, (*_PLAIN, Enum, FunctionType, type)) or library.is_allowed(value)

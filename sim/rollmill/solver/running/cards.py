@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from operator import index
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
-from rollmill.games.own.chance import CountedDeck
+from rollmill.solver.equality import exact_key, has_twins
 from rollmill.solver.planning.views import Demand, is_order_free
-from rollmill.solver.reading.world import is_immutable
 from rollmill.solver.running.hands import Piles, Unknown
+from rollmill.usercode.chance import CountedDeck
 
 if TYPE_CHECKING:
     from rollmill.solver.running.draws import EveryDraw
@@ -35,17 +35,20 @@ class Deck(CountedDeck):
         piles: dict[Any, list[Any]] = {}
         for card in cards:
             chance.budget.spend(1)
-            piles.setdefault((card, repr(card)) if is_immutable(card) else id(card), []).append(
-                card
-            )
-        return cls(chance, tuple(pile[0] for pile in piles.values()), map(len, piles.values()))
+            key = exact_key(card) if chance.world.is_immutable(card) else (id, id(card))
+            piles.setdefault(key, []).append(card)
+        kinds = tuple(pile[0] for pile in piles.values())
+        # With both 1 and True in a hand, `remove` and `max` would show the order of dealing.
+        if chance.assumptions.views and has_twins(kinds):
+            chance.assumptions.withdraw("views")
+        return cls(chance, kinds, map(len, piles.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Deck, (self.chance, self._kinds, tuple(self._counts))
 
     def draw(self) -> Any:
         if not any(self._counts):
-            raise IndexError("the deck is empty")
+            raise IndexError("the deck is empty; check len(deck) before drawing")
         return self._kinds[self.draw_kind()]
 
     def count(self, card: object) -> int:

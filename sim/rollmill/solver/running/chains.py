@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.running.spreads import (
+from rollmill.solver.running.distributions import (
     BITS,
     MOST_BITS,
     NEGLIGIBLE,

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.games.own.chance import Chance
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.planning.views import ORDER, Demand
 from rollmill.solver.reading.world import World
+from rollmill.solver.running import counts
 from rollmill.solver.running.cards import Deck, Shuffled
 from rollmill.solver.running.dice import throws
+from rollmill.solver.running.distributions import ONE
 from rollmill.solver.running.hands import Piles, look_alikes
-from rollmill.solver.running.unordered import Unordered, in_any_order
+from rollmill.solver.sets import in_any_order
+from rollmill.usercode.chance import Chance
 
 RUN_COST = 6
 _MOST_DRAWS = 400
@@ -39,11 +41,12 @@ class EveryDraw(Chance):
     """Shares the argument checks of the `chance` that plays, and none of its sampling."""
 
     def __init__(self, world: World, assumptions: Assumptions) -> None:
-        self.budget, self.assumptions = world.budget, assumptions
+        self.world, self.budget, self.assumptions = world, world.budget, assumptions
         self._path: list[_Fork] = []
         self._at = 0
         # The chance of the present path.
         self.weight = self.total = 1
+        self.is_exact = True
         self._alike: dict[tuple[Any, ...], tuple[Any, Piles | None]] = {}
         self._throws: dict[tuple[int, int, Demand], tuple[list[tuple[int, ...]], list[int]]] = {}
 
@@ -51,7 +54,7 @@ class EveryDraw(Chance):
         path, runs, before = self._path, 0, self.budget.spent
         path.clear()
         while True:
-            self._at, self.weight, self.total = 0, 1, 1
+            self._at, self.weight, self.total, self.is_exact = 0, 1, 1, True
             yield
             while path and path[-1].taken + 1 == path[-1].count:
                 path.pop()
@@ -85,11 +88,15 @@ class EveryDraw(Chance):
         self.weight *= weight
         return place
 
-    def pick(self, weights: Iterable[int]) -> int:
-        """Return a place among whole weights, which are read only on the first visit."""
+    def pick(self, weights: Iterable[int], total: int | None = None) -> int:
+        """Return a place among whole weights, which are read only on the first visit.
+
+        They are out of their sum, or out of `total` if a tail has been cut off.
+        """
+        self.is_exact &= total is None
         if self._at == len(self._path):
             options = [(place, weight) for place, weight in enumerate(weights) if weight]
-            self._fork(_Fork(len(options), sum(weight for _, weight in options), options))
+            self._fork(_Fork(len(options), total or sum(weight for _, weight in options), options))
         return self._take()
 
     def _below(self, bound: int) -> int:
@@ -99,6 +106,28 @@ class EveryDraw(Chance):
 
     def _weighted(self, totals: Sequence[int]) -> int:
         return self.pick(high - low for low, high in pairwise((0, *totals)))
+
+    def _unit(self) -> float:
+        raise Obstacle("it draws a real number, which can take any value")
+
+    def binomial(self, n: int, p: Any) -> int:
+        if index(n) < 1 or not 0 <= p <= 1:
+            return super().binomial(n, p)
+        return self.pick(counts.binomial_weights(index(n), Fraction(_as_meant(p)), self.budget))
+
+    def poisson(self, mean: Any) -> int:
+        if not 0 < mean < math.inf:
+            return super().poisson(mean) if mean else 0
+        return self.pick(counts.poisson_weights(Fraction(_as_meant(mean)), self.budget), ONE)
+
+    def sample(self, items: Iterable[Any], k: int) -> list[Any]:
+        pool = self._pool(items)
+        if not 0 <= index(k) <= len(pool):
+            raise ValueError(f"cannot take {k} of {len(pool)} items")
+        return [pool.draw() for _ in range(k)]
+
+    def _pool(self, items: Iterable[Any]) -> Any:
+        return self.deck(list(items) if isinstance(items, Mapping) else items)
 
     def coin(self, p: Any = 0.5) -> bool:
         return super().coin(_as_meant(p))
@@ -139,14 +168,14 @@ class EveryDraw(Chance):
         return Deck.listed(self, cards.cards() if type(cards) is Shuffled else _listed(cards))
 
     def shuffled(self, items: Iterable[Any]) -> Any:
-        pool = self.deck(list(items) if isinstance(items, Mapping) else items)
+        pool = self._pool(items)
         if len(pool) > _FEW_CARDS and self.assumptions.lazy_shuffles:
             return Shuffled.of(pool)
         return [pool.draw() for _ in range(len(pool))]
 
 
 def _listed(items: Any) -> Any:
-    return in_any_order(items) if type(items) is Unordered else items
+    return in_any_order(items) if isinstance(items, set | frozenset) else items
 
 
 def _as_meant(number: Any) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterable
 from typing import Any, NoReturn, TypeAlias
 
 from rollmill.solver.assumptions import Assumptions, Retry
+from rollmill.solver.equality import exact_key, is_immutable
 from rollmill.solver.planning.views import GROWS, LENGTH, Demand
-from rollmill.solver.reading.world import is_immutable
 
 # Each kind of card, with how many there are.
 Piles: TypeAlias = list[tuple[Any, int]]
@@ -42,6 +42,6 @@ def look_alikes(piles: Iterable[tuple[Any, int]], demand: Demand) -> Piles | Non
             return None
         if not is_immutable((card, look)):
             return None
-        first, before = merged.get(key := (look, repr(look)), (card, 0))
+        first, before = merged.get(key := exact_key(look), (card, 0))
         merged[key] = first, before + count
     return list(merged.values()) if len(merged) < len(stocked) else None

@@ -10,7 +10,7 @@ import numpy as np
 from rollmill.solver.assumptions import Retry
 from rollmill.solver.planning.symmetry import Role, Symmetry
 from rollmill.solver.running.draws import EveryDraw
-from rollmill.solver.running.unordered import Unordered
+from rollmill.solver.sets import SETS, in_any_order
 
 
 class Labels:
@@ -78,9 +78,9 @@ class Labels:
             outside = (*items[: labels.start], "", *items[labels.stop :])
             return items[labels.start : labels.stop], (outside, type(value[0]))
         is_table = kind in (dict, Counter, defaultdict)
-        if role.scanned or not (is_table or (kind in (list, set, Unordered) and not role.indexed)):
+        if role.scanned or not (is_table or (kind in (list, *SETS) and not role.indexed)):
             self.fail()
-        items = list(set.__iter__(value) if kind is Unordered else value)
+        items = list(in_any_order(value) if kind in SETS else value)
         if is_table:
             entries = dict(zip(items, self._entries(list(value.values()), role), strict=True))
         else:

@@ -11,8 +11,8 @@ from rollmill.solver.limits import Exhausted, Mistake, TooLarge
 from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
 from rollmill.solver.running.chains import Row, endings
+from rollmill.solver.running.distributions import NEGLIGIBLE, ONE, State, StateDistribution, cost_of
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import NEGLIGIBLE, ONE, Spread, State, cost_of
 from rollmill.solver.running.stages import BlockStage, Stage
 
 # Once hardly any trial is still going, this many more steps may go on finding the last state.
@@ -47,37 +47,44 @@ class RoundsStage(Stage):
         super().__init__(node, slots, body.touched, body.adds)
         self.body, self.seems_endless = body, False
 
-    def work_out(self, key: State) -> Spread:
-        spread, budget = Spread({ONWARD: {key + self.body.zeros: 1}}), self.budget
+    def work_out(self, key: State) -> StateDistribution:
+        distribution, budget = StateDistribution({ONWARD: {key + self.body.zeros: 1}}), self.budget
         # Trials that have left are set aside, or each round would scale their weights again.
-        left: list[Spread] = []
-        while sum(spread.exits.get(ONWARD, {}).values()) / spread.total > NEGLIGIBLE:
-            self.body.carry(spread)
-            going = {ONWARD: spread.exits.pop(ONWARD, {})}
-            left += [spread] if spread.exits else []
-            spread = Spread(going, spread.total, spread.exact)
-        if spread.exits.get(ONWARD):
-            whole = None if self.seems_endless else self._finished(spread)
+        left: list[StateDistribution] = []
+        while sum(distribution.exits.get(ONWARD, {}).values()) / distribution.total > NEGLIGIBLE:
+            self.body.carry(distribution)
+            going = {ONWARD: distribution.exits.pop(ONWARD, {})}
+            left += [distribution] if distribution.exits else []
+            distribution = StateDistribution(going, distribution.total, distribution.exact)
+        if distribution.exits.get(ONWARD):
+            whole = None if self.seems_endless else self._finished(distribution)
             self.seems_endless = whole is None
-            spread = whole or Spread(spread.exits, spread.total, exact=False)
-        spread.exits.pop(ONWARD, None)
-        spread.rescale(
-            math.lcm(spread.total, *(each.total for each in left)) if spread.exact else ONE
+            distribution = whole or StateDistribution(
+                distribution.exits, distribution.total, exact=False
+            )
+        distribution.exits.pop(ONWARD, None)
+        distribution.rescale(
+            math.lcm(distribution.total, *(each.total for each in left))
+            if distribution.exact
+            else ONE
         )
         for each in left:
-            budget.spend(1 + cost_of(3 * each.size(), each.total, spread.total))
-            spread.add(each)
-        budget.spend(3 + cost_of(2 * spread.size(), spread.total, spread.total))
-        return spread.tidied()
+            budget.spend(1 + cost_of(3 * each.size(), each.total, distribution.total))
+            distribution.add(each)
+        budget.spend(3 + cost_of(2 * distribution.size(), distribution.total, distribution.total))
+        return distribution.tidied()
 
-    def _finished(self, so_far: Spread) -> Spread | None:
+    def _finished(self, so_far: StateDistribution) -> StateDistribution | None:
         exits = {label: dict(states) for label, states in so_far.exits.items()}
-        spread, limit = Spread(exits, so_far.total, so_far.exact), _spare_limit(self.budget)
+        distribution, limit = (
+            StateDistribution(exits, so_far.total, so_far.exact),
+            _spare_limit(self.budget),
+        )
         with suppress(*_TOO_FAR):
-            while spread.exact and self.budget.spent < limit:
-                self.body.carry(spread)
-                if not spread.exits.get(ONWARD):
-                    return spread
+            while distribution.exact and self.budget.spent < limit:
+                self.body.carry(distribution)
+                if not distribution.exits.get(ONWARD):
+                    return distribution
         return None
 
 
@@ -87,20 +94,20 @@ class ChainStage(Stage):
         self.body, self.sums = body, sorted(body.adds)
         self.seems_endless = False
 
-    def work_out(self, key: State) -> Spread:
+    def work_out(self, key: State) -> StateDistribution:
         chain = _Chain(self, key)
         is_whole = chain.explore()
         self.seems_endless |= not is_whole
         self.budget.spend(10 + 3 * len(chain.rows))
         row = endings(chain.rows, is_whole, self.budget)
         self.budget.spend(len(row.moves))
-        ends, spread = list(chain.ends), Spread({}, row.total, row.exact)
+        ends, distribution = list(chain.ends), StateDistribution({}, row.total, row.exact)
         for (end, amount), weight in row.moves.items():
             label, values = ends[-1 - end]
             state = values + self._unpacked(amount, self.outs(label)[len(values) :])
-            states = spread.exits.setdefault(label, {})
+            states = distribution.exits.setdefault(label, {})
             states[state] = states.get(state, 0) + weight
-        return spread.tidied()
+        return distribution.tidied()
 
     def split(self, label: Label, state: State) -> tuple[State, int]:
         """Return what the body yields as values, and its amounts as one number."""
@@ -147,10 +154,10 @@ class _Chain:
         for state in fresh if limit else self.budget.pacing(fresh):
             if limit and self.budget.spent > limit:
                 return False
-            spread = self.loop.body.spread(state)
-            self.budget.spend(3 + 2 * spread.size())
-            row = Row({}, spread.total, spread.exact)
-            for label, results in spread.exits.items():
+            distribution = self.loop.body.distribution(state)
+            self.budget.spend(3 + 2 * distribution.size())
+            row = Row({}, distribution.total, distribution.exact)
+            for label, results in distribution.exits.items():
                 for result, weight in results.items():
                     values, amount = self.loop.split(label, result)
                     row.moves[self._node(label, values), amount] = weight

@@ -2,8 +2,8 @@
 
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import ONWARD, Call, Routine
+from rollmill.solver.running.distributions import NEGLIGIBLE, State, StateDistribution
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import NEGLIGIBLE, Spread, State
 from rollmill.solver.running.stages import Stage
 from rollmill.solver.running.values import UNSET, Frozen
 
@@ -19,13 +19,13 @@ class Routines:
         self.bodies: dict[Routine, Stage] = {}
         # The stages of routines that lead to a call, whose answers may rest on unsettled ones.
         self.provisional: list[Stage] = []
-        self._answers: dict[_Question, Spread] = {}
+        self._answers: dict[_Question, StateDistribution] = {}
         self._settled: set[_Question] = set()
         self._this_round: set[_Question] = set()
         self._put_off: dict[_Question, None] = {}
         self._depth = 0
 
-    def answer(self, question: _Question) -> Spread:
+    def answer(self, question: _Question) -> StateDistribution:
         if question in self._settled:
             return self._answers[question]
         if self._depth == _DEEPEST:
@@ -34,7 +34,7 @@ class Routines:
             self._improve(question)
         else:
             self._settle(question)
-        return self._answers.get(question) or Spread({}, exact=False)
+        return self._answers.get(question) or StateDistribution({}, exact=False)
 
     def _settle(self, question: _Question) -> None:
         self._put_off = {question: None}
@@ -71,11 +71,11 @@ class CallStage(Stage):
         super().__init__(call, slots, {call.variable}, set())
         self.routine, self.routines = call.routine, routines
 
-    def work_out(self, key: State) -> Spread:
+    def work_out(self, key: State) -> StateDistribution:
         if key[0].traits:
             raise Obstacle("it passes a list or a deck to a function that calls itself")
         answer = self.routines.answer((self.routine, key[0]))
         if self.outs(ONWARD) or ONWARD not in answer.exits:
             return answer
         onward: dict[State, int] = {(): sum(answer.exits[ONWARD].values())}
-        return Spread(answer.exits | {ONWARD: onward}, answer.total, answer.exact)
+        return StateDistribution(answer.exits | {ONWARD: onward}, answer.total, answer.exact)

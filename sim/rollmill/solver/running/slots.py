@@ -8,9 +8,9 @@ from rollmill.solver.limits import TooLarge
 from rollmill.solver.planning.slicing import Live, Slice
 from rollmill.solver.planning.symmetry import symmetries
 from rollmill.solver.program import Label
+from rollmill.solver.running.distributions import MOST_BITS, State, StateDistribution
 from rollmill.solver.running.draws import EveryDraw
 from rollmill.solver.running.labels import Labels
-from rollmill.solver.running.spreads import MOST_BITS, Spread, State
 from rollmill.solver.running.values import (
     ITERATOR,
     MUTABLE,
@@ -26,7 +26,7 @@ from rollmill.solver.running.values import (
 class Slots:
     def __init__(self, plan: Slice, chance: EveryDraw) -> None:
         self.plan, self.chance, self.scope = plan, chance, plan.world.scope
-        self.freezer = Freezer(plan.world)
+        self.freezer = Freezer(plan.world, plan.program.results.values())
         found = symmetries(plan) if plan.assumptions.symmetry else ()
         # A slot of several variables is named after the first, and holds a tuple of pairs.
         self.labels = {min(each.roles): Labels(each, chance) for each in found}
@@ -34,15 +34,15 @@ class Slots:
         self.members = {min(group): sorted(group) for group in together}
         self._slot = {name: slot for slot, names in self.members.items() for name in names}
         self._traits: dict[str, int] = {}
-        self._certain: dict[tuple[Label, State], Spread] = {}
+        self._certain: dict[tuple[Label, State], StateDistribution] = {}
 
     def of(self, names: Iterable[str]) -> set[str]:
         return {self._slot.get(name, name) for name in names}
 
-    def certain(self, label: Label, state: State) -> Spread:
-        """Return the spread with one result. Many stages give the same, so they share it."""
+    def certain(self, label: Label, state: State) -> StateDistribution:
+        """Return the distribution with one result. Many stages give the same, so they share it."""
         if (label, state) not in self._certain:
-            self._certain[label, state] = Spread({label: {state: 1}})
+            self._certain[label, state] = StateDistribution({label: {state: 1}})
         return self._certain[label, state]
 
     def may_add_to(self, name: str) -> bool:

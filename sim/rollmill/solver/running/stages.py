@@ -1,4 +1,4 @@
-"""A stage is a node that is ready to run: from the values that it reads to a spread of results.
+"""A stage is a node that is ready to run: from the values it reads to a distribution of states.
 
 States are tuples of slots. A slot is one variable, or several that must be stored together. Each
 stage sees only the slots that it touches, and remembers its answers. A slot that it only adds
@@ -15,8 +15,8 @@ from typing import Any, NoReturn, TypeAlias
 
 from rollmill.solver.program import ONWARD, Block, Jump, Label, Node
 from rollmill.solver.reading.code import runnable
+from rollmill.solver.running.distributions import BITS, MOST_BITS, State, StateDistribution, cost_of
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import BITS, MOST_BITS, Spread, State, cost_of
 
 Layout: TypeAlias = tuple[str, ...]
 
@@ -26,7 +26,7 @@ class Stage(ABC):
         self.node, self.slots, self.touched, self.adds = node, slots, touched, adds
         self.budget = slots.plan.world.budget
         self.keys = tuple(sorted(slots.of(slots.plan.before[node]) & touched - adds))
-        self.known: dict[State, Spread] = {}
+        self.known: dict[State, StateDistribution] = {}
         self._outs: dict[Label, Layout] = {}
 
     def outs(self, label: Label) -> Layout:
@@ -40,13 +40,13 @@ class Stage(ABC):
             )
         return self._outs[label]
 
-    def spread(self, key: State) -> Spread:
+    def distribution(self, key: State) -> StateDistribution:
         if key not in self.known:
             self.known[key] = self.work_out(key)
         return self.known[key]
 
     @abstractmethod
-    def work_out(self, key: State) -> Spread: ...
+    def work_out(self, key: State) -> StateDistribution: ...
 
 
 class JumpStage(Stage):
@@ -54,8 +54,8 @@ class JumpStage(Stage):
         super().__init__(node, slots, set(), set())
         self.label = node.label
 
-    def work_out(self, key: State) -> Spread:
-        return Spread({self.label: {(): 1}})
+    def work_out(self, key: State) -> StateDistribution:
+        return StateDistribution({self.label: {(): 1}})
 
 
 class BlockStage(Stage):
@@ -75,23 +75,23 @@ class BlockStage(Stage):
                 self.parts.append(passage := _Passage(self, part, layout))
                 layout = passage.onward
 
-    def work_out(self, key: State) -> Spread:
+    def work_out(self, key: State) -> StateDistribution:
         self.budget.spend(3)
-        spread = Spread({ONWARD: {key + self.zeros: 1}})
-        self.carry(spread)
-        self.budget.spend(cost_of(2 * spread.size(), spread.total, spread.total))
-        return spread.tidied()
+        distribution = StateDistribution({ONWARD: {key + self.zeros: 1}})
+        self.carry(distribution)
+        self.budget.spend(cost_of(2 * distribution.size(), distribution.total, distribution.total))
+        return distribution.tidied()
 
-    def carry(self, spread: Spread) -> None:
+    def carry(self, distribution: StateDistribution) -> None:
         """Take the onward states through the block."""
         for part in self.parts:
             if isinstance(part, _Passage):
-                if states := spread.exits.pop(ONWARD, None):
-                    part.push(states, spread)
-            elif arriving := spread.exits.pop(part, None):
-                for state, weight in spread.exits.get(ONWARD, {}).items():
+                if states := distribution.exits.pop(ONWARD, None):
+                    part.push(states, distribution)
+            elif arriving := distribution.exits.pop(part, None):
+                for state, weight in distribution.exits.get(ONWARD, {}).items():
                     arriving[state] = arriving.get(state, 0) + weight
-                spread.exits[ONWARD] = arriving
+                distribution.exits[ONWARD] = arriving
 
 
 class _Passage:
@@ -104,24 +104,26 @@ class _Passage:
         self._key_of: Callable[[State], State] | None = None
         self._joins: dict[Label, Callable[[State, State], State]] = {}
 
-    def push(self, states: dict[State, int], into: Spread) -> None:
+    def push(self, states: dict[State, int], into: StateDistribution) -> None:
         if self._key_of is None:
             self._key_of = _picker([self.layout.index(slot) for slot in self.stage.keys])
         keys, budget = list(map(self._key_of, states)), self.budget
-        spreads = {key: self.stage.spread(key) for key in budget.pacing(dict.fromkeys(keys))}
-        is_exact = into.exact and all(spread.exact for spread in spreads.values())
-        scale = math.lcm(*{spread.total for spread in spreads.values()})
-        sizes = {key: spread.size() for key, spread in spreads.items()}
+        distributions = {
+            key: self.stage.distribution(key) for key in budget.pacing(dict.fromkeys(keys))
+        }
+        is_exact = into.exact and all(distribution.exact for distribution in distributions.values())
+        scale = math.lcm(*{distribution.total for distribution in distributions.values()})
+        sizes = {key: distribution.size() for key, distribution in distributions.items()}
         cost = cost_of(sum(map(sizes.__getitem__, keys)) + 2 * len(keys), into.total, scale)
         budget.foresee(cost)
-        budget.spend(4 + len(spreads) + cost_of(into.size() * (scale > 1), into.total, scale))
+        budget.spend(4 + len(distributions) + cost_of(into.size() * (scale > 1), into.total, scale))
         into.rescale(into.total * scale)
         for done, ((state, weight), key) in enumerate(zip(states.items(), keys, strict=True)):
             if done % 256 == 255:
                 budget.check()
-            spread = spreads[key]
-            weight *= scale // spread.total
-            for label, results in spread.exits.items():
+            distribution = distributions[key]
+            weight *= scale // distribution.total
+            for label, results in distribution.exits.items():
                 join = self._joins.get(label) or self._join(label)
                 reached = into.exits.setdefault(label, {})
                 try:

@@ -1,14 +1,14 @@
-"""From a planned program to the spread of its result."""
+"""From a planned program to the distribution of its result."""
 
 from collections.abc import Iterator
 from typing import TypeVar
 
 from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import Block, Call, Jump, Label, Loop, Node, Step, within
+from rollmill.solver.running.distributions import StateDistribution
 from rollmill.solver.running.loops import ChainStage, RoundsStage, may_repeat
 from rollmill.solver.running.recursion import CallStage, Routines
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import Spread
 from rollmill.solver.running.stages import BlockStage, JumpStage, Stage
 from rollmill.solver.running.steps import StepStage
 from rollmill.solver.running.straight import StraightStage, is_straight
@@ -18,7 +18,7 @@ _Stage = TypeVar("_Stage", bound=Stage)
 _STAGE_COST = 200
 
 
-def spread_of(slots: Slots) -> Spread:
+def distribution_of(slots: Slots) -> StateDistribution:
     plan, routines = slots.plan, Routines()
 
     def block(node: Block, in_routine: bool) -> BlockStage:

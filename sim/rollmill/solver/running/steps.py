@@ -9,17 +9,16 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from rollmill.games.own.chance import Uncounted
-from rollmill.solver.limits import Mistake
+from rollmill.solver.limits import Mistake, Obstacle
 from rollmill.solver.planning.views import LENGTH
 from rollmill.solver.program import ONWARD, REJECTED, Label, Step
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.reading.effects import effects_of
-from rollmill.solver.reading.ties import check_ranking
+from rollmill.solver.running.distributions import State, StateDistribution
 from rollmill.solver.running.draws import RUN_COST
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import Spread, State
 from rollmill.solver.running.stages import Stage
+from rollmill.usercode.chance import Uncounted
 from rollmill.usercode.failures import describe_failure
 
 # What makes a variable's name unique, as in `total'12`.
@@ -60,11 +59,13 @@ class Action:
             value = self._run()
             if self.step.otherwise:
                 return bool(value)
+        except (RecursionError, MemoryError):
+            raise Obstacle(f"it goes too deep, at {self.step.place}") from None
         except Exception as error:
             described = _NUMBERING.sub("", describe_failure(error))
             raise Mistake(f"the game can raise {described}") from error
-        if self._sorts and type(items := self.world.scope.get(self._sorts)) is list:
-            check_ranking(items, self.slots.plan.assumptions)
+        if self._sorts:
+            self.world.scope["$sort"](self.world.scope.get(self._sorts))
         for labels in self._started:
             name = labels.starts[self.step]
             labels.check_start(name, self.world.scope[name])
@@ -89,9 +90,10 @@ class ReplayedStage(Stage):
         values = self.slots.store([slot for slot in outs if slot not in amounts], live)
         return label, (*values, *(amounts[slot] for slot in outs[len(values) :]))
 
-    def work_out(self, key: State) -> Spread:
+    def work_out(self, key: State) -> StateDistribution:
         chance, world = self.slots.chance, self.slots.plan.world
         by_total: defaultdict[int, dict[tuple[Label, State], int]] = defaultdict(dict)
+        is_exact = True
         for _ in chance.paths():
             self.budget.spend(RUN_COST + world.cost_of_watching + len(key))
             self.slots.load(self.keys, key)
@@ -100,16 +102,17 @@ class ReplayedStage(Stage):
             except Uncounted:
                 result = REJECTED, ()
             world.check_unchanged()
+            is_exact &= chance.is_exact
             if chance.total == 1:
                 return self.slots.certain(*result)
             found = by_total[chance.total]
             found[result] = found.get(result, 0) + chance.weight
-        spread = Spread({}, math.lcm(*by_total))
+        distribution = StateDistribution({}, math.lcm(*by_total), is_exact)
         for total, found in by_total.items():
             for (label, state), weight in found.items():
-                states = spread.exits.setdefault(label, {})
-                states[state] = states.get(state, 0) + weight * (spread.total // total)
-        return spread.tidied()
+                states = distribution.exits.setdefault(label, {})
+                states[state] = states.get(state, 0) + weight * (distribution.total // total)
+        return distribution.tidied()
 
 
 class StepStage(ReplayedStage):

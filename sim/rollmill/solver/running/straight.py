@@ -13,8 +13,8 @@ from rollmill.solver.program import (
     Step,
     within,
 )
+from rollmill.solver.running.distributions import State
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.spreads import State
 from rollmill.solver.running.steps import Action, ReplayedStage
 
 

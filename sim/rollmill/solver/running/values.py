@@ -1,7 +1,7 @@
 """Values as states hold them: hashable, and equal only if no step could tell them apart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from enum import Enum
 from fractions import Fraction
 from functools import partial
@@ -10,13 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from rollmill.solver.equality import ATOMS, is_record
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.objects import MAKERS, put_together, taken_apart
+from rollmill.solver.objects import (
+    MAKERS,
+    PLAIN_BASES,
+    CopiedClass,
+    put_together,
+    taken_apart,
+    users_object_apart,
+    users_object_together,
+)
 from rollmill.solver.planning.views import ORDER, Demand, looks, shows_all, suits_text
-from rollmill.solver.reading.world import World, is_frozen_class
-from rollmill.solver.running.unordered import Unordered, in_any_order
+from rollmill.solver.reading.classes import base_of
+from rollmill.solver.reading.library import CONSTANT_TYPES
+from rollmill.solver.reading.world import World
+from rollmill.solver.sets import SETS, ScrambledFrozen, in_any_order, stored_type
 
-ATOMS = frozenset({int, str, type(None)})
 # Among these, as among atoms, equal values are the same value. That fails with both 1 and True.
 _FLAGS = frozenset({bool, str, type(None)})
 # Traits: it holds something that can change, an iterator, or something that reading may change.
@@ -49,7 +59,8 @@ def thawed(frozen: Any, made: list[Any]) -> Any:
 
 
 class Freezer:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, results: Collection[str]) -> None:
+        self._results = results
         self.world, self.budget = world, world.budget
         self._table: dict[Hashable, Frozen] = {}
         self._texts: dict[Hashable, str] = {}
@@ -72,8 +83,8 @@ class Freezer:
         self.start(slot)
         if demand >= ORDER or (kind is not tuple and self.is_met(value)):
             return self.frozen(value)
-        if kind in (set, Unordered):
-            return self._mutable(value, set)
+        if kind in SETS:
+            return self._mutable(value, shows_order=False)
         return self.alike(self._looks(value, demand), value)
 
     def alike(self, key: Hashable | None, value: Any, *parts: Any) -> Any:
@@ -82,7 +93,7 @@ class Freezer:
             frozen = self.frozen(value)
             return frozen if key is None else self._table.setdefault(key, frozen)
         for each in (value, *parts):
-            if not isinstance(each, tuple):
+            if type(each) is not tuple:
                 self._met[id(each)] = self._slot, 0, each
         return self._table[key]
 
@@ -137,9 +148,16 @@ class Freezer:
         if kind is tuple:
             return self._tuple(value)
         if kind in (float, Fraction, range, bytes, slice) or isinstance(value, np.generic):
+            # Containers take a NaN to equal itself, and no other NaN.
+            if value != value and self._slot not in self._results:
+                raise Obstacle("it keeps a NaN")
             return self._fixed((kind, repr(value)), value)
-        if kind is frozenset and (parts := self._immutable(value)) is not None:
-            return self._fixed((kind, parts), value)
+        if kind in (frozenset, ScrambledFrozen):
+            items = value if kind is frozenset else in_any_order(value)
+            if (parts := self._immutable(items)) is not None:
+                return self._fixed((kind, parts), value)
+        if kind in CONSTANT_TYPES:
+            return self._fixed((kind, value), value)
         if (
             id(value) in self.world.constants
             or isinstance(value, type | Enum)
@@ -148,7 +166,7 @@ class Freezer:
             return self._fixed(id(value), value)
         if kind is FunctionType and _is_closed(value):
             return self._fixed(value.__code__, value)
-        return self._mutable(value, Unordered)
+        return self._mutable(value, shows_order=True)
 
     def _fixed(self, key: Hashable, value: Any) -> Frozen:
         if key not in self._table:
@@ -177,7 +195,7 @@ class Freezer:
             (tuple, parts), lambda made: tuple(thawed(p, made) for p in parts), traits
         )
 
-    def _mutable(self, value: Any, set_kind: type) -> Frozen:
+    def _mutable(self, value: Any, shows_order: bool) -> Frozen:
         if met := self._met.get(id(value)):
             slot, number, _ = met
             if slot != self._slot:
@@ -186,13 +204,12 @@ class Freezer:
                 raise Obstacle("it keeps an object that holds itself")
             return self._made(("again", number), lambda made: made[number], MUTABLE)
         self._met[id(value)] = self._slot, None, value
-        build, contents, traits = _recipe(value, set_kind)
+        build, contents, traits = _recipe(value, shows_order)
         self.budget.spend(5 if build is put_together else 1)
         if build is _array:
             self.budget.spend(value.nbytes // 1000)
         inside = self._tuple(contents)
-        is_record = isinstance(value, tuple) or is_frozen_class(type(value))
-        if is_record and not inside.traits:
+        if self.world.assumptions.records_by_value and is_record(value) and not inside.traits:
             del self._met[id(value)]
             return self._fixed((build, inside), value)
         self._met[id(value)] = self._slot, self._count, value
@@ -205,22 +222,24 @@ def _built(build: Callable[[Any], Any], contents: Frozen, made: list[Any]) -> An
     return made[-1]
 
 
-def _recipe(value: Any, set_kind: type) -> tuple[Callable[[Any], Any], tuple[Any, ...], int]:
+def _recipe(value: Any, shows_order: bool) -> tuple[Callable[[Any], Any], tuple[Any, ...], int]:
     """Return a function and a tuple that it makes a copy from, and the object's own traits."""
     kind = type(value)
     if kind is list:
         return list, tuple(value), MUTABLE
     if kind is dict:
         return _dict, (tuple(value), tuple(value.values())), MUTABLE
-    if kind in (set, Unordered):
-        return set_kind, in_any_order(value), MUTABLE
+    if kind in SETS:
+        return stored_type(value) if shows_order else set, in_any_order(value), MUTABLE
     if kind is np.ndarray:
         if value.dtype.kind not in "biuf" or (value.base is not None and value.flags.writeable):
             raise Obstacle("it keeps a part of an array")
         return _array, (value.tobytes(), value.dtype.str, value.shape), MUTABLE
     traits = ITERATOR if isinstance(value, Iterator) else MUTABLE
-    if kind is defaultdict or callable(value):
+    if isinstance(value, defaultdict) or callable(value):
         traits |= TOUCHY
+    if type(kind) is CopiedClass and (base := base_of(kind)) in PLAIN_BASES:
+        return users_object_together, users_object_apart(value, base), traits
     return put_together, taken_apart(value), traits
 
 

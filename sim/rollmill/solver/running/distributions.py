@@ -23,7 +23,7 @@ MOST_BITS = 20_000
 
 
 @dataclass(slots=True)
-class Spread:
+class StateDistribution:
     """Where a stage leads, in which states, and how likely each is."""
 
     exits: dict[Label, dict[State, int]]
@@ -36,7 +36,7 @@ class Spread:
     def size(self) -> int:
         return sum(map(len, self.exits.values()))
 
-    def tidied(self) -> "Spread":
+    def tidied(self) -> "StateDistribution":
         if self.exact and self.total > 1:
             common = self.total
             for states in self.exits.values():
@@ -47,7 +47,7 @@ class Spread:
             self.rescale(ONE)
         return self
 
-    def add(self, other: "Spread") -> None:
+    def add(self, other: "StateDistribution") -> None:
         for label, states in other.exits.items():
             mine = self.exits.setdefault(label, {})
             for state, weight in rescaled(states, other.total, self.total).items():
