@@ -49,7 +49,7 @@ def exact_key(value: Any) -> Hashable:
     if kind is bool:
         return kind, value
     if kind in SCALARS or isinstance(value, np.generic):
-        return kind, repr(value)
+        return kind, repr(value) if value == value else id(value)
     parts = _parts(value)
     return (id, id(value)) if parts is None else (kind, *map(exact_key, parts))
 

@@ -149,6 +149,8 @@ class Freezer:
             return self._tuple(value)
         if kind in (float, Fraction, range, bytes, slice) or isinstance(value, np.generic):
             # Containers take a NaN to equal itself, and no other NaN.
+            if value != value and id(value) in self.world.constants:
+                return self._fixed(id(value), value)
             if value != value and self._slot not in self._results:
                 raise Obstacle("it keeps a NaN")
             return self._fixed((kind, repr(value)), value)
