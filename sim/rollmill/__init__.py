@@ -11,6 +11,7 @@ from rollmill._version import __version__
 
 if TYPE_CHECKING:
     from rollmill._api.advice import advise
+    from rollmill._api.check import check
     from rollmill._api.formulas import formula
     from rollmill._api.functions import Run, exact, load, run
 
@@ -20,13 +21,14 @@ __all__ = [
     "RunError",
     "__version__",
     "advise",
+    "check",
     "exact",
     "formula",
     "load",
     "run",
 ]
 # The module of `_api` that defines each name, where that is not `functions`.
-_MODULES = {"advise": "advice", "formula": "formulas"}
+_MODULES = {"advise": "advice", "check": "check", "formula": "formulas"}
 
 
 def __getattr__(name: str) -> Any:

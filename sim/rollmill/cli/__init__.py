@@ -14,6 +14,7 @@ from rollmill._version import __version__
 from rollmill.cli import (
     advise,
     bench,
+    check,
     compare,
     console,
     exact,
@@ -40,6 +41,7 @@ for _command in (
     exact.exact,
     formula.formula,
     advise.advise,
+    check.check,
     compare.compare,
     report.report,
     merge.merge,

@@ -1,0 +1,1 @@
+"""Testing a log of real outcomes against a game."""
