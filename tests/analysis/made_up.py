@@ -16,7 +16,7 @@ def answers(metric, chances, counts, ask, alpha=1e-6):
         cell.id: Solution({metric.name: Distribution.in_order(metric.outcomes, own)})
         for cell, own in zip(cells, chances, strict=True)
     }
-    entries = asked_afresh(entries, ask, {"side": 0} if cells[1:] else None)
+    entries = asked_afresh(entries, {"ask": ask, "baseline": {"side": 0} if cells[1:] else None})
     shown = [Shown(Counts.in_order([metric], sum(own), own)) for own in counts]
     return list(
         analyse(View(entries, solutions=solutions, alpha=alpha), shown).table("answers").rows()

@@ -177,9 +177,6 @@ def test_setting_the_baselines_key_drops_the_baseline_with_a_warning(caplog):
 @pytest.mark.parametrize(
     ("game", "settings", "message"),
     [
-        ("thumbs", {"ask": "total > 2 and hit == yes"}, "two metrics.*records"),
-        ("thumbs", {"ask": "total > hit"}, "two metrics"),
-        ("thumbs", {"ask": "total + hit > 1"}, "two metrics"),
         ("thumbs", {"ask": "totl > 2"}, 'Did you mean "total"'),
         ("thumbs", {"ask": "total"}, r"mean\(total\)"),
         ("thumbs", {"ask": "total >"}, "missing at the end"),
@@ -233,8 +230,3 @@ def test_floats_that_differ_only_by_rounding_have_no_exact_difference():
     metric = Metric.numeric("x", range(3))
     rows = answers(metric, [[0.7, 0.1, 0.2], [0.7, 0.0, 0.3]], [[7, 1, 2], [7, 0, 3]], "x > 0")
     assert rows[1]["exact_difference"] == 0
-
-
-def test_arithmetic_in_a_condition_is_refused_with_the_forms_that_work():
-    with pytest.raises(ConfigError, match=r"no arithmetic.*total in \(2, 4, 6\)"):
-        rollmill.exact("thumbs", ask="total % 2 == 0")

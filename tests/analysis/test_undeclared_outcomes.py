@@ -6,11 +6,7 @@ import pytest
 
 import rollmill
 from helpers import write
-from rollmill.analysis.precision import is_precise
-from rollmill.config.model import Cell, Precision
-from rollmill.config.questions import statistic_of
 from rollmill.games.metrics import Metric, number_named, outcome_name
-from rollmill.games.tallies import Counts
 
 
 def tosses(chance):
@@ -79,7 +75,8 @@ def test_a_claim_beyond_the_cut_of_an_endless_tail_is_not_decided():
     ],
 )
 def test_with_no_exact_answer_a_claim_holds_once_its_interval_fits(unsolved, claim, verdict):
-    assert rollmill.run(tosses, trials=1e6, claim=[claim]).claims.verdict[0] == verdict
+    run = rollmill.run(tosses, trials=1e6, claim=[claim], bounds={"result": [1, 100]})
+    assert run.claims.verdict[0] == verdict
 
 
 def test_a_run_with_no_exact_answer_is_a_full_answer(here, unsolved):
@@ -90,7 +87,7 @@ def test_a_run_with_no_exact_answer_is_a_full_answer(here, unsolved):
     error = (2 / mean.trials) ** 0.5
     assert mean["mean"] == pytest.approx(2, abs=5 * error)
     assert mean.ci_high - mean.ci_low == pytest.approx(2 * 1.96 * error, rel=0.05)
-    assert "cannot know of outcomes not yet seen" in " ".join(repr(run).split())
+    assert "range of result is not known" in " ".join(repr(run).split())
     assert "result, convergence" in run.report("page.html").read_text(encoding="utf-8")
 
 
@@ -143,18 +140,3 @@ def tenths(chance):
 def test_a_question_that_just_misses_the_outcomes_gets_a_warning(caplog, ask, warning):
     rollmill.exact(tenths, ask=ask)
     assert warning in caplog.text if warning else not caplog.text
-
-
-def test_a_mean_of_nothing_but_zeros_is_not_yet_precise():
-    cell = Cell("id", "made-up", 1, "plain", (Metric.undeclared("pay"),))
-    precision = Precision(0.05, relative=True, watch=statistic_of("pay", "mean"))
-    for zeros, prizes, precise in (10**6, 0, False), (10**6, 10**5, True):
-        metric = Metric.undeclared("pay", ["0", "1000"][: 1 + bool(prizes)])
-        counts = [zeros, prizes][: len(metric.outcomes)]
-        tally = Counts.in_order([metric], zeros + prizes, counts)
-        assert is_precise(precision, cell, tally) == precise
-
-
-def test_a_mean_refuted_by_simulation_alone_says_what_could_save_it(unsolved):
-    claims = rollmill.run(tosses, trials=1e4, claim=[{"statistic": "mean", "value": "3.0"}]).claims
-    assert (claims.verdict[0], "too rare to have turned up" in claims.hint[0]) == ("refuted", True)

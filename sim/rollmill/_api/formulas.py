@@ -24,6 +24,7 @@ from rollmill.games.model import Setup
 from rollmill.games.solutions import Probability
 from rollmill.parsing.names import canonical, quoted, unknown
 from rollmill.report.formula_wording import FoundFormula
+from rollmill.runs.derived import solve_derived
 
 if TYPE_CHECKING:
     import sympy
@@ -195,7 +196,7 @@ class Search:
                 self.source, flags, {**self.settings, **read_keys(typed)}, to_play=False
             )
             entry, setup = plan.entries[0], plan.entry_setups[0]
-            solution = setup.solution()
+            solution = solve_derived(setup, entry.derived, setup.solution())
         except ConfigError as error:
             raise NoValueError(
                 str(error).removeprefix(f"experiment {quoted(self.entry.experiment)}: ")
@@ -212,6 +213,8 @@ class Search:
     def _bound(self) -> FormBound | None:
         question, setup = self.question, self.setup
         if not isinstance(setup, Parametric) or question.kind not in (CHANCE, "mean", "sd"):
+            return None
+        if question.derived:
             return None
         bound = setup.form_bound(self.keys[0], question.metric)
         has_numbers = question.kind != CHANCE or any(map(str.isdigit, question.expression))

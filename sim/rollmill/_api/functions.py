@@ -12,8 +12,10 @@ from rollmill._errors import ConfigError
 from rollmill.analysis.results import TABLE_NAMES, Results
 from rollmill.config.files import Target
 from rollmill.config.model import Plan
+from rollmill.config.objectives import AIM_KEYS
 from rollmill.config.plans import read_plan
 from rollmill.parsing.names import choose, quoted, unknown
+from rollmill.report.question_remarks import missed_precisions
 from rollmill.report.remarks import notes_of
 from rollmill.report.sections import Section, sections_of
 from rollmill.report.terminal import result_lines
@@ -122,15 +124,16 @@ def run(
     """Simulate a config file, a game, a function, a bundled config or a config dict.
 
     The named arguments work as the flags of `rollmill run` do, and any others as `--set`.
-    So `solve="5m"` gives each exact answer five minutes, and `solve=False` skips them.
+    So `solve="5m"` gives each exact answer five minutes, and `solve=False` skips them;
+    and `lands="20..27", maximize="mean(score)"` sweeps a parameter and finds its best value.
     Nothing is written unless `out` is given. Ctrl-C saves first, then raises KeyboardInterrupt.
     """
     control = Control()
     place = operations.Placement.read(
         None if out is None else _path(out), workers, shard, scheduler
     )
-    flags = {"seed": seed, "trials": trials, "precision": precision, "time": time, "alpha": alpha}
-    flags |= {"ask": ask, "baseline": baseline}
+    flags: dict[str, Any] = {"seed": seed, "trials": trials, "precision": precision, "time": time}
+    flags |= {"alpha": alpha, "ask": ask, "baseline": baseline}
     plan = read_plan(target_of(source, settings, "tour"), flags, settings, started=control.started)
     results = operations.play(plan, place, control)
     operations.raise_failures(results)
@@ -146,22 +149,30 @@ def exact(
     baseline: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> "DataFrame":
-    """Return a table without simulating: `results`, or with `ask` the `answers`, by default.
+    """Return a table without simulating: `results`, or the `answers` if a question is given.
 
     `solve="5m"` and `solve_memory="4GB"` give each cell's answer more time and memory.
     """
-    name = choose("table", table or ("results" if ask is None else "answers"), TABLE_NAMES)
+    name = table and choose("table", table, TABLE_NAMES)
     flags = {"ask": ask, "baseline": baseline}
     plan = read_plan(target_of(source, settings), flags, settings, to_play=False)
+    is_aimed = settings.keys() & AIM_KEYS and any(entry.objective for entry in plan.entries)
+    name = name or ("answers" if ask is not None or is_aimed else "results")
     return _noted(operations.work_out(plan)).table(name).frame()
 
 
 def load(
-    folder: str | os.PathLike[str], *, ask: Ask = None, baseline: Mapping[str, Any] | None = None
+    folder: str | os.PathLike[str],
+    *,
+    ask: Ask = None,
+    baseline: Mapping[str, Any] | None = None,
+    maximize: str | None = None,
+    minimize: str | None = None,
 ) -> Run:
     """Open a results folder, even one that is still being written. It runs no stored code."""
     path = _path(folder)
-    return Run(operations.read(path, ask, baseline), operations.fixed(path))
+    flags = {"ask": ask, "baseline": baseline, "maximize": maximize, "minimize": minimize}
+    return Run(operations.read(path, flags), operations.fixed(path))
 
 
 def target_of(source: Target | None, settings: dict[str, Any], default: str | None = None) -> Any:
@@ -171,7 +182,7 @@ def target_of(source: Target | None, settings: dict[str, Any], default: str | No
 
 def _noted(results: Results) -> Results:
     """A DataFrame has no place for notes, and a script may never print its `Run`."""
-    for note in notes_of(results.cells):
+    for note in *notes_of(results.cells), *missed_precisions(results):
         logging.getLogger("rollmill").warning("%s", note)
     return results
 

@@ -2,19 +2,23 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow.parquet as pq
 
 from rollmill._errors import ConfigError, RunError, located
-from rollmill.analysis.precision import is_precise, trials_for_precision
+from rollmill.analysis.answers import NOT_PLAYED
+from rollmill.analysis.precision import progress_of, trials_for_precision
 from rollmill.analysis.results import TABLE_NAMES, Results, analyse
 from rollmill.config.asking import asked_afresh
+from rollmill.config.command_lines import how_to_play
 from rollmill.config.model import Entry, Plan
+from rollmill.parsing.names import quoted
 from rollmill.runs.batches import WHOLE, Shard
 from rollmill.runs.engine import Control
 from rollmill.runs.estimate import Estimate, estimate_run
@@ -81,7 +85,7 @@ def play(plan: Plan, place: Placement, control: Control) -> Results:
     place = replace(place, workers=usable_workers(place.workers))
     with (
         closing(_open_scheduler(place)) as scheduler,
-        closing(Session(plan, place.shard or WHOLE, is_precise, saved.solutions)) as session,
+        closing(Session(plan, place.shard or WHOLE, progress_of, saved.solutions)) as session,
     ):
         _warn(plan.warnings)
         return _shielded(lambda: _play(session, scheduler, place, control), control)
@@ -114,7 +118,7 @@ def preview(plan: Plan, place: Placement) -> list[Estimate]:
     _warn([*plan.warnings, *displaced(plan, saved.view)])
     for file in saved.damaged + (damaged_records(place.out) if place.out else []):
         _log.warning("%s is damaged, and would be set aside", file)
-    solver = Solver(plan.setups)
+    solver = Solver(plan.setups, plan.entries)
 
     def needed(entry: Entry) -> float:
         return (
@@ -134,10 +138,23 @@ def work_out(plan: Plan) -> Results:
     return replace(results, simulated=False)
 
 
-def read(folder: Path, ask: object = None, baseline: object = None) -> Results:
+def read(folder: Path, flags: Mapping[str, Any] | None = None) -> Results:
+    """Read a folder, with other questions if `flags` has any."""
     contents = read_results(folder)
-    contents.view.entries = asked_afresh(contents.view.entries, ask, baseline)
-    return _analysed(contents)
+    saved = {question.derived for entry in contents.view.entries for question in entry.questions}
+    contents.view.entries = asked_afresh(contents.view.entries, flags or {})
+    results = _analysed(contents)
+    answers = [each for cell in results.cells for each in cell.answers]
+    for question, row in answers:
+        if row["note"] == NOT_PLAYED and question.derived not in saved:
+            asked = list({each.expression: None for each, _ in answers})
+            command = how_to_play(results.about.get("command", []), folder, asked)
+            raise ConfigError(
+                f"the saved counts cannot answer {quoted(question.expression)}, which has to be "
+                "counted while the trials are played. This plays them again to count it, and "
+                f"keeps all that is saved:\n  {command}"
+            )
+    return results
 
 
 def merge(inputs: Sequence[Path], out: Path) -> Results:

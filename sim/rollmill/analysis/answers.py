@@ -1,49 +1,63 @@
 """Answering a question, and setting the answer against the baseline's."""
 
 import math
-from collections.abc import Mapping
+import re
+from fractions import Fraction
 from typing import NamedTuple
 
+from rollmill.analysis.cell_evidence import CellEvidence
+from rollmill.analysis.correlations import Correlation
 from rollmill.analysis.duels import Duel, strengths
 from rollmill.analysis.estimators import Chance, Estimator
-from rollmill.analysis.evidence import Counted, Evidence, Measure
+from rollmill.analysis.evidence import Counted, Measure
 from rollmill.analysis.outcomes import fraction_text
 from rollmill.analysis.significance import verdict_of
-from rollmill.analysis.statistics import Deviation, Extreme, Mean, Quantile
+from rollmill.analysis.statistics import Deviation, Extreme, Mean, Quantile, WeightedSum
 from rollmill.analysis.table import Row
+from rollmill.config.derived import factors_of
 from rollmill.config.model import DUEL, Question
+from rollmill.config.questions import chance_of, statistic_of
+from rollmill.games.metrics import YES_NO
+from rollmill.parsing.names import quoted
 
 ANSWER_TYPES = {
     **{"question": str, "expression": str, "trials": int, "counted": int, "estimate": float},
     **{"ci_low": float, "ci_high": float, "exact": float, "exact_fraction": str, "verdict": str},
     **{"difference": float, "difference_low": float, "difference_high": float},
-    "exact_difference": float,
+    **{"exact_difference": float, "best": bool, "note": str},
 }
 _ROUNDING = 1e-14
+NOT_PLAYED = "the saved trials were not counted for it; run plays them again"
 
 
 class Sides(NamedTuple):
     """A cell's evidence by metric, and its baseline's."""
 
-    own: Mapping[str, Evidence]
-    baseline: Mapping[str, Evidence] | None = None
+    own: CellEvidence
+    baseline: CellEvidence | None = None
     # Whether the two are the same trials, as for the baseline itself or a strategy just like it.
     alike: bool = False
 
 
 def estimator_for(question: Question, sides: Sides) -> Estimator | None:
     """Return None where the outcomes that turned up do not allow the question."""
-    seen = sides.own.get(question.metric)
+    seen, derived = sides.own.about(question), question.derived
+    if seen and is_void(question, sides.own):
+        return None
+    if seen and derived and derived.paired:
+        return Correlation(seen, derived, sides.own)
     if seen and question.condition:
         outcomes = seen.meeting(question.condition)
         return Chance(seen, outcomes) if outcomes or seen.counts is not None else None
     if not isinstance(seen, Counted):
         return None
     if question.kind == DUEL:
-        rival = (sides.baseline or {}).get(question.metric)
+        rival = sides.baseline and sides.baseline.about(question)
         if isinstance(rival, Counted) and strengths(seen.metric) and strengths(rival.metric):
             return Duel(seen, rival, sides.alike)
         return None
+    if question.kind == "mean" and (weighted_sum := _weighted_sum(question, seen, sides)):
+        return weighted_sum
     if seen.metric.values is None:
         return None
     if question.share:
@@ -53,8 +67,65 @@ def estimator_for(question: Question, sides: Sides) -> Estimator | None:
     return Mean(seen) if question.kind == "mean" else Deviation(seen)
 
 
+def _weighted_sum(question: Question, seen: Counted, sides: Sides) -> WeightedSum | None:
+    derived = question.derived
+    if seen.exact or not derived or derived.given or not (factors := factors_of(derived.value)):
+        return None
+    parts = []
+    for name in filter(None, factors):
+        is_yes_no = sides.own[name].metric.outcomes == YES_NO
+        alone = chance_of(name, YES_NO[:1]) if is_yes_no else statistic_of(name, "mean")
+        if not (mean := estimator_for(alone, sides)) or mean.exact() is None:
+            return None
+        parts.append((factors[name], mean))
+    return WeightedSum(seen, parts, factors.get(None, Fraction(0)))
+
+
+def is_void(question: Question, cell: CellEvidence) -> bool:
+    """Tell whether no number of trials would give a question an answer."""
+    derived = question.derived
+    return bool(derived and (cell.fault_in(derived) or cell.solution_of(derived).condition == 0))
+
+
+def why_no_estimate(question: Question, cell: CellEvidence) -> str | None:
+    """Return what stands in the way of a question about a derived metric."""
+    seen, derived = cell.about(question), question.derived
+    if not (seen and derived):
+        return None
+    if fault := cell.fault_in(derived):
+        hits = seen.tally.seen(derived.name).get(fault)
+        where = f"{hits:,} of {seen.counted:,} trials" if hits else "some trials that are possible"
+        return f'it {fault} in {where}; leave those out with "given"'
+    if cell.solution_of(derived).condition == 0:
+        return "its condition can never be met"
+    if cell.tally.trials and not seen.trials:
+        return NOT_PLAYED
+    if seen.trials and not seen.counted:
+        return f"none of {seen.trials:,} trials met its condition"
+    estimator = estimator_for(question, Sides(cell))
+    if isinstance(estimator, Correlation) and estimator.exact() is None:
+        is_known = seen.counted or estimator.distribution
+        if is_known and estimator.estimate() is None:
+            return "one of its two numbers is the same in every trial"
+    return None
+
+
+def how_to_bound(question: Question, cell: CellEvidence) -> str:
+    """Say why trials cannot settle a figure that has no known range, and what would."""
+    names = question.derived.metrics if question.derived else (question.metric,)
+    unknown = [name for name in names if not cell[name].range.is_finite]
+    if not unknown:
+        return "no trials can bound it, since it may be far larger in a trial too rare to turn up"
+    keys = (name if re.fullmatch(r"[\w-]+", name, re.ASCII) else quoted(name) for name in unknown)
+    return (
+        f"the range of {' and '.join(unknown)} is not known, so an outcome too rare to have turned "
+        "up could move it by any amount; to settle it, give "
+        f"bounds = {{ {', '.join(f'{key} = [least, most]' for key in keys)} }}"
+    )
+
+
 def answer(question: Question, sides: Sides, level: float) -> Row:
-    seen = sides.own[question.metric]
+    seen = sides.own.about(question) or sides.own[question.metric]
     row: Row = dict.fromkeys(ANSWER_TYPES) | {"trials": seen.trials, "counted": seen.counted}
     row |= {"question": question.name, "expression": question.expression}
     estimator = estimator_for(question, sides)
@@ -63,6 +134,8 @@ def answer(question: Question, sides: Sides, level: float) -> Row:
     row["verdict"] = verdict_of(measure.p_value, level, measure.enough)
     if estimator and (exact := estimator.exact()) is not None:
         row |= {"exact": float(exact), "exact_fraction": fraction_text(exact)}
+    if measure.estimate is None:
+        row["note"] = why_no_estimate(question, sides.own)
     base = sides.baseline and estimator_for(question, Sides(sides.baseline, sides.baseline, True))
     if estimator and base:
         row |= _difference(estimator, measure, base, sides.alike)

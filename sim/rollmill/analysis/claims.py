@@ -4,7 +4,7 @@ import math
 import re
 from fractions import Fraction
 
-from rollmill.analysis.answers import Sides, estimator_for
+from rollmill.analysis.answers import Sides, estimator_for, how_to_bound, why_no_estimate
 from rollmill.analysis.estimators import Chance, Estimator
 from rollmill.analysis.moments import square_root
 from rollmill.analysis.outcomes import fraction_text
@@ -22,14 +22,14 @@ CLAIM_TYPES = {
     **{"estimate": float, "verdict": str, "simulation": str, "trials_to_tell": float},
     **{"reading": str, "hint": str, "p_value": float},
 }
-# The level of the test for a count from real play.
+# The most that the chance may be of refuting any true count from real play, in one run.
 SAMPLE_LEVEL = 0.05
 _NEAR_MISS = 0.05
 _COUNT = re.compile(r"\s*(\d{1,9})\s*(?:/|in|of|out of)\s*(\d{1,9})\s*")
 
 
-def judge_claim(claim: Claim, sides: Sides, alpha: float, counted_share: float) -> Row:
-    """`counted_share` is the chance that a trial meets the game's condition."""
+def judge_claim(claim: Claim, sides: Sides, alpha: float, sample_level: float) -> Row:
+    """A count from real play is tested at `sample_level`, and any other claim at `alpha`."""
     question, estimator = claim.question, estimator_for(claim.question, sides)
     exact, estimate = (estimator.exact(), estimator.estimate()) if estimator else (None, None)
     if isinstance(estimator, Deviation) and estimate is not None:
@@ -38,11 +38,13 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, counted_share: float) 
     truth = estimate if exact is None else exact
     truth = None if truth is None else Fraction(truth) * claim.times
     reading = _reading_of(claim, truth)
+    metrics = question.derived.metrics if question.derived else [question.metric]
+    trials_played = (sides.own.about(question) or sides.own[question.metric]).trials
     claimed, low, high = (number / claim.times for number in reading.figure)
     row: Row = {
-        **{"metric": question.metric, "outcome": question.name, "claim": claim.text},
+        **{"metric": ", ".join(metrics), "outcome": question.name, "claim": claim.text},
         **{"source": claim.source, "times": float(claim.times), "reading": reading.label},
-        **{"claimed": float(reading.figure.value), "trials": sides.own[question.metric].trials},
+        **{"claimed": float(reading.figure.value), "trials": trials_played},
         "verdict": UNDECIDED,
     }
     if estimate is not None:
@@ -53,9 +55,9 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, counted_share: float) 
         if exact and abs(ratio := claimed / Fraction(exact)) < 10**300:
             row["off_by"] = float(ratio - 1)
     if estimator is None or truth is None:
-        return row
+        return row | {"hint": why_no_estimate(question, sides.own)}
     if claim.sample:
-        return row | _judge_sample(claim.sample, estimator, alpha)
+        return row | _judge_sample(claim.sample, estimator, alpha, sample_level)
     if estimate is not None:
         rejected = estimator.rejects(low, high, alpha)
         confirmed = exact is None and estimator.confirms(low, high, alpha)
@@ -65,6 +67,7 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, counted_share: float) 
         row["verdict"] = _exact_verdict(estimator, low, high)
         if row["verdict"] == REFUTED:
             trials = estimator.trials_to_tell(min(max(Fraction(exact), low), high), alpha)
+            counted_share = sides.own.share_counted(question)
             known = trials and counted_share and trials < 1e300 * counted_share
             row["trials_to_tell"] = (
                 float(math.ceil(trials / counted_share)) if trials and known else None
@@ -72,6 +75,8 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, counted_share: float) 
     if row["verdict"] == REFUTED:
         hints = claim.hint or _hint(claim, reading, truth), estimator.excuse(claimed)
         row["hint"] = "; ".join(filter(None, hints)) or None
+    elif row["verdict"] == UNDECIDED and exact is None and not estimator.is_bounded:
+        row["hint"] = how_to_bound(question, sides.own)
     return row
 
 
@@ -111,7 +116,7 @@ def _exact_verdict(estimator: Estimator, low: Fraction, high: Fraction) -> str:
     return REFUTED if most < low - slack or least > high + slack else UNDECIDED
 
 
-def _judge_sample(sample: tuple[int, int], estimator: Estimator, alpha: float) -> Row:
+def _judge_sample(sample: tuple[int, int], estimator: Estimator, alpha: float, level: float) -> Row:
     """Ask whether so many real trials could give that count. A simulated chance has an interval."""
     exact, estimate = estimator.exact(), estimator.estimate()
     row: Row = {
@@ -120,12 +125,12 @@ def _judge_sample(sample: tuple[int, int], estimator: Estimator, alpha: float) -
     if estimate is not None:
         low, high = estimator.interval(alpha / 2)
         nearest = min(max(sample[0] / sample[1], low), high)
-        rejected = sample_p_value(*sample, nearest) <= SAMPLE_LEVEL
-        plausible = all(sample_p_value(*sample, end) > SAMPLE_LEVEL for end in (low, high))
+        rejected = sample_p_value(*sample, nearest) <= level
+        plausible = all(sample_p_value(*sample, end) > level for end in (low, high))
         row["simulation"] = "rejects" if rejected else "consistent"
         row["verdict"] = REFUTED if rejected else HOLDS if plausible else UNDECIDED
     if exact is not None:
-        row["verdict"] = HOLDS if row["p_value"] > SAMPLE_LEVEL else REFUTED
+        row["verdict"] = HOLDS if row["p_value"] > level else REFUTED
     return row
 
 

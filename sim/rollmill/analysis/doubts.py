@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from rollmill.analysis.evidence import Evidence
 from rollmill.config.conditions import Compared, OneOf, simple_parts
+from rollmill.config.derived import Meets
 from rollmill.config.model import DUEL, Entry, Question
 from rollmill.config.outcomes import number_typed
 from rollmill.games.metrics import YES_NO, Metric
@@ -22,7 +24,8 @@ def doubts_about(cells: Sequence[tuple[Entry, Mapping[str, Evidence]]]) -> list[
     for entry, evidence in cells:
         claimed = (claim.question for claim in entry.claims)
         watched = (each for each in entry.headlines if each.condition)
-        for question in *entry.questions, *watched, *claimed:
+        asked = (*entry.questions, *watched, *claimed)
+        for question in (part for each in asked for part in _parts_about_one_metric(each)):
             metric = evidence[question.metric].metric
             doubts |= dict.fromkeys(_about_rounding(question, metric))
             if metric.declared or not metric.outcomes:
@@ -36,6 +39,14 @@ def doubts_about(cells: Sequence[tuple[Entry, Mapping[str, Evidence]]]) -> list[
             doubt = f"no trial gave {quoted(outcome)} as {quoted(name)}, so its chance shows as 0"
             doubts[f"experiment {quoted(experiment)}: {doubt}. {suggestion(outcome, known)}"] = None
     return list(doubts)
+
+
+def _parts_about_one_metric(question: Question) -> Iterator[Question]:
+    if question.derived is None:
+        yield question
+    for term in question.derived.terms if question.derived else ():
+        if isinstance(term, Meets):
+            yield replace(question, metric=term.metric, condition=term.condition, derived=None)
 
 
 def _texts_named(question: Question, metric: Metric) -> Iterator[str]:

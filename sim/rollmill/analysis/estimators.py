@@ -31,6 +31,15 @@ class Estimator(ABC):
     def check(self) -> tuple[float, bool]:
         """Return the p-value against the exact answer, and whether the trials are enough."""
 
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its interval allows for every outcome that is possible, seen or not."""
+        return True
+
+    def proven_interval(self, tail: float) -> Interval:
+        """Return the interval that a verdict may rest on. An end that needs a range may be lost."""
+        return self.interval(tail)
+
     def measure(self) -> Measure:
         estimate = self.estimate()
         ends = (math.inf, math.inf) if estimate is None else self.interval(TAIL)
@@ -39,12 +48,12 @@ class Estimator(ABC):
         return Measure(None if estimate is None else float(estimate), low, high, *tested)
 
     def rejects(self, low: Fraction, high: Fraction, alpha: float) -> bool:
-        least, most = self.interval(alpha / 2)
+        least, most = self.proven_interval(alpha / 2)
         rounding = 1e-14 * max((abs(end) for end in (least, most) if math.isfinite(end)), default=0)
         return high < least - rounding or low > most + rounding
 
     def confirms(self, low: Fraction, high: Fraction, alpha: float) -> bool:
-        least, most = self.interval(alpha / 2)
+        least, most = self.proven_interval(alpha / 2)
         return low <= least and most <= high
 
     def trials_to_tell(self, claimed: Fraction, alpha: float) -> float | None:

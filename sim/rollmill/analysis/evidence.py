@@ -14,9 +14,10 @@ from rollmill.analysis.intervals import TAIL, chance_interval
 from rollmill.analysis.moments import mean_and_variance
 from rollmill.analysis.significance import FEWEST_HITS, count_p_value
 from rollmill.config.conditions import Condition
-from rollmill.config.model import Cell
-from rollmill.games.metrics import Metric
-from rollmill.games.solutions import Distribution, Probability, Solution
+from rollmill.config.evaluation import numbers_of
+from rollmill.games.bounds import Bounds
+from rollmill.games.metrics import YES_NO, Metric
+from rollmill.games.solutions import Distribution, Probability
 from rollmill.games.tallies import Counts, Pooled, Replicates, Tally
 
 FEWEST_REPLICATES = 10
@@ -64,6 +65,18 @@ class Evidence(ABC):
     def floats(self) -> list[float]:
         """The exact chances, or zeros if there are none."""
         return list(map(float, self.exact or [0] * len(self.metric.outcomes)))
+
+    @cached_property
+    def range(self) -> Bounds:
+        """The least and most that its numbers can be. An end that is not known is infinite."""
+        metric = self.metric
+        numbers = numbers_of(metric, [metric.outcomes[at] for at in self.possible])
+        listed = [float(number) for number in numbers if number is not None]
+        # What was cut off a tail is negligible only if even the mean survives the cut.
+        is_solved = self.distribution and self.distribution.moments > 0
+        if listed and (metric.declared or is_solved or metric.outcomes == YES_NO):
+            return Bounds.around(listed)
+        return metric.bounds | Bounds.around(listed) if listed else metric.bounds
 
     def meeting(self, condition: Condition) -> list[int]:
         outcomes = enumerate(zip(self.metric.outcomes, self.metric.numbers, strict=True))
@@ -198,15 +211,6 @@ class Weighted(Evidence):
         p_value = None if exact is None else self.p_value(outcomes, exact)
         enough = pooled.replicates >= FEWEST_REPLICATES and pooled.standard_error > 0
         return Measure(self.share(outcomes), low, high, p_value, enough)
-
-
-def gather(cell: Cell, solution: Solution, tally: Tally) -> dict[str, Evidence]:
-    """Return the evidence on each of a cell's metrics."""
-    exact = solution.distributions
-    if cell.method == "plain" and isinstance(tally, Counts):
-        return {each.name: Counted(each, exact.get(each.name), tally) for each in cell.metrics}
-    replicates = tally if tally.trials else Replicates()
-    return {each.name: Weighted(each, exact.get(each.name), replicates) for each in cell.metrics}
 
 
 def measure_chances(

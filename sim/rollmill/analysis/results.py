@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from rollmill.analysis.answers import ANSWER_TYPES, Sides, answer
-from rollmill.analysis.claims import CLAIM_TYPES, REFUTED, judge_claim
+from rollmill.analysis.answers import ANSWER_TYPES, Sides, answer, estimator_for, is_void
+from rollmill.analysis.best import best_cells
+from rollmill.analysis.cell_evidence import gather
+from rollmill.analysis.claims import CLAIM_TYPES, REFUTED, SAMPLE_LEVEL, judge_claim
 from rollmill.analysis.doubts import doubts_about
-from rollmill.analysis.evidence import Counted, Evidence, gather
+from rollmill.analysis.evidence import Counted, Evidence
 from rollmill.analysis.keys import Keys, places_of
 from rollmill.analysis.outcomes import RESULT_TYPES, outcomes_table
+from rollmill.analysis.precision import Shortfall, shortfall_of
 from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.summary import SUMMARY_TYPES, summary_table
 from rollmill.analysis.table import Row, Table
@@ -79,6 +82,11 @@ class CellResult:
             verdicts.update(metric.verdicts)
         return verdicts
 
+    @cached_property
+    def shortfall(self) -> Shortfall | None:
+        """How far it is from the precision that was asked for, unless it has reached it."""
+        return shortfall_of(self.entry, self.solution, self.shown.tally)
+
     def ask(self, question: Question) -> Row:
         """Answer any question. Only those in `answers` count as checks of the run."""
         if question not in self._answered:
@@ -137,14 +145,18 @@ def analyse(view: View, shown: Sequence[Shown], warnings: Sequence[str] = ()) ->
     )
     claims, answers = Table(CLAIM_TYPES, keys.types), Table(ANSWER_TYPES, keys.types)
     rows = range(0)
-    for own, cell in zip(cell_keys, cells, strict=True):
+    # Counts from real play share one level, so that true ones are seldom refuted, however many.
+    samples = sum(bool(claim.sample) for entry in view.entries for claim in entry.claims)
+    sample_level = SAMPLE_LEVEL / max(1, samples)
+    for cell in cells:
         cell.level = level
+    _mark_best(cells)
+    for own, cell in zip(cell_keys, cells, strict=True):
         for name, seen in cell.sides.own.items():
             rows = range(rows.stop, rows.stop + len(seen.possible))
             cell.metrics[name] = MetricResult(seen, outcomes, rows, summaries.get(seen))
-        share = float(cell.solution.condition or 1)
         for claim in cell.entry.claims:
-            claims.add(1, own | judge_claim(claim, cell.sides, view.alpha, share))
+            claims.add(1, own | judge_claim(claim, cell.sides, view.alpha, sample_level))
             cell.claims.append((claim, claims.row(-1)))
         for question in cell.entry.questions:
             answers.add(1, own | cell.ask(question))
@@ -155,11 +167,34 @@ def analyse(view: View, shown: Sequence[Shown], warnings: Sequence[str] = ()) ->
     return Results(cells, tables, view.alpha, about, (*warnings, *doubts))
 
 
+def _mark_best(cells: Sequence[CellResult]) -> None:
+    """Fill in `best`, in each sweep's rows for its objective."""
+    sweeps: dict[tuple[str, str], list[tuple[CellResult, Question]]] = {}
+    for cell in cells:
+        if objective := cell.entry.objective:
+            sweeps.setdefault((cell.entry.experiment, objective.name), []).append((cell, objective))
+    for sweep in sweeps.values():
+        if len(sweep) > 1:
+            estimators = {
+                cell.entry.cell.id: estimator
+                for cell, objective in sweep
+                if (estimator := estimator_for(objective, cell.sides))
+            }
+            best = best_cells(estimators, sweep[0][0].entry.maximize)
+            for cell, objective in sweep:
+                seen = cell.sides.own.about(objective)
+                # A cell that has counted nothing may be the best, unless it can have no answer.
+                is_open = bool(seen and not seen.counted and not is_void(objective, cell.sides.own))
+                cell.ask(objective)["best"] = cell.entry.cell.id in best or (
+                    is_open and cell.entry.cell.id not in estimators
+                )
+
+
 def _cells(view: View, shown: Sequence[Shown]) -> Iterator[CellResult]:
     cells = []
     for entry, trials, place in zip(view.entries, shown, places_of(view.entries), strict=True):
         solution = view.solutions.get(entry.cell.id, Solution())
-        sides = Sides(gather(entry.cell, solution, trials.tally))
+        sides = Sides(gather(entry, solution, trials.tally))
         cells.append(
             CellResult(entry, solution, trials, view.rates.get(entry.cell.id), sides, place)
         )

@@ -15,6 +15,7 @@ from rollmill.analysis.intervals import Floats, chance_interval, deviation_inter
 from rollmill.analysis.moments import square_root
 from rollmill.analysis.power import trials_to_exclude, trials_to_see
 from rollmill.analysis.significance import FEWEST_HITS, mean_has_settled, mean_p_value
+from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import Number
 from rollmill.games.solutions import Probability
 
@@ -34,6 +35,11 @@ class Statistic(Estimator):
         self.counts = [seen.counts[at] for at in order]
         known = seen.exact and seen.distribution and seen.distribution.moments >= self.moments
         self.chances = [seen.exact[at] for at in order] if seen.exact and known else None
+
+    @property
+    def limits(self) -> Bounds:
+        """The range that no value at all can pass, not even one in a tail that was cut off."""
+        return self.seen.metric.bounds | self.seen.range if self.seen.dropped else self.seen.range
 
     @cached_property
     def floats(self) -> Floats:
@@ -60,7 +66,24 @@ class Mean(Statistic):
         return self._bounds(np.array(self.counts, float), tail)
 
     def _bounds(self, counts: Floats, tail: float) -> Interval:
-        return mean_interval(counts, self.floats, tail)
+        return mean_interval(*self.with_range(counts), tail)
+
+    def with_range(self, counts: Floats) -> tuple[Floats, Floats]:
+        """Return counts and values, with the known ends of the range as values not yet seen."""
+        known = self.seen.range
+        ends = [end for end in (known.low, known.high) if math.isfinite(end)]
+        return np.append(counts, [0.0] * len(ends)), np.append(self.floats, ends)
+
+    @property
+    def is_bounded(self) -> bool:
+        return self.seen.range.is_finite
+
+    def proven_interval(self, tail: float) -> Interval:
+        (low, high), known = self.interval(tail), self.seen.range
+        return (
+            low if known.low > -math.inf else -math.inf,
+            high if known.high < math.inf else math.inf,
+        )
 
     def _scores(self) -> Floats:
         """Return the numbers whose mean the test is about, less their exact mean."""
@@ -79,17 +102,6 @@ class Mean(Statistic):
         )
         return p_value, mean_has_settled(trials, deviations, chances)
 
-    def rejects(self, low: Fraction, high: Fraction, alpha: float) -> bool:
-        return self._has_spread and super().rejects(low, high, alpha)
-
-    def confirms(self, low: Fraction, high: Fraction, alpha: float) -> bool:
-        return self._has_spread and super().confirms(low, high, alpha)
-
-    @property
-    def _has_spread(self) -> bool:
-        """With one outcome seen and none declared, the interval is a point and proves nothing."""
-        return len(self.values) > 1 or self.seen.metric.declared or bool(self.seen.exact)
-
     def trials_to_tell(self, claimed: Fraction, alpha: float) -> float | None:
         return trials_to_exclude(
             min(float(claimed), 1e100),
@@ -99,11 +111,6 @@ class Mean(Statistic):
             self._bounds,
             alpha / 2,
         )
-
-    def excuse(self, claimed: Fraction) -> str | None:
-        if self.chances or self.seen.metric.declared:
-            return None
-        return "it could still be right if a large outcome is too rare to have turned up"
 
 
 class Deviation(Mean):
@@ -117,16 +124,43 @@ class Deviation(Mean):
         return square_root(self.seen.moments[1] * trials / max(1, trials - 1)) if trials else None
 
     def _bounds(self, counts: Floats, tail: float) -> Interval:
-        return deviation_interval(counts, self.floats, tail)
+        return deviation_interval(*self.with_range(counts), tail)
 
-    def excuse(self, claimed: Fraction) -> str | None:
-        return super().excuse(claimed) if claimed > (self.estimate() or 0) else None
+    @property
+    def is_bounded(self) -> bool:
+        exact = self.seen.distribution
+        is_cut_short = exact and exact.moments < 2 and not self.seen.metric.bounds.is_finite
+        return super().is_bounded and not is_cut_short
+
+    def proven_interval(self, tail: float) -> Interval:
+        return self.interval(tail) if self.is_bounded else (0.0, math.inf)
 
     def _scores(self) -> Floats:
         return super()._scores() ** 2 - float(self.seen.exact_moments[1])
 
     def _gap(self) -> Fraction:
         return self.seen.moments[1] + super()._gap() ** 2 - self.seen.exact_moments[1]
+
+
+class WeightedSum(Mean):
+    """The mean of a sum such as `score - 2 * turns`, whose metrics are solved only one by one."""
+
+    def __init__(
+        self, seen: Counted, parts: Sequence[tuple[Fraction, Estimator]], constant: Fraction
+    ) -> None:
+        super().__init__(seen)
+        self.parts, self.constant = parts, constant
+
+    def exact(self) -> Probability | None:
+        return sum((factor * (mean.exact() or 0) for factor, mean in self.parts), self.constant)
+
+    def check(self) -> tuple[float, bool]:
+        """The sum is wrong only if the mean of one of its metrics is."""
+        p_values, enough = zip(*(mean.check() for _, mean in self.parts), strict=True)
+        return min(1.0, len(p_values) * min(p_values)), all(enough) and bool(self.seen.counted)
+
+    def trials_to_tell(self, claimed: Fraction, alpha: float) -> float | None:
+        return None
 
 
 class Quantile(Statistic):
@@ -155,9 +189,7 @@ class Quantile(Statistic):
     def interval(self, tail: float) -> Interval:
         """Take the values whose share of trials could be `share`: two order statistics."""
         below = [0, *accumulate(self.counts)]
-        bounded = self.seen.metric.declared or (self.seen.exact and not self.seen.dropped)
-        least, most = self.floats[[0, -1]] if bounded else (-math.inf, math.inf)
-        ends = np.array([least, *self.floats, most])
+        ends = np.array([self.limits.low, *self.floats, self.limits.high])
 
         def end(side: int) -> float:
             def bound(count: int) -> float:
@@ -207,7 +239,7 @@ class Extreme(Statistic):
 
     def interval(self, tail: float) -> Interval:
         seen = float(self.of(self.counts))
-        return (seen, math.inf) if self.greatest else (-math.inf, seen)
+        return (seen, self.limits.high) if self.greatest else (self.limits.low, seen)
 
     def check(self) -> tuple[float, bool]:
         exact = Fraction(self.exact() or 0)

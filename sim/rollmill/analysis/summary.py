@@ -26,7 +26,7 @@ def summary_table(
     for keys, seen in metrics:
         mean = Mean(seen)
         if seen.counted:
-            played[len(table)] = np.array(mean.counts, float), mean.floats
+            played[len(table)] = mean.with_range(np.array(mean.counts, float))
         table.add(1, keys | _summarise(mean, level))
     if played:
         for row, low, high in zip(played, *mean_intervals(list(played.values())), strict=True):

@@ -7,6 +7,8 @@ def compare(
     folder: options.Folder,
     ask: options.Ask = None,
     baseline: options.Baseline = None,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
     as_json: options.Json = False,
     strict: options.Strict = False,
     table: options.TableName = "results",
@@ -15,6 +17,8 @@ def compare(
     from rollmill._api import operations
 
     table = options.table_name(table)
-    results = operations.read(folder, **options.questions(ask, baseline))
+    results = operations.read(
+        folder, options.questions(ask, baseline) | options.aim(maximize, minimize)
+    )
     output.print_results(results, table, as_json)
     output.conclude(results, strict)

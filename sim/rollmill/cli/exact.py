@@ -11,6 +11,8 @@ def exact(
     settings: options.Settings = None,
     ask: options.Ask = None,
     baseline: options.Baseline = None,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
     solve: options.Solve = None,
     solve_memory: options.SolveMemory = None,
     as_json: options.Json = False,
@@ -22,7 +24,11 @@ def exact(
 
     table = options.table_name(table)
     with redirect_stdout(sys.stderr):
-        flags = options.questions(ask, baseline) | options.solving(solve, solve_memory)
+        flags = (
+            options.questions(ask, baseline)
+            | options.aim(maximize, minimize)
+            | options.solving(solve, solve_memory)
+        )
         plan = options.plan_from(target, flags, settings, to_play=False)
         results = operations.work_out(plan)
     output.print_results(results, table, as_json)

@@ -19,7 +19,11 @@ Target = Annotated[
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.", readable=False)]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Set a game's parameter. May be repeated."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set a game's parameter, or sweep it: rolls=1..4. May be repeated.",
+    ),
 ]
 Ask = Annotated[
     list[str] | None,
@@ -30,6 +34,12 @@ Ask = Annotated[
 Baseline = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="Give each answer's difference from this swept value."),
+]
+Maximize = Annotated[
+    str | None, typer.Option(metavar="QUESTION", help="A chance or a mean to make the highest.")
+]
+Minimize = Annotated[
+    str | None, typer.Option(metavar="QUESTION", help="A chance or a mean to make the lowest.")
 ]
 Solve = Annotated[
     str | None,
@@ -68,6 +78,10 @@ def plan_from(
 
 def questions(ask: list[str] | None, baseline: list[str] | None) -> dict[str, Any]:
     return {"ask": ask or None, "baseline": read_pairs("--baseline", baseline, "rolls=3") or None}
+
+
+def aim(maximize: str | None, minimize: str | None) -> dict[str, Any]:
+    return {"maximize": maximize, "minimize": minimize}
 
 
 def solving(solve: str | None, solve_memory: str | None) -> dict[str, Any]:

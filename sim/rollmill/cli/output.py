@@ -17,6 +17,7 @@ def print_json(rows: Iterable[dict[str, Any]]) -> None:
 
 
 def print_results(results: "Results", table: str, as_json: bool) -> None:
+    from rollmill.report.question_remarks import missed_precisions
     from rollmill.report.remarks import notes_of
     from rollmill.report.terminal import result_lines
 
@@ -26,6 +27,8 @@ def print_results(results: "Results", table: str, as_json: bool) -> None:
         for note in notes_of(results.cells):
             console.note(f"note: {note}")
     if as_json:
+        for missed in missed_precisions(results):
+            console.note(missed)
         return
 
     if len(results.failures) < len(results.cells) or any(

@@ -36,6 +36,8 @@ def run(
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")] = False,
     ask: options.Ask = None,
     baseline: options.Baseline = None,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
     solve: options.Solve = None,
     solve_memory: options.SolveMemory = None,
     as_json: options.Json = False,
@@ -55,7 +57,7 @@ def run(
     default_home = None if out else operations.fixed(Path("results"))
     flags = {"seed": seed, "trials": trials, "precision": precision, "time": time_limit}
     flags |= options.solving(solve, solve_memory)
-    flags |= options.questions(ask, baseline)
+    flags |= options.questions(ask, baseline) | options.aim(maximize, minimize)
     plan = options.plan_from(target, flags, settings, started=None if dry_run else started)
     part = f"-shard-{place.shard.number}-of-{place.shard.of}" if place.shard else ""
     name = f"{plan.name}-{plan.seed}{part}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rollmill.analysis.answers import Sides, estimator_for
-from rollmill.analysis.evidence import Counted
+from rollmill.analysis.cell_evidence import CellEvidence
 from rollmill.analysis.statistics import Deviation
 from rollmill.config.model import Question
 from rollmill.games.metrics import Metric
@@ -18,11 +18,10 @@ def exact_value_in(
     metrics: Sequence[Metric], solution: Solution, question: Question
 ) -> Probability | None:
     """For a deviation, return the variance, since only that is a fraction."""
-    exact = solution.distributions
-    evidence = {each.name: Counted(each, exact.get(each.name), Counts()) for each in metrics}
-    estimator = estimator_for(question, Sides(evidence))
-    value = estimator.exact() if estimator else None
-    if value is None or (question.condition and evidence[question.metric].dropped > _ROUGH * value):
+    estimator = estimator_for(question, Sides(CellEvidence(metrics, solution, Counts())))
+    if estimator is None or (value := estimator.exact()) is None:
+        return None
+    if question.condition and estimator.seen.dropped > _ROUGH * value:
         return None
     if isinstance(estimator, Deviation):
         variance = estimator.seen.exact_moments[1]

@@ -1,16 +1,17 @@
 """Giving entries their questions and baselines, whether they come from a config or a folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from rollmill._errors import ConfigError, at_key, key_error, located
 from rollmill.config.baselines import baseline_for, read_baseline
 from rollmill.config.conditions import Compared, Joined, OneOf
 from rollmill.config.model import CHANCE, DUEL, Cell, Entry, Question
+from rollmill.config.objectives import Aim, with_objective
 from rollmill.config.outcomes import NotInCellError
 from rollmill.config.questions import read_question
 from rollmill.games.metrics import YES_NO, Metric
@@ -27,9 +28,23 @@ def with_questions(entries: Sequence[Entry], typed: object) -> list[Entry]:
     with at_key("ask"):
         for name, text in _named(typed).items():
             with located(quoted(name)):
-                for own, question in zip(asked, _fitted(name, text, entries), strict=True):
+                fitted = _fitted(partial(read_question, name, text), entries)
+                for own, question in zip(asked, fitted, strict=True):
                     own += [question] if question else []
-    return [replace(entry, questions=tuple(own)) for entry, own in zip(entries, asked, strict=True)]
+    return [
+        replace(entry, questions=tuple(own), objective=None)
+        for entry, own in zip(entries, asked, strict=True)
+    ]
+
+
+def with_aim(entries: Sequence[Entry], aim: Aim) -> list[Entry]:
+    """Give what `maximize` or `minimize` names to every cell that has its metrics."""
+    with at_key(aim.key):
+        questions = _fitted(aim.question, entries)
+    return [
+        with_objective(entry, question, aim.key == "maximize") if question else entry
+        for entry, question in zip(entries, questions, strict=True)
+    ]
 
 
 def _named(typed: object) -> dict[str, Any]:
@@ -42,13 +57,18 @@ def _named(typed: object) -> dict[str, Any]:
     return {coined(str(text)): text for text in texts}
 
 
-def _fitted(name: str, text: object, entries: Sequence[Entry]) -> list[Question | None]:
+def _fitted(
+    read: Callable[[Sequence[Metric]], Question], entries: Sequence[Entry]
+) -> list[Question | None]:
     """A question must suit some cell. Where none does, the nearest miss explains why."""
     questions: list[Question | None] = []
     errors: list[ConfigError] = []
-    for entry in entries:
+    for at, entry in enumerate(entries):
+        if at and entry.cell.metrics == entries[at - 1].cell.metrics:
+            questions.append(questions[-1])
+            continue
         try:
-            questions.append(read_question(name, text, entry.cell.metrics))
+            questions.append(read(entry.cell.metrics))
         except NotInCellError as error:
             errors.append(error)
             questions.append(None)
@@ -82,7 +102,8 @@ def _check_estimated(question: Question, cell: Cell) -> None:
     """Splitting knows the chance of the top outcome alone, and nothing of those below it."""
     metric = cell.metrics[0]
     top = Fraction(metric.numbers[0] or 0)
-    if question.condition not in (OneOf(metric.outcomes), Compared("==", top), Compared(">=", top)):
+    known = OneOf(metric.outcomes), Compared("==", top), Compared(">=", top)
+    if question.derived or question.condition not in known:
         raise key_error(
             "ask",
             f"{cell.method} estimates only {metric.name} == {top}; "
@@ -90,11 +111,15 @@ def _check_estimated(question: Question, cell: Cell) -> None:
         )
 
 
-def asked_afresh(entries: Sequence[Entry], ask: object, baseline: object) -> list[Entry]:
-    """Apply `--ask` and `--baseline`, either of which may be None, across all experiments."""
+def asked_afresh(entries: Sequence[Entry], flags: Mapping[str, Any]) -> list[Entry]:
+    """Apply `ask`, `baseline`, `maximize` and `minimize` across all experiments, where given."""
+    ask, baseline = flags.get("ask"), flags.get("baseline")
+    saved = {each.name: each.expression for entry in entries for each in entry.questions}
+    aim = Aim.read(flags, saved if ask is None else ask)
     entries = list(entries) if ask is None else with_questions(entries, ask)
+    entries = entries if aim is None else with_aim(entries, aim)
     entries = entries if baseline is None else with_baseline(entries, baseline)
-    if ask is not None or baseline is not None:
+    if any(each is not None for each in (ask, baseline, aim)):
         check_answerable(entries)
     return entries
 

@@ -64,6 +64,10 @@ def _watched(typed: str | Mapping[str, Any], metrics: Sequence[Metric]) -> Quest
         question = read_question(typed.strip(), typed, metrics)
         if question.kind == DUEL:
             raise ConfigError("each cell stops on its own, so it cannot watch a duel")
+        if question.kind in ("min", "max"):
+            raise ConfigError(
+                f"trials bound {question.expression} on one side only, so it has no precision"
+            )
         return question
     metric = find_metric(typed.get("metric"), metrics)
     if "outcome" not in typed:

@@ -13,7 +13,8 @@ from rollmill.config.allowances import SOLVE_KEYS, allowance_from
 from rollmill.config.asking import headlines_of
 from rollmill.config.budgets import precision_for, read_budgets
 from rollmill.config.model import Cell, Entry
-from rollmill.config.sweeps import outer_key, read_keys, read_sweep, read_values
+from rollmill.config.objectives import AIM_KEYS, Aim, aimed
+from rollmill.config.sweeps import outer_key, read_keys, read_sweep, read_values, values_to_sweep
 from rollmill.games import find_game
 from rollmill.games.model import Setup
 from rollmill.games.parameters import Parameters
@@ -54,17 +55,24 @@ class Experiment:
             raise key_error(key, "belongs at the top of the file, before any [[experiment]]")
         # A game's own parameter keeps its name, even if one of these keys has it too.
         solve_keys = [key for key in SOLVE_KEYS if key not in fields]
-        self.keys = (*fields, *_OWN_KEYS, *solve_keys)
+        aim_keys = [key for key in AIM_KEYS if key not in fields]
+        self.keys = (*fields, *_OWN_KEYS, *solve_keys, *aim_keys, "bounds")
         self.settings = {k: v for k, v in settings.items() if outer_key(k) in self.keys}
         self.table = read_keys(typed, self.keys) | self.settings
         self.table |= {k: flags[k] for k in ("trials", "precision", *solve_keys) if k in flags}
         self.table = {k: v for k, v in self.table.items() if k not in flags.keys() & COMMON_KEYS}
+        # Either key of a flag or a setting replaces both keys of the file.
+        is_flagged, is_set = flags.keys() & AIM_KEYS, self.settings.keys() & aim_keys
+        for key in aim_keys:
+            if is_flagged or (is_set and key not in is_set):
+                self.table.pop(key, None)
         for key in self.table:
             if "." in key and outer_key(key) not in fields:
                 raise key_error(key, "only a game's parameters have keys inside")
         with at_key("name"):
             self.name = read_name(self.table.get("name", self.game.name))
-        self.budgets = read_budgets({k: v for k, v in self.table.items() if k not in fields})
+        self.own_keys = {key: value for key, value in self.table.items() if key not in fields}
+        self.budgets = read_budgets(self.own_keys)
         self.fixed = {key: value for key, value in self.table.items() if outer_key(key) in fields}
         if "method" not in fields:
             with at_key("method"):
@@ -94,7 +102,13 @@ class Experiment:
 
     def _read_sweep(self) -> dict[str, list[Any]]:
         sweep = read_sweep(self.table.get("sweep", {}), self.game.parameters.fields())
+        for key, value in self.settings.items():
+            if key in self.fixed and (values := values_to_sweep(self.game.parameters, key, value)):
+                sweep[key] = values
+                del self.fixed[key], self.table[key]
         for key in list(sweep):
+            if key in self.settings and key not in self.fixed:
+                continue
             if (key in self.settings) > ("sweep" in self.settings):
                 del sweep[key]
                 continue
@@ -124,7 +138,9 @@ class Experiment:
                 if len({repr(self.read_value(key, value)) for value in values}) < len(values):
                     raise key_error(key, "a value is listed twice; keep one")
 
-    def prepare(self, inherited: Mapping[str, Any], to_play: bool) -> Iterator[Prepared]:
+    def prepare(
+        self, inherited: Mapping[str, Any], aim: Aim | None, to_play: bool
+    ) -> Iterator[Prepared]:
         """Yield each cell, as yet without claims and questions."""
         budgets = {**inherited, **self.budgets}
         for values in product(*self.sweep.values()):
@@ -133,6 +149,7 @@ class Experiment:
                 parameters = read_values(self.game.parameters, self.fixed | typed, self.folder)
                 setup = self.game.prepare(parameters, self.folder)
                 setup.allowance = allowance_from(budgets)
+                setup = aimed(setup, aim)
                 precision = precision_for(budgets, setup.metrics)
                 # A user's game may have to be compiled and timed to know its default.
                 bounded = not to_play or budgets.keys() & {"trials", "precision", "time"}

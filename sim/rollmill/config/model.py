@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from rollmill.config.conditions import Condition
+from rollmill.config.derived import Derived
+from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Game, Setup
 from rollmill.parsing.odds import Reading
@@ -17,7 +19,7 @@ MOST_TRIALS = 10**15
 DEFAULT_ALPHA = 1e-6
 # How near, relatively, two numbers must be to count as equal when either is a float.
 FLOAT_TOLERANCE = Fraction(1, 10**9)
-CHANCE, QUANTILE, DUEL = "chance", "quantile", "beats"
+CHANCE, QUANTILE, DUEL, CORRELATION = "chance", "quantile", "beats", "correlation"
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class Cell:
 
 @dataclass(frozen=True)
 class Question:
-    """A figure of one metric."""
+    """A figure of one metric, which may be derived from several."""
 
     name: str
     expression: str
+    # The first that it names.
     metric: str
-    # CHANCE, QUANTILE, DUEL, "mean", "sd", "min" or "max".
+    # CHANCE, QUANTILE, DUEL, CORRELATION, "mean", "sd", "min" or "max".
     kind: str
     condition: Condition | None = None
     # The share of trials that a quantile has at or below it.
@@ -55,6 +58,8 @@ class Question:
     # As in `Headline`.
     row: str = ""
     percent: bool = False
+    # If there is one, the figure and the condition are about this instead of `metric`.
+    derived: Derived | None = None
 
 
 @dataclass(frozen=True)
@@ -102,10 +107,36 @@ class Entry:
     notes: tuple[str, ...] = ()
     # The trials asked for under each seed of a folder. Any other seed shows all that is saved.
     limits: dict[int, int] = field(default_factory=dict)
+    # The one of its questions whose best cell is wanted, and whether the best is the highest.
+    objective: Question | None = None
+    maximize: bool = True
+    # The least and most that the user says each of these metrics can be.
+    bounds: dict[str, Bounds] = field(default_factory=dict)
+    precision: Precision | None = None
     # This invocation's budgets, which are not saved. No trials means that they do not end it.
     trials: int | None = None
-    precision: Precision | None = None
     records: int = 0
+
+    @property
+    def watches_a_range(self) -> bool:
+        """Whether its precision is of a figure that one far outcome, not yet seen, could move."""
+        watch = self.precision and self.precision.watch
+        is_declared = all(metric.declared for metric in self.cell.metrics)
+        return bool(watch and watch.kind in ("mean", "sd", CORRELATION) and not is_declared)
+
+    @property
+    def derived(self) -> list[Derived]:
+        """The derived metrics to count while playing, as its metrics' own counts may not do.
+
+        That is so even for one metric of an own game, which may turn out to be real-valued.
+        """
+        declared = {metric.name for metric in self.cell.metrics if metric.declared}
+        asked = (*self.questions, *self.headlines, *(claim.question for claim in self.claims))
+        return [
+            derived
+            for derived in dict.fromkeys(question.derived for question in asked)
+            if derived and (len(derived.metrics) > 1 or derived.metrics[0] not in declared)
+        ]
 
 
 @dataclass(frozen=True)
@@ -121,6 +152,8 @@ class Plan:
     # The config with flags applied, ready for JSON. Running it gives this plan again.
     config: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    # What follows `rollmill run` to give this plan, apart from its questions. It may be empty.
+    command: list[str] = field(default_factory=list)
 
     @cached_property
     def setups(self) -> Mapping[str, Setup]:
@@ -132,3 +165,11 @@ class Plan:
             if setup.allowance.seconds >= setups.get(entry.cell.id, setup).allowance.seconds:
                 setups[entry.cell.id] = setup
         return setups
+
+    @cached_property
+    def derived(self) -> Mapping[str, tuple[Derived, ...]]:
+        """What each cell must count besides its metrics, by its id."""
+        wanted: dict[str, dict[Derived, None]] = {}
+        for entry in self.entries:
+            wanted.setdefault(entry.cell.id, {}).update(dict.fromkeys(entry.derived))
+        return {cell: tuple(own) for cell, own in wanted.items()}

@@ -7,21 +7,25 @@ from typing import Any
 
 from rollmill._errors import ConfigError, key_error, located
 from rollmill.config.allowances import SOLVE_KEYS
-from rollmill.config.asking import check_answerable, with_baseline, with_questions
+from rollmill.config.asking import check_answerable, with_aim, with_baseline, with_questions
+from rollmill.config.bounds import with_bounds
 from rollmill.config.budgets import read_budgets
 from rollmill.config.claims import ClaimReader
+from rollmill.config.command_lines import words_for
 from rollmill.config.deadline import Deadline
 from rollmill.config.experiments import COMMON_KEYS, Experiment, Prepared
 from rollmill.config.files import Source, Target, find_source
 from rollmill.config.lines import blamed_on
 from rollmill.config.model import DEFAULT_ALPHA, DUEL, Claim, Entry, Plan
+from rollmill.config.objectives import AIM_KEYS, Aim
 from rollmill.config.sweeps import MOST_CELLS, outer_key, read_keys
 from rollmill.games.model import Setup
 from rollmill.parsing.names import as_json, canonical, quoted, read_table, unknown
+from rollmill.usercode.loading import each_file_once
 
 _TOP_KEYS = (
     *("seed", "trials", "precision", "watch", "time", "alpha", "ask", "baseline", "experiment"),
-    *SOLVE_KEYS,
+    *("bounds", *SOLVE_KEYS, *AIM_KEYS),
 )
 
 
@@ -43,20 +47,24 @@ def read_plan(
     with blamed_on(source, ()):
         top = read_table(source.table, _TOP_KEYS)
         budgets = read_budgets(top) | flagged
+        if flags.keys() & AIM_KEYS:
+            top = {key: value for key, value in top.items() if key not in AIM_KEYS}
         typed = top.get("experiment", [])
         if not isinstance(typed, list | tuple):
             raise key_error("experiment", "start each one with [[experiment]], in double brackets")
         if not typed:
             raise ConfigError('nothing to run; add [[experiment]] and a line game = "poker"')
     load = partial(_load, source, top, budgets, flags, settings, to_play)
-    return load() if started is None else Deadline(started, budgets.get("time")).limit_loading(load)
+    plan = load() if started is None else Deadline(started, budgets.get("time")).limit_loading(load)
+    return replace(plan, command=words_for(target, flags, settings))
 
 
+@each_file_once()
 def _load(
     source: Source,
     top: dict[str, Any],
     budgets: dict[str, Any],
-    flags: Mapping[str, Any],
+    flags: dict[str, Any],
     settings: dict[str, Any],
     to_play: bool,
 ) -> Plan:
@@ -65,15 +73,24 @@ def _load(
     entries: list[Entry] = []
     setups: list[Setup] = []
     warnings: list[str] = []
+    aims: list[Aim | None] = []
     for at, experiment in enumerate(experiments):
         with blamed_on(source, (at,), experiment.settings), located(_named(experiment)):
-            cells = list(experiment.prepare(budgets, to_play))
+            ask = experiment.table.get("ask", (top | flags).get("ask"))
+            aim = Aim.read(experiment.own_keys, ask) or Aim.read(top | flags, ask)
+            cells = list(experiment.prepare(budgets, aim, to_play))
+            if aim and (experiment.own_keys.keys() - settings.keys()) & set(AIM_KEYS):
+                # An experiment's own aim must suit it. A shared one need only suit some other.
+                with_aim([cell.entry for cell in cells], aim)
+        aims += [aim] * len(cells)
         setups += [cell.setup for cell in cells]
         own = _with_claims(source, at, experiment, cells, warnings)
         with blamed_on(source, (at,), experiment.settings), located(_named(experiment)):
             entries += _with_own_questions(experiment, cells, own, warnings)
     with blamed_on(source, (), flags):
-        entries = _with_shared_questions(entries, top | flags)
+        entries = _with_aims(_with_shared_questions(entries, top | flags), aims)
+        entries = with_bounds(entries, top["bounds"]) if "bounds" in top else entries
+        check_answerable(entries)
     config = top | flags | {"experiment": [experiment.table for experiment in experiments]}
     return Plan(
         name=source.name,
@@ -90,7 +107,12 @@ def _load(
 def _read_experiments(
     source: Source, tables: list[Any], settings: dict[str, Any], flags: Mapping[str, Any]
 ) -> list[Experiment]:
-    for key in settings.keys() & {"name", "game", *_TOP_KEYS} - {*COMMON_KEYS, *SOLVE_KEYS}:
+    for key in settings.keys() & {"name", "game", *_TOP_KEYS} - {
+        *COMMON_KEYS,
+        *SOLVE_KEYS,
+        *AIM_KEYS,
+        "bounds",
+    }:
         flag = (
             f"; to simulate, use --{key} with run"
             if key in ("seed", "trials", "precision", "time")
@@ -150,6 +172,8 @@ def _with_own_questions(
 ) -> list[Entry]:
     table = experiment.table
     entries = with_questions(entries, table["ask"]) if "ask" in table else entries
+    if "bounds" in experiment.own_keys:
+        entries = with_bounds(entries, table["bounds"])
     if "baseline" not in table:
         return entries
     baseline = table["baseline"]
@@ -186,5 +210,13 @@ def _with_shared_questions(entries: list[Entry], top: Mapping[str, Any]) -> list
         if key in top:
             pairs = zip(entries, give(entries, top[key]), strict=True)
             entries = [own if getattr(own, field) else given for own, given in pairs]
-    check_answerable(entries)
+    return entries
+
+
+def _with_aims(entries: list[Entry], aims: list[Aim | None]) -> list[Entry]:
+    """Each aim must suit some of the cells that have it."""
+    for aim in filter(None, dict.fromkeys(aims)):
+        places = [at for at, own in enumerate(aims) if own == aim]
+        for at, entry in zip(places, with_aim([entries[at] for at in places], aim), strict=True):
+            entries[at] = entry
     return entries

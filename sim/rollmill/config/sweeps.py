@@ -1,6 +1,8 @@
 """A sweep's keys and values. A key may lie inside a table, as `deck.land` does."""
 
+import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from rollmill.parsing.names import canonical, choose, coined, quoted, read_name
 from rollmill.parsing.ranges import read_range
 
 MOST_CELLS = 50_000
+_RANGE_OF_NUMBERS = re.compile(r"[-+−]?\.?\d[\w.,/ +-]{0,40}(\.\.|…) ?[-+−]?\.?\d[\w.,/ +-]{0,80}")
 
 
 def flattened(table: Mapping[Any, Any], outer: Collection[str] | None = None) -> dict[str, Any]:
@@ -52,6 +55,32 @@ def read_sweep(typed: object, known: Collection[str]) -> dict[str, list[Any]]:
             else:
                 sweep[key] = read_list(values, "[1, 2, 3]", MOST_CELLS)
     return sweep
+
+
+def values_to_sweep(parameters: type[Parameters], key: str, value: object) -> list[Any]:
+    """Return the values that a setting such as `lands=20..27` stands for, if it is not just one.
+
+    A range or a list is a sweep only where the parameter could not take it as it is.
+    """
+    is_range = isinstance(value, str) and bool(_RANGE_OF_NUMBERS.fullmatch(value.strip()))
+    if not (is_range or (isinstance(value, list | tuple | range) and len(value))):
+        return []
+    if "." in key:
+        is_sweep = is_range or isinstance(value, range)
+    elif is_range and parameters.fields()[key].default is None:
+        is_sweep = True
+    else:
+        first = 0 if is_range else value[0]  # type: ignore[index]
+        is_sweep = not _takes(parameters, key, value) and (
+            is_range or _takes(parameters, key, first)
+        )
+    return read_sweep({key: value}, [outer_key(key)])[key] if is_sweep else []
+
+
+def _takes(parameters: type[Parameters], key: str, value: object) -> bool:
+    with suppress(ConfigError):
+        return bool(parameters.read({key: value}))
+    return False
 
 
 def read_values(

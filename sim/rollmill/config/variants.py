@@ -26,7 +26,7 @@ def variant_hint(claim: Claim, setup: Setup) -> str | None:
 
 def _exact_figure(question: Question, setup: Setup) -> Fraction | None:
     metric = next((each for each in setup.metrics if each.name == question.metric), None)
-    if metric is None or question.kind not in (CHANCE, "mean"):
+    if metric is None or question.derived or question.kind not in (CHANCE, "mean"):
         return None
     chances = setup.solve().distributions[metric.name].chances
     total = Fraction(0)

@@ -7,6 +7,8 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
+from rollmill.games.bounds import UNBOUNDED, Bounds
+
 Number: TypeAlias = int | Fraction
 
 YES_NO = ("yes", "no")
@@ -59,6 +61,8 @@ class Metric:
     declared: bool = True
     # Whether outcomes are text even where they look like numbers.
     textual: bool = False
+    # The least and most that an undeclared metric can be, as far as that is known.
+    bounds: Bounds = UNBOUNDED
 
     @classmethod
     def numeric(cls, name: str, values: Iterable[Number]) -> "Metric":

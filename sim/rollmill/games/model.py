@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from numpy.typing import NDArray
 
 from rollmill.games.metrics import Metric
+from rollmill.games.objective import Objective
 from rollmill.games.parameters import Parameters
 from rollmill.games.solutions import SKIPPED, Distribution, JointDistribution, Probability, Solution
 from rollmill.games.tallies import Counts, Tally
@@ -82,6 +83,10 @@ class Setup(ABC):
     def variants(self) -> Mapping[str, "Setup"]:
         """Return games that published figures mix up with this one, by the setting of each."""
         return {}
+
+    def aiming_at(self, objective: Objective) -> "Setup":
+        """Return this game with its decisions taken for that goal. Most games take none."""
+        return self
 
     def trials_within(self, seconds: float) -> int:
         """Return how many trials fit a time limit, if that is fewer than a batch."""

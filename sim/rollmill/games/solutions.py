@@ -1,9 +1,11 @@
 """A game's exact answer."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TypeAlias
+
+from rollmill.games.bounds import Bounds
 
 Probability: TypeAlias = Fraction | float
 # The obstacle where the user has asked for no exact answers.
@@ -22,6 +24,13 @@ class Distribution:
     moments: int = 2
     # The equally likely cases that the chances count, such as 2,598,960 hands, if there are such.
     cases: int | None = None
+    # Chances in floats may be off either way, by up to this share of themselves.
+    error: float = 0.0
+    # The moments of a running total, which are known even where its chances are not. A mean may be
+    # infinite. A mean in floats is within `mean_error` of the truth, and a variance nearly so.
+    mean: Fraction | float | None = None
+    mean_error: float = 0.0
+    variance: Fraction | float | None = None
 
     @classmethod
     def in_order(
@@ -52,3 +61,14 @@ class Solution:
     gave_up: bool = False
     # Whether the obstacle is an error that a trial can run into, so that there is no answer at all.
     is_mistake: bool = False
+    # For a game that is played for a goal, how much a better strategy could still gain.
+    gap: float | None = None
+    # The least and most that these metrics can be, as read from the game's code.
+    bounds: Mapping[str, Bounds] = field(default_factory=dict)
+    # The answer for each derived metric, by its name. The condition there is the question's own.
+    derived: Mapping[str, "Solution"] = field(default_factory=dict)
+
+    def with_derived_of(self, other: "Solution") -> "Solution":
+        """Add the derived metrics that another answer for the same cell has solved."""
+        solved = {name: each for name, each in other.derived.items() if not each.obstacle}
+        return replace(self, derived={**other.derived, **self.derived, **solved})

@@ -14,6 +14,7 @@ import numpy as np
 
 from rollmill.games.histograms import Floats, Histogram
 from rollmill.games.metrics import Metric, number_named, outcome_name
+from rollmill.games.pairs import PairSums
 
 # Whole numbers by metric and outcome. Zeros are left out, so that equal tallies compare equal.
 Keyed: TypeAlias = Mapping[str, Mapping[str, int]]
@@ -107,6 +108,10 @@ class Counts:
     hits: Keyed = field(default_factory=dict)
     # All the numbers of each real-valued metric. Only its text is then among the hits.
     histograms: Mapping[str, Histogram] = field(default_factory=dict)
+    # The counts of each derived metric in these same trials, by its name.
+    derived: Mapping[str, "Counts"] = field(default_factory=dict)
+    # What a derived metric has in place of hits, if it is a pair of numbers.
+    pairs: PairSums | None = None
 
     @classmethod
     def of(
@@ -136,15 +141,30 @@ class Counts:
         return self.hits.get(metric, {})
 
     def __add__(self, other: "Tally") -> "Tally":
+        if isinstance(other, Counts):
+            return self.plus(other)
+        if self.trials and other.trials:
+            raise TypeError("counts and replicates do not add up")
+        return self if self.trials else other
+
+    def plus(self, other: "Counts") -> "Counts":
+        """Add other trials. A derived metric is kept only if it was counted in all of them."""
         if not self.trials or not other.trials:
             return self if self.trials else other
-        if not isinstance(other, Counts):
-            raise TypeError("counts and replicates do not add up")
         histograms = dict(self.histograms)
         for metric, histogram in other.histograms.items():
             _include(histograms, metric, histogram)
         tables = _with_crowds_binned(_added(self.hits, other.hits), histograms)
-        return Counts(self.trials + other.trials, self.counted + other.counted, *tables)
+        derived = {
+            name: own.plus(other.derived[name])
+            for name, own in self.derived.items()
+            if name in other.derived
+        }
+        pairs = (
+            self.pairs + other.pairs if self.pairs and other.pairs else self.pairs or other.pairs
+        )
+        trials, counted = self.trials + other.trials, self.counted + other.counted
+        return Counts(trials, counted, *tables, derived, pairs)
 
 
 class Pooled(NamedTuple):

@@ -91,18 +91,19 @@ def _one_in(hits: str, trials: str, ambiguous: bool = False) -> Iterator[Reading
 
 
 def _odds(first: str, second: str, side: str) -> Iterator[Reading]:
-    """Odds name the longer side first, so `1 to 220` alone may be for or against."""
+    """Odds name the longer side first, so `1 to 220` alone may be for or against.
+
+    Odds that name their side are read as they say. The other side can only give a hint.
+    """
     longer_first = spellings(first)[0][1].value >= spellings(second)[0][1].value
-    if side == "against" and not longer_first and first == "1":
-        yield from _against(second, first)
-    if side in ("", "against"):
+    if side == "against" or (not side and longer_first):
         yield from _against(first, second)
-    if side not in ("", "against") or (not side and not longer_first):
-        yield from _against(second, first)
-    elif not side:
         yield from _perhaps_odds(second, first, doubtful=True)
-    if side == "on" and not longer_first:
-        yield from _against(first, second)
+    elif side:
+        yield from _against(second, first)
+        yield from _perhaps_odds(first, second, doubtful=True)
+    else:
+        yield from (*_against(first, second), *_against(second, first))
 
 
 def _against(misses: str, hits: str) -> Iterator[Reading]:

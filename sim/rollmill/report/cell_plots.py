@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from scipy import special
 
 from rollmill.analysis.answers import Sides, estimator_for
+from rollmill.analysis.cell_evidence import gather
 from rollmill.analysis.claims import REFUTED
-from rollmill.analysis.evidence import gather
 from rollmill.analysis.results import CellResult, MetricResult
 from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row
@@ -111,8 +111,8 @@ def plot_convergence(cell: CellResult, metric: str, axes: Axes) -> None:
     question, claimed = followed(cell, metric)
     points = []
     for tally in cell.shown.history():
-        estimator = estimator_for(question, Sides(gather(cell.entry.cell, cell.solution, tally)))
-        if estimator and tally.counted:
+        estimator = estimator_for(question, Sides(gather(cell.entry, cell.solution, tally)))
+        if estimator and estimator.estimate() is not None:
             points.append((tally.trials, *estimator.measure()[:3]))
     trials, estimates, lows, highs = np.array(points, float).T
     band = axes.fill_between(trials, lows, highs, color=style.SIMULATED, alpha=0.18, lw=0)

@@ -66,17 +66,14 @@ class JudgedClaim(NamedTuple):
         row = self.row
         remarks = [f"read as {row['reading']}"] if row["reading"] else []
         if row["p_value"] is not None:
-            often = "rarely" if row["p_value"] <= SAMPLE_LEVEL else "can well"
-            remarks.append(
-                f"p = {row['p_value']:.2g}, so that many trials {often} give such a count"
-            )
+            remarks.append(f"p = {row['p_value']:.2g}, {self._how_unusual}")
         elif self.verdict != HOLDS and (off_by := row["off_by"]) is not None:
             remarks.append(_how_far(off_by))
         if row["simulation"] == "rejects":
             remarks.append("the simulation rejects it")
         elif row["exact"] is None and self.verdict == HOLDS and not self.claim.sample:
             remarks.append("the simulation's whole interval lies within it")
-        elif row["simulation"]:
+        elif row["simulation"] and not (self.verdict == UNDECIDED and row["hint"]):
             unsure = ", but cannot yet confirm it" * (self.verdict == UNDECIDED)
             remarks.append(f"the simulation is consistent with it{unsure}")
         if row["trials_to_tell"]:
@@ -85,6 +82,14 @@ class JudgedClaim(NamedTuple):
             wait = duration(row["times"] / row["exact"] / rate)
             remarks.append(f"at the measured {rate:,.0f} trials/s, a core waits {wait} for one")
         return "; ".join([*remarks, *filter(None, [row["hint"]])])
+
+    @property
+    def _how_unusual(self) -> str:
+        if self.row["p_value"] > SAMPLE_LEVEL:
+            return "so such a count is not unusual"
+        if self.verdict == HOLDS:
+            return "which is not unusual among this many counts from real play"
+        return "so chance rarely gives such a count"
 
     @property
     def _is_beyond_sight(self) -> bool:

@@ -41,9 +41,10 @@ def answer_texts(question: Question, row: Row) -> Texts:
     exact, ends = row["exact"], (row["ci_low"], row["ci_high"])
     digits = exact_digits(exact or 0, *ends)
     text = percent(exact, digits) if question.percent else number(exact, max(8, digits))
-    return Texts(
-        margins.amount(row["estimate"], *ends, "%" * question.percent), text, row["verdict"]
-    )
+    estimate = margins.amount(row["estimate"], *ends, "%" * question.percent)
+    if question.kind in ("min", "max") and row["estimate"] is not None and None in ends:
+        estimate = Estimate(estimate.text, "or more" if question.kind == "max" else "or less")
+    return Texts(estimate, text, row["verdict"])
 
 
 def is_in_points(question: Question) -> bool:

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from rollmill.analysis.evidence import Evidence
 from rollmill.analysis.results import CellResult
+from rollmill.config.model import CORRELATION
+from rollmill.report.question_remarks import question_remarks
 from rollmill.report.sections import LONGEST_VALUE, MOST_OUTCOMES, Section, swept_text, value_text
 from rollmill.report.wording import chance_text, number, shortened
 
@@ -81,7 +84,12 @@ def remarks(section: Section, simulated: bool) -> list[str]:
     notes = notes_of(section.cells)
     if section.shows_outcomes and len(section.questions) == MOST_OUTCOMES:
         notes.append(f"Only the first {MOST_OUTCOMES} outcomes are shown; --ask picks others.")
-    return [*notes, *_conditions(section, simulated), *_missing_answers(section, simulated)]
+    return [
+        *notes,
+        *_conditions(section, simulated),
+        *question_remarks(section, simulated),
+        *_missing_answers(section, simulated),
+    ]
 
 
 def _conditions(section: Section, simulated: bool) -> Iterator[str]:
@@ -119,24 +127,38 @@ def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
         advice = "" if simulated else "; run can simulate it"
         yield f"no-exact: an exact answer is out of reach{scope}{reason}{advice}."
     for cell in section.cells:
-        unbounded = [
-            metric.seen
-            for metric in cell.metrics.values()
-            if metric.summary
-            and metric.summary["exact_mean"] is None
-            and not metric.seen.metric.declared
-        ]
-        for seen in unbounded:
-            if seen.exact:
-                yield f"{seen.metric.name} has no largest value, and may have no mean at all."
-        if simulated and unbounded and (counted := unbounded[0].counted):
-            odds = number(float(f"{max(1, counted / 3):.2g}"))
-            yield (
-                "A mean's interval cannot know of outcomes not yet seen. One rarer than 1 in "
-                f"{odds} may have been missed, and would move the mean if it is very large."
-            )
-        if unbounded:
+        if unbounded := _unbounded_means(section, cell):
+            yield from _about_unbounded(unbounded, simulated)
             return
+
+
+def _unbounded_means(section: Section, cell: CellResult) -> list[Evidence]:
+    """Return the metrics with no known range that a mean on show rests on."""
+    names = [name for name, metric in cell.metrics.items() if metric.summary]
+    if section.cells[1:]:
+        shown = [each for each in section.questions if each.kind in ("mean", "sd", CORRELATION)]
+        read = (each.derived.metrics if each.derived else [each.metric] for each in shown)
+        in_questions = {name for own in read for name in own}
+        names = [name for name in names if name in in_questions]
+    metrics = (cell.metrics[name] for name in names)
+    return [
+        metric.seen
+        for metric in metrics
+        if (metric.summary or {})["exact_mean"] is None and not metric.seen.range.is_finite
+    ]
+
+
+def _about_unbounded(unbounded: list[Evidence], simulated: bool) -> Iterator[str]:
+    for seen in unbounded:
+        if seen.exact:
+            yield f"{seen.metric.name} has no largest value, and may have no mean at all."
+    if simulated and (counted := unbounded[0].counted):
+        odds = number(float(f"{max(1, counted / 3):.2g}"))
+        yield (
+            f"The range of {unbounded[0].metric.name} is not known, so the interval of its mean "
+            f"covers only values like those seen. A value rarer than 1 in {odds} may have been "
+            "missed; the key bounds allows for it."
+        )
 
 
 def _unsolved(cell: CellResult) -> list[str]:

@@ -56,7 +56,7 @@ class Section:
             for cell in self.cells
             for question in self._headlines_of(cell)
             # An own game's metric can turn out to be text, which has no mean.
-            if question.condition or cell.metrics[question.metric].summary
+            if question.condition or question.derived or cell.metrics[question.metric].summary
         )
 
     def _headlines_of(self, cell: CellResult) -> tuple[Question, ...]:

@@ -7,9 +7,11 @@ from rollmill.analysis.claims import HOLDS
 from rollmill.analysis.results import Results
 from rollmill.analysis.significance import DISAGREES, NO_EXACT
 from rollmill.report.answer_grids import answer_grids
+from rollmill.report.best_wording import best_sentences
 from rollmill.report.claim_wording import JudgedClaim, judged_claims
 from rollmill.report.grids import Grid, grid_lines
 from rollmill.report.metric_grids import disagreements, metric_grids
+from rollmill.report.question_remarks import missed_precisions
 from rollmill.report.remarks import heading, remarks, settings
 from rollmill.report.sections import Section, count_verdicts, sections_of, title, verdicts_of
 from rollmill.report.wording import WIDTH, shortened, wrapped
@@ -41,9 +43,13 @@ def result_lines(results: Results, table: str = "results") -> Iterator[str]:
         yield "Each cell's outcomes are in --json, and its means in --table summary."
     if simulated:
         yield from _check_lines(results)
+    for missed in missed_precisions(results):
+        yield from wrapped(missed)
 
 
 def _answer_lines(section: Section, simulated: bool, in_full: bool) -> Iterator[str]:
+    if best := list(best_sentences(section)):
+        yield from (*(line for sentence in best for line in wrapped(sentence)), "")
     yield from wrapped(heading(section, simulated))
     if (about := settings(section)) != section.experiment:
         yield from wrapped(about, 2)

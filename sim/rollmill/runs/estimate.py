@@ -10,6 +10,7 @@ from statistics import fmean
 from rollmill.config.model import Cell, Entry, Plan
 from rollmill.games.model import Setup
 from rollmill.runs.batches import Shard, owned_batches
+from rollmill.runs.derived import derived_counts
 from rollmill.runs.ledger import Ledger, Track, last_position
 from rollmill.sampling.streams import open_stream
 
@@ -39,7 +40,9 @@ def estimate_run(
     for entry in plan.entries:
         cell, setup = entry.cell, plan.setups[entry.cell.id]
         goal = min(entry.trials or math.inf, trials_for_precision(entry))
-        saved = ledger.fullest(plan.seed, cell.id, goal).total(goal).trials
+        total = ledger.fullest(plan.seed, cell.id, goal).total(goal)
+        derived = (derived_counts(each, cell.metrics, total) for each in entry.derived)
+        saved = min([total.trials, *(each.trials if each else 0 for each in derived)])
         if math.isinf(goal):
             estimates.append(Estimate(entry, saved, None, None))
             continue

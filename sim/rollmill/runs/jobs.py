@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rollmill._errors import ConfigError
+from rollmill.config.derived import Derived
+from rollmill.games.metrics import Metric
 from rollmill.games.model import Setup
 from rollmill.games.tallies import Tally
 from rollmill.parsing.names import quoted
 from rollmill.runs.batches import FIRST_BATCH, last_boundary, next_checkpoint
+from rollmill.runs.derived import with_derived
 from rollmill.runs.ledger import Ledger, Totals, Track
 from rollmill.runs.tasks import Stretch, Task
 
@@ -21,16 +24,25 @@ class Goal:
     """A position to reach. `is_enough` lowers it to the first checkpoint that passes."""
 
     limit: int
-    is_enough: Callable[[Tally], bool] | None = None
+    # It returns None while it cannot tell, and is then asked again later.
+    is_enough: Callable[[Tally], bool | None] | None = None
     checked: int = 0
+    # What must be counted in those trials, besides the game's metrics.
+    derived: tuple[Derived, ...] = ()
+    metrics: tuple[Metric, ...] = ()
+    # Raises ConfigError for trials that go against what the user said of them.
+    check: Callable[[Tally], None] | None = None
 
     def lower(self, totals: Totals, full: int) -> None:
         while self.is_enough:
             checkpoint = next_checkpoint(self.checked, full)
             if checkpoint >= self.limit or checkpoint not in totals:
                 break
+            total = with_derived(totals[checkpoint], self.derived, self.metrics)
+            if total is None or (is_enough := self.is_enough(total)) is None:
+                break
             self.checked = checkpoint
-            if self.is_enough(totals[checkpoint]):
+            if is_enough:
                 self.limit = checkpoint
 
 
@@ -38,7 +50,16 @@ class Job:
     def __init__(self, track: Track, setup: Setup, ledger: Ledger, goals: list[Goal]) -> None:
         self.track, self.setup, self.goals = track, setup, goals
         self.failure: BaseException | None = None
-        self._ledger, self._totals, self._full = ledger, ledger.totals(track), setup.batch_trials
+        self._ledger, self._full = ledger, setup.batch_trials
+        self._derived = tuple({each: None for goal in goals for each in goal.derived})
+        self._saved = ledger.totals(track)
+        # Saved trials that lack a derived metric are played again, and their totals gain it.
+        self._totals = {
+            position: total
+            for position, saved in self._saved.items()
+            if (total := with_derived(saved, self._derived, setup.metrics))
+        }
+        self._replayed = self._saved.keys() - self._totals.keys()
         # Positions that are saved or being played.
         self._coming = set(self._totals)
         self._opening = 0
@@ -47,6 +68,7 @@ class Job:
         self._kept = {at for goal in goals for at in (goal.limit, self._boundary(goal.limit))}
         # A partial batch is played again in full to go on, so its start must stay too.
         self._kept |= {self._boundary(at) for at in self._totals if at != self._boundary(at)}
+        self._check(self._saved[max(self._saved)])
         self._check_goals()
 
     @property
@@ -76,7 +98,7 @@ class Job:
         if opening := self._opening:
             self._opening = 0
             self._coming.add(opening)
-            return Task(self.track, ((0, opening),))
+            return Task(self.track, ((0, opening),), self._derived)
         if self.failure or not (stretch := self._next_stretch(0)):
             return None
         size = min(max(FIRST_BATCH, _GROWTH * stretch[0]), most_batches * self._full)
@@ -88,7 +110,7 @@ class Job:
                 break
             stretches.append(stretch)
             self._coming.add(stretch[1])
-        return Task(self.track, tuple(stretches))
+        return Task(self.track, tuple(stretches), self._derived)
 
     def _next_stretch(self, room: int) -> Stretch | None:
         """Return at least one batch and at most `room`, without passing a checkpoint or goal."""
@@ -107,18 +129,32 @@ class Job:
         for start, end in sorted(self._early):
             if start in self._totals:
                 total = self._totals[start] + self._early.pop((start, end))
-                if crowded := self._crowded_metric(total):
-                    self.failure = ConfigError(
-                        f"{quoted(crowded)} has more than {MOST_OUTCOMES:,} different outcomes; "
-                        "round it, as with round(x, 2)"
-                    )
+                if not self._check(total):
                     return
                 self._totals[end] = total
-                self._ledger.changed.add(self.track)
+                self._ledger.include(self.track, {end: total})
                 if not self._is_kept(start):
                     del self._totals[start]
                     self._coming.remove(start)
+                    if start not in self._replayed:
+                        del self._saved[start]
         self._check_goals()
+
+    def _check(self, total: Tally) -> bool:
+        """Tell whether a total may be kept. If not, the cell has failed."""
+        try:
+            if crowded := self._crowded_metric(total):
+                raise ConfigError(
+                    f"{quoted(crowded)} has more than {MOST_OUTCOMES:,} different outcomes; "
+                    "round it, as with round(x, 2)"
+                )
+            for goal in self.goals:
+                if goal.check:
+                    goal.check(total)
+        except ConfigError as error:
+            self.failure = error
+            return False
+        return True
 
     def _crowded_metric(self, total: Tally) -> str | None:
         undeclared = (metric.name for metric in self.setup.metrics if not metric.declared)

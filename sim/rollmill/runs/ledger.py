@@ -2,9 +2,11 @@
 
 A track is one shard of one cell under one seed. Its totals map a position to the tally of that
 shard's trials before it. Equal positions must hold equal tallies, so merging is a union.
+The one exception is that either may have counted derived metrics that the other has not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import NamedTuple
@@ -29,15 +31,51 @@ class ShardSet(NamedTuple):
     shards: dict[int, Totals]
 
     def total(self, limit: float) -> Tally:
-        tops = (totals[last_position(totals, limit)] for totals in self.shards.values())
-        return reduce(add, tops, Counts())
+        return pooled([top_total(totals, limit) for totals in self.shards.values()])
 
     def reach(self, limit: float) -> int:
         return max((last_position(totals, limit) for totals in self.shards.values()), default=0)
 
 
+def top_total(totals: Totals, limit: float) -> Tally:
+    """Return the last total. A derived metric that lags behind it comes with its own trials."""
+    top = totals[last_position(totals, limit)]
+    derived = {
+        name: counts
+        for position in sorted(totals)
+        if position <= limit and isinstance(total := totals[position], Counts)
+        for name, counts in total.derived.items()
+    }
+    return replace(top, derived=derived) if derived and isinstance(top, Counts) else top
+
+
+def pooled(tallies: Sequence[Tally]) -> Tally:
+    """Add up tallies to be shown, keeping each derived metric for the trials that counted it."""
+    total: Tally = reduce(add, tallies, Counts())
+    derived: dict[str, Counts] = {}
+    for tally in tallies:
+        for name, counts in tally.derived.items() if isinstance(tally, Counts) else ():
+            derived[name] = derived.get(name, Counts()).plus(counts)
+    return replace(total, derived=derived) if derived and isinstance(total, Counts) else total
+
+
 def last_position(totals: Totals, limit: float) -> int:
     return max(position for position in totals if position <= limit)
+
+
+def _united(track: Track, one: Tally, other: Tally) -> Tally:
+    """Join two tallies of the same trials, each of which may have derived metrics of its own."""
+    if isinstance(one, Counts) and isinstance(other, Counts) and (one.derived or other.derived):
+        one, other = (
+            replace(one, derived={**other.derived, **one.derived}),
+            replace(other, derived={**one.derived, **other.derived}),
+        )
+    if one != other:
+        raise RunError(
+            f"cell {track.cell} has two different counts for the same trials of seed "
+            f"{track.seed}; play it again in a new folder to see which is right"
+        )
+    return one
 
 
 class Ledger:
@@ -73,11 +111,7 @@ class Ledger:
     def include(self, track: Track, totals: Totals) -> None:
         own = self.totals(track)
         for position, tally in totals.items():
-            if own.setdefault(position, tally) != tally:
-                raise RunError(
-                    f"cell {track.cell} has two different counts for the same trials of seed "
-                    f"{track.seed}; play it again in a new folder to see which is right"
-                )
+            own[position] = _united(track, own[position], tally) if position in own else tally
         self.changed.add(track)
 
     def fold_shards(self) -> None:

@@ -61,13 +61,17 @@ def _include(pooled: Contents, other: Contents) -> None:
                 swept=entry.swept | known.swept | _own_values(known, entry.swept),
                 questions=_joined(known.questions, entry.questions),
                 baseline=known.baseline or entry.baseline,
+                bounds=entry.bounds | known.bounds,
                 claims=tuple(dict.fromkeys(known.claims + entry.claims)),
                 limits=_widest_limits(known, view, entry, more),
             )
     view.cells = more.cells | view.cells
     for cell, solution in more.solutions.items():
-        if len(solution.distributions) >= len(view.solutions.get(cell, solution).distributions):
-            view.solutions[cell] = solution
+        known_solution = view.solutions.get(cell, solution)
+        lesser, fuller = sorted(
+            (known_solution, solution), key=lambda each: len(each.distributions)
+        )
+        view.solutions[cell] = fuller.with_derived_of(lesser)
     pooled.unread += other.unread
     pooled.read_known_tracks()
     view.rates = more.rates | view.rates

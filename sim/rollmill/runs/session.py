@@ -29,14 +29,15 @@ _log = logging.getLogger("rollmill")
 
 class Session:
     def __init__(
-        self, plan: Plan, shard: Shard, is_precise: PrecisionRule, solved: Collection[str]
+        self, plan: Plan, shard: Shard, progress_of: PrecisionRule, solved: Collection[str]
     ) -> None:
         """Start on the exact answers, last on those `solved` before. Nothing is written yet."""
         self.plan, self.shard, self.setups = plan, shard, plan.setups
         self.failures: dict[str, BaseException] = {}
         self._first_notes = {cell: setup.notes for cell, setup in plan.setups.items()}
-        self.solver = Solver(dict(sorted(plan.setups.items(), key=lambda each: each[0] in solved)))
-        self.goals = [goal_of(entry, plan, is_precise, self.solver) for entry in plan.entries]
+        in_turn = dict(sorted(plan.setups.items(), key=lambda each: each[0] in solved))
+        self.solver = Solver(in_turn, plan.entries)
+        self.goals = [goal_of(entry, plan, progress_of, self.solver) for entry in plan.entries]
         self.solver.start()
         try:
             self.solver.done.wait(_HEAD_START_SECONDS)
@@ -68,6 +69,8 @@ class Session:
                 store.ledger.fold_shards()
             store.save_counts()
             self._await_solutions(store.view, control, deadline)
+            # A goal may have been waiting for the range that an exact answer gives.
+            self._lower_goals(store.ledger)
         except RunError:
             # If the scheduler was lost, the folder can still take what is known.
             self._end(store, engine, seconds_before)
@@ -86,12 +89,15 @@ class Session:
             _log.warning("%s", warning)
         store.view.cells |= {entry.cell.id: entry.cell for entry in self.plan.entries}
         store.read_known_tracks()
-        for cell, goals in self._goals_by_cell().items():
-            for goal in goals:
-                totals = store.ledger.totals(Track(self.plan.seed, cell, self.shard))
-                goal.lower(totals, self.setups[cell].batch_trials)
+        self._lower_goals(store.ledger)
         self._update_view(store.view, seconds_before)
         store.save_view()
+
+    def _lower_goals(self, ledger: Ledger) -> None:
+        for cell, goals in self._goals_by_cell().items():
+            for goal in goals:
+                totals = ledger.totals(Track(self.plan.seed, cell, self.shard))
+                goal.lower(totals, self.setups[cell].batch_trials)
 
     def _save(self, store: Store) -> None:
         store.save_counts()
@@ -104,7 +110,7 @@ class Session:
         for cell, solution in self.solver.solutions.copy().items():
             saved = view.solutions.get(cell, solution)
             if not solution.gave_up or len(solution.distributions) >= len(saved.distributions):
-                view.solutions[cell] = solution
+                view.solutions[cell] = solution.with_derived_of(saved)
 
     def _end(self, store: Store, engine: Engine, seconds_before: float) -> None:
         self.close()
@@ -177,9 +183,10 @@ class Session:
             limit = max(goal.limit for goal in goals)
             shard_set = ledger.fullest(self.plan.seed, cell, limit)
             level = shard_set.reach(limit)
+            goal = replace(goals[0], limit=level, is_enough=None)
             for number in range(1, shard_set.of + 1) if shard_set.of > 1 else ():
                 track = Track(self.plan.seed, cell, Shard(number, shard_set.of))
-                jobs.append(Job(track, self.setups[cell], ledger, [Goal(level)]))
+                jobs.append(Job(track, self.setups[cell], ledger, [goal]))
         return jobs
 
     def _update_view(self, view: View, seconds: float) -> None:
@@ -202,6 +209,7 @@ class Session:
         view.about = {
             "name": plan.name,
             "config": plan.config | {"seed": plan.seed},
+            "command": plan.command,
             "shard": None if self.shard == WHOLE else f"{self.shard.number}/{self.shard.of}",
             "versions": versions(),
             "cpu": cpu_name(),

@@ -3,21 +3,26 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rollmill._errors import ConfigError, RunError
-from rollmill.config.model import Plan
+from rollmill.config.bounds import check_outcomes
+from rollmill.config.model import Entry, Plan
 from rollmill.games.model import Setup
 from rollmill.games.solutions import Solution
 from rollmill.parsing.names import quoted
+from rollmill.runs.derived import solve_derived
 from rollmill.sampling.stopping import abandoned_on
 
 _log = logging.getLogger("rollmill")
 
 
 class Solver:
-    def __init__(self, setups: Mapping[str, Setup]) -> None:
+    def __init__(self, setups: Mapping[str, Setup], entries: Sequence[Entry] = ()) -> None:
         self._setups = setups
+        self._entries: dict[str, list[Entry]] = {}
+        for entry in entries:
+            self._entries.setdefault(entry.cell.id, []).append(entry)
         self.solutions: dict[str, Solution] = {}
         # A ConfigError is the user's mistake. Anything else is ours, and only costs the answer.
         self.failures: dict[str, BaseException] = {}
@@ -43,7 +48,7 @@ class Solver:
         if not self.has_tried(cell):
             try:
                 with abandoned_on(self._abandoned):
-                    solution = self._setups[cell].solution()
+                    solution = self._solution_for(cell)
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -53,6 +58,16 @@ class Solver:
                 if not self._abandoned.is_set():
                     self.solutions[cell] = solution
         return self.solutions.get(cell, Solution())
+
+    def _solution_for(self, cell: str) -> Solution:
+        setup = self._setups[cell]
+        solution = setup.solution()
+        for entry in self._entries.get(cell, ()):
+            for name in entry.bounds.keys() & solution.distributions.keys():
+                possible = list(solution.distributions[name].chances)
+                check_outcomes(entry, name, possible, "a trial can give")
+            solution = solve_derived(setup, entry.derived, solution)
+        return solution
 
     def has_tried(self, cell: str) -> bool:
         return cell in self.solutions or cell in self.failures
@@ -66,7 +81,7 @@ class Solver:
 
 
 def solve_plan(plan: Plan) -> dict[str, Solution]:
-    solver = Solver(plan.setups)
+    solver = Solver(plan.setups, plan.entries)
     solver.solve_all()
     refuse_mistakes(plan, solver)
     for message in failure_messages(plan, solver.failures):

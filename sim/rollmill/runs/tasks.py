@@ -7,9 +7,11 @@ from queue import SimpleQueue
 from typing import NamedTuple
 from weakref import WeakSet
 
+from rollmill.config.derived import Derived
 from rollmill.games.model import Setup
 from rollmill.games.tallies import Counts, Tally
 from rollmill.runs.batches import batch_start, owned_batches
+from rollmill.runs.derived import play_derived
 from rollmill.runs.ledger import Track
 
 # From a batch boundary to a later position.
@@ -29,6 +31,7 @@ class Played(NamedTuple):
 class Task:
     track: Track
     stretches: tuple[Stretch, ...]
+    derived: tuple[Derived, ...] = ()
 
     def play(self, setup: Setup) -> Played:
         seed, cell, shard = self.track
@@ -40,7 +43,8 @@ class Task:
             tally: Tally = Counts()
             for batch, trials in owned_batches(cell, shard, setup.batch_trials, start, end):
                 first = batch_start(batch, setup.batch_trials)
-                tally += setup.play(setup.stream(seed, cell, batch, first), trials)
+                stream = setup.stream(seed, cell, batch, first)
+                tally += play_derived(setup, self.derived, stream, trials)
             tallies.append(tally)
         return Played(tallies, time.perf_counter() - began, setup.notes)
 

@@ -4,15 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial, reduce
-from operator import add
+from functools import partial
 from typing import Any, NamedTuple
 
 from rollmill.config.model import DEFAULT_ALPHA, Cell, Entry
 from rollmill.games.solutions import Solution
 from rollmill.games.tallies import Counts, Tally
 from rollmill.runs.batches import FIRST_BATCH
-from rollmill.runs.ledger import Ledger, ShardSet
+from rollmill.runs.ledger import Ledger, ShardSet, pooled
 
 
 @dataclass
@@ -52,7 +51,7 @@ def shown_trials(view: View, ledger: Ledger) -> tuple[list[Shown], tuple[str, ..
 
 
 def _total(parts: list[tuple[ShardSet, float]], cut: float) -> Tally:
-    return reduce(add, (shard_set.total(min(cut, limit)) for shard_set, limit in parts), Counts())
+    return pooled([shard_set.total(min(cut, limit)) for shard_set, limit in parts])
 
 
 def _history(parts: list[tuple[ShardSet, float]]) -> tuple[Tally, ...]:

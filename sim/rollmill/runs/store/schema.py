@@ -19,9 +19,12 @@ from typing import Any
 import numpy as np
 
 from rollmill.config.conditions import Compared, Joined, OneOf
-from rollmill.config.model import Cell, Claim, Entry, Question
+from rollmill.config.derived import Applied, Derived, Literal, Meets, SameOutcome, ValueOf
+from rollmill.config.model import Cell, Claim, Entry, Precision, Question
+from rollmill.games.bounds import Bounds
 from rollmill.games.histograms import Histogram
 from rollmill.games.metrics import Metric
+from rollmill.games.pairs import PairSums
 from rollmill.games.solutions import Distribution, Solution
 from rollmill.games.tallies import Counts, Replicates
 from rollmill.parsing.figures import Figure
@@ -33,27 +36,36 @@ from rollmill.runs.view import View
 
 # Dataclasses and named tuples, under the names that files know them by.
 STORED: dict[str, type] = {
+    "Applied": Applied,
+    "Bounds": Bounds,
     "Cell": Cell,
     "Claim": Claim,
     "Compared": Compared,
     "Counts": Counts,
+    "Derived": Derived,
     "Distribution": Distribution,
     "Entry": Entry,
     "Figure": Figure,
     "Histogram": Histogram,
     "Joined": Joined,
+    "Literal": Literal,
+    "Meets": Meets,
     "Metric": Metric,
     "OneOf": OneOf,
+    "PairSums": PairSums,
+    "Precision": Precision,
     "Question": Question,
     "Reading": Reading,
     "Replicates": Replicates,
+    "SameOutcome": SameOutcome,
     "Shard": Shard,
     "Solution": Solution,
     "Track": Track,
+    "ValueOf": ValueOf,
     "View": View,
 }
 # Fields that belong to one invocation, and read back as their defaults.
-UNSAVED: dict[type, tuple[str, ...]] = {Entry: ("trials", "precision", "records")}
+UNSAVED: dict[type, tuple[str, ...]] = {Entry: ("trials", "records")}
 
 _NAMES = {kind: name for name, kind in STORED.items()}
 _PLAIN = (bool, int, float, str, type(None))

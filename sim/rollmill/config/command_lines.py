@@ -1,0 +1,48 @@
+"""Writing out the command that gives a plan again, for messages that tell the user what to type."""
+
+import json
+import os
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+_FLAGS = ("seed", "trials", "precision", "time", "solve", "solve-memory", "maximize", "minimize")
+
+
+def words_for(target: object, flags: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:
+    """Return what follows `rollmill run`, or nothing if only Python could say it."""
+    if not isinstance(target, str | os.PathLike):
+        return []
+    try:
+        words = [_without_home(os.fspath(target))]
+        for key, value in settings.items():
+            words += ["--set", f"{key}={_as_toml(value)}"]
+    except TypeError:
+        return []
+    return words + [f"--{key}={flags[key]}" for key in _FLAGS if key in flags]
+
+
+def how_to_play(words: list[str], folder: Path, questions: list[str]) -> str:
+    """Return the command that counts these questions in a folder's trials."""
+    if not words:
+        return f"rollmill.run(..., out={str(folder)!r}, ask={questions!r})"
+    asked = (word for question in questions for word in ("--ask", question))
+    return shlex.join(["rollmill", "run", *words, "--out", str(folder), *asked])
+
+
+def _without_home(text: str) -> str:
+    """A results folder gets shared, so it names a file only as seen from the working directory."""
+    path = Path(text)
+    if not path.is_absolute():
+        return text
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
+
+
+def _as_toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        pairs = (f"{json.dumps(str(key))} = {_as_toml(each)}" for key, each in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple | range):
+        return f"[{', '.join(map(_as_toml, value))}]"
+    return json.dumps(_without_home(value) if isinstance(value, str) else value, ensure_ascii=False)
