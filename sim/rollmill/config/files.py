@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ from rollmill._errors import ConfigError, located
 from rollmill._paths import bundled
 from rollmill.games import function_name, game_file, game_names
 from rollmill.parsing.names import canonical, quoted, unknown
+from rollmill.parsing.notation import looks_like_notation
 from rollmill.parsing.text_files import read_text_file
 
 LARGEST_FILE = 2_000_000
+_LONGEST_FOLDER_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Source:
     text: str = ""
 
 
-Target = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any] | Source
+Target = str | os.PathLike[str] | Mapping[str, Any] | Callable[..., Any] | Source | Sequence[str]
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -37,13 +40,15 @@ def bundled_configs() -> dict[str, Path]:
 
 
 def find_source(target: Target) -> Source:
-    """Take `target` as a config, a config's file or name, or a game's function, file or name."""
+    """Take `target` as a config or a game, in any form that a command or a function accepts."""
     if isinstance(target, Source):
         return target
     if isinstance(target, Mapping):
         return Source("config", target, Path.cwd())
     if callable(target):
         return Source(function_name(target), {"experiment": [{"game": target}]}, Path.cwd())
+    if isinstance(target, list | tuple) and target and all(map(looks_like_notation, target)):
+        return _rolls_source(list(target))
     if not isinstance(target, str | os.PathLike):
         expected = "a file, a name, a function or a config dict"
         raise ConfigError(f"expected {expected}, not {quoted(target)}")
@@ -59,11 +64,23 @@ def find_source(target: Target) -> Source:
         return Source(name, {"experiment": [{"game": name}]}, Path.cwd())
     if name in configs:
         return _read_file(configs[name], configs[name].name)
+    if looks_like_notation(typed):
+        return _rolls_source(re.split(r"(?i)\svs\.?\s", typed))
     if os.path.isdir(typed):  # noqa: PTH112
         raise ConfigError(f"{quoted(typed)} is a folder; name a config file, or use compare on it")
     if name.endswith(".toml") or os.sep in typed:
         raise ConfigError(f"{typed}: no such file")
     raise unknown("file, game or bundled config", typed, [*game_names(), *configs])
+
+
+def _rolls_source(rolls: list[str]) -> Source:
+    """Make an experiment of one roll in dice notation, or a sweep over several."""
+    plain = "-vs-".join("".join(roll.lower().split()) for roll in rolls)
+    name = re.sub(r"[^a-z0-9+-]+", "_", plain)[:_LONGEST_FOLDER_NAME]
+    # Rolls that differ only in signs, as "d6" and "d6!" do, must not share a folder.
+    name += "" if name == plain else f"_{zlib.crc32(plain.encode(errors='replace')):08x}"
+    experiment = {"sweep": {"game": rolls}} if rolls[1:] else {"game": rolls[0]}
+    return Source(name, {"experiment": [experiment]}, Path.cwd())
 
 
 def _read_file(path: Path, label: str) -> Source:

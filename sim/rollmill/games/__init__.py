@@ -1,4 +1,4 @@
-"""Finding a game: a folder here that exposes `GAME`, a bundled file, or a user's own function."""
+"""Finding a game: a folder here that exposes `GAME`, a bundled file, a function, or dice."""
 
 import importlib
 import os
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from rollmill._errors import ConfigError
 from rollmill._paths import bundled
 from rollmill.parsing.names import choose
+from rollmill.parsing.notation import looks_like_notation
 
 # A child process that plays a user's game starts faster without the parameters' library.
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ def find_game(target: object, folder: Path = Path()) -> "Game":
         return _own("game_of")(target, function_name(target))
     if file := game_file(target):
         return _own("game_in_file")(*file, folder)
+    if isinstance(target, str) and looks_like_notation(target):
+        from rollmill.games.own.notation import notation_game
+
+        return notation_game(target)
     name = _built_in_name(target)
     if name in _bundled_files():
         return _own("bundled_game")(name, _bundled_files()[name])
@@ -59,7 +64,7 @@ def _built_in_name(target: object) -> str:
     try:
         return choose("game", target, game_names())
     except ConfigError as error:
-        raise ConfigError(f'{error} Your own goes as "file.py".') from None
+        raise ConfigError(f'{error} Your own goes as "file.py", and dice as "2d6+4".') from None
 
 
 def _bundled_files() -> dict[str, Path]:

@@ -6,6 +6,7 @@ from rollmill.config.files import bundled_configs
 from rollmill.games import find_game, game_file, game_names
 from rollmill.games.model import Game
 from rollmill.parsing.names import canonical, choose, quoted
+from rollmill.parsing.notation import looks_like_notation
 from rollmill.report.wording import wrapped
 
 _INDENT = 24
@@ -16,6 +17,7 @@ def overview() -> Iterator[str]:
     yield "Games"
     for name, game in games.items():
         yield from _entry(name, game.summary)
+    yield from _entry("4d6kh3, 2d6+4, ...", "Any roll in dice notation")
     yield from ("", "Strategies")
     for name, game in games.items():
         if game.strategies:
@@ -27,7 +29,7 @@ def overview() -> Iterator[str]:
 
 
 def details(typed: str) -> Iterator[str]:
-    if game_file(typed) or canonical(typed) in game_names():
+    if game_file(typed) or looks_like_notation(typed) or canonical(typed) in game_names():
         yield from _game_lines(find_game(typed))
         return
     games, configs = {name: find_game(name) for name in game_names()}, bundled_configs()

@@ -24,6 +24,7 @@ import numpy as np
 
 from rollmill.sampling.trial_streams import WORD_BITS, WORD_VALUES
 from rollmill.usercode import samplers
+from rollmill.usercode.notation import notation_function
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Support = Literal["finite", "countable", "continuous"]
@@ -147,6 +148,10 @@ class Chance:
         if not 0 <= mean <= MOST_COUNTED:
             raise ValueError(f"a Poisson mean must be from 0 to 1e12, not {mean}")
         return samplers.poisson(self, float(mean))
+
+    @draw("countable")
+    def roll(self, notation: str) -> int:
+        return notation_function(notation)(self)
 
     @draw("continuous")
     def uniform(self, low: Any = 0, high: Any = 1) -> float:

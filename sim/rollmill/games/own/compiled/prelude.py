@@ -27,6 +27,7 @@ from rollmill.compiler.front.types import LIMIT, MOST_ITEMS
 from rollmill.compiler.prelude.iteration import as_list, indexed
 from rollmill.compiler.prelude.ordering import sort
 from rollmill.usercode.chance import MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
+from rollmill.usercode.notation import notation_function
 
 _MOST_FLOAT_WEIGHTS = 2**16
 
@@ -34,6 +35,11 @@ _MOST_FLOAT_WEIGHTS = 2**16
 @tabulated
 def _most_at_once(sides: int) -> int:
     return max(n for n in range(MOST_DICE_AT_ONCE + 1) if sides**n <= MOST_THROWS)
+
+
+@tabulated
+def _function_of(notation: str) -> Any:
+    return notation_function(notation)
 
 
 def _whole_weights(weights: Any) -> list[int]:
@@ -84,6 +90,9 @@ class Chance:
             raise ValueError
         draws.shuffle(order, k)
         return [item_at(order, len(order) - 1 - place) for place in range(k)]
+
+    def roll(self, notation: str) -> Any:
+        return _function_of(notation)(self)
 
     def deck(self, cards: Any) -> Any:
         if not isinstance(cards, Mapping):
