@@ -169,12 +169,11 @@ class Search:
         return FoundFormula(self.entry, self.question, self.keys, form)
 
     def _within_budget(self) -> Callable[[Mapping[str, Fraction], float], Probability]:
-        # In the processor's time, so that a busy machine finds the same formulas.
-        deadline, told, taken = time.process_time() + self.seconds, time.monotonic(), 0
+        deadline, told, taken = time.monotonic() + self.seconds, time.monotonic(), 0
 
         def work_out(values: Mapping[str, Fraction], share: float) -> Probability:
             nonlocal told, taken
-            if (left := deadline - time.process_time()) <= 0:
+            if (left := deadline - time.monotonic()) <= 0:
                 raise OutOfTimeError
             if time.monotonic() > told + _PROGRESS_SECONDS:
                 told, at = time.monotonic(), ", ".join(f"{k} = {v}" for k, v in values.items())
