@@ -23,6 +23,7 @@ from rollmill.sampling.blocks import BLOCK
 from rollmill.solver.budget import Allowance
 from rollmill.usercode.patience import StoppedError
 
+UNLIKE_AND_CROWDED = [f"TT+,AJ+,KQ:0.{seat}" for seat in range(90, 100)]
 # Enumerated by OMPEval: each player's wins, and the deals on which all tie.
 PUBLISHED = [
     (["AsAh", "KsKh"], "", [1_410_336, 292_660], 9_308),
@@ -177,21 +178,21 @@ def test_abandoning_ends_slow_work_and_spares_later_calls():
     under_way = crowded.abandoned
     crowded.abandon()
     with pytest.raises(StoppedError):
-        Dealer(crowded.table, under_way, Allowance()).count(stream(), 10**9)
+        Dealer(crowded.table, under_way).count(stream(), 10**9)
     with pytest.raises(StoppedError):
         exact.exact_deals(prepare("holdem", hands=["random", "22+"]).table, under_way, Allowance())
     assert crowded.play(stream(), 5).counted == 5
 
 
-@pytest.mark.parametrize(("hands", "most"), [("55+", 10**6), ("88+", 10**5), ("TT+,AJ+", 10**5)])
-def test_crowded_ranges_have_a_short_default_run(hands, most):
-    assert prepare("holdem", hands=[hands] * 10).default_trials <= most
-    assert prepare("holdem", hands=[hands] * 2).default_trials == 10**8
+def test_crowded_ranges_have_a_short_default_run_unless_no_deal_is_rejected():
+    assert prepare("holdem", hands=["88+"] * 10).default_trials == 10**8
+    assert prepare("holdem", hands=UNLIKE_AND_CROWDED).default_trials <= 10**5
+    assert prepare("holdem", hands=UNLIKE_AND_CROWDED[:2]).default_trials == 10**8
 
 
 def test_a_block_of_crowded_deals_can_be_abandoned_midway():
-    table = prepare("holdem", hands=["TT+,AJ+,KQ"] * 10).table
-    second_look = SimpleNamespace(is_set=iter([False, True]).__next__)
+    table = prepare("holdem", hands=UNLIKE_AND_CROWDED).table
+    second_look = SimpleNamespace(is_set=iter([False, False, True]).__next__)
     with pytest.raises(StoppedError):
         Dealer(table, second_look).count(stream(), 1)
 

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from rollmill._errors import ConfigError, located
 from rollmill.games.card_names import read_cards
+from rollmill.games.holdem.compatible import graph_if_crowded
 from rollmill.games.holdem.overlap import rough_fit
 from rollmill.games.holdem.ranges import Range, card_number, read_range
 from rollmill.games.holdem.table import BOARD_CARDS, lay_table
@@ -98,6 +99,9 @@ class Holdem(Setup):
         self.notes = tuple(dict.fromkeys(note for each in ranges for note in each.notes))
         fit = rough_fit(self.table.ranges)
         attempts = 1 / max(fit, 0.001)
+        if graph_if_crowded(self.table.ranges):
+            # No deal is rejected, and the same seed gives other deals than rejection does.
+            fit, attempts, self.identity["dealt_by"] = 1, 4, "graph"
         dealing = len(self.table.random) ** 2 / 8 + len(self.table.ranged) * attempts
         self.pace(1.5 * len(ranges) + dealing)
         caps = (trials for below, trials in _CROWDED_TRIALS.items() if fit < below)
@@ -177,5 +181,6 @@ GAME = Game(
         "holdem-known": {"hands": ["AsAh", "KsKh"]},
         "holdem-ranges": {"hands": ["QQ+,AKs", "77-99,AQo"]},
         "holdem-six": {"hands": ["random"] * 6},
+        "holdem-crowded": {"hands": ["88+"] * 10},
     },
 )

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmill.games.holdem.compatible import MOST_SETS
 from rollmill.games.holdem.ranges import Hand, Weighted
 from rollmill.sampling.blocks import BLOCK, Row, Rows
 from rollmill.sampling.compiler import inline, kernel
@@ -28,11 +29,11 @@ Words: TypeAlias = NDArray[np.uint64]
 ATTEMPTS = 256
 # A packed hand is its two cards, in this many bits each, and above them a bit for each card.
 CARD_BITS = 6
-_PAIR_BITS = 2 * CARD_BITS
+PAIR_BITS = 2 * CARD_BITS
 _WORDS = 2**64
 _VOID = 0
-# A list of sets must stay in the processor's cache, and leave the void next to nothing.
-_MOST_SETS, _MOST_SET_WEIGHT = 4096, 2**48
+# A list of sets must leave the void next to nothing.
+_MOST_SET_WEIGHT = 2**48
 
 
 class Aliases(NamedTuple):
@@ -64,11 +65,11 @@ def new_drawn(ranges: int) -> Rows:
 
 def alias_tables(ranges: Sequence[Weighted]) -> Aliases:
     totals = prod(sum(weight for _, weight in hands) for hands in ranges)
-    fits_a_word = 0 < len(ranges) <= 64 // _PAIR_BITS
-    if fits_a_word and prod(map(len, ranges)) <= _MOST_SETS and totals <= _MOST_SET_WEIGHT:
+    fits_a_word = 0 < len(ranges) <= 64 // PAIR_BITS
+    if fits_a_word and prod(map(len, ranges)) <= MOST_SETS and totals <= _MOST_SET_WEIGHT:
         return _tables([dict(_sets_that_fit(ranges))], together=True)
     rows = [
-        {hand_mask(hand) << _PAIR_BITS | card_pair(hand): weight for hand, weight in hands}
+        {hand_mask(hand) << PAIR_BITS | card_pair(hand): weight for hand, weight in hands}
         for hands in ranges
     ]
     return _tables(rows, together=False)
@@ -78,7 +79,7 @@ def _sets_that_fit(ranges: Sequence[Weighted]) -> Iterator[tuple[int, int]]:
     for chosen in product(*ranges):
         hands, weights = zip(*chosen, strict=True)
         if len(set().union(*hands)) == 2 * len(hands):
-            pairs = (card_pair(hand) << seat * _PAIR_BITS for seat, hand in enumerate(hands))
+            pairs = (card_pair(hand) << seat * PAIR_BITS for seat, hand in enumerate(hands))
             yield sum(pairs), prod(weights)
 
 
@@ -88,13 +89,20 @@ def _tables(rows: Sequence[Mapping[int, int]], together: bool) -> Aliases:
     limits = np.zeros((len(rows), columns), np.uint64)
     choices = np.zeros((len(rows), 2 * columns), np.uint64)
     for row, weights in enumerate(rows):
-        scale, spare = divmod(_WORDS, sum(weights.values()))
-        voids = columns - len(weights)
-        words = [weight * scale for weight in weights.values()] + [spare] + [0] * (voids - 1)
-        ends, order = _share_out(words)
-        limits[row] = np.array(ends, np.uint64)
-        choices[row] = np.array([*weights] + [_VOID] * voids, np.uint64)[order]
+        limits[row], choices[row] = (
+            np.array(each, np.uint64) for each in alias_row(weights, column_bits)
+        )
     return Aliases(64 - column_bits, limits, choices, together)
+
+
+def alias_row(weights: Mapping[int, int], column_bits: int) -> tuple[list[int], list[int]]:
+    """Return each column's limit, and its two entries. There must be a column to spare."""
+    scale, spare = divmod(_WORDS, sum(weights.values()))
+    voids = 2**column_bits - len(weights)
+    words = [weight * scale for weight in weights.values()] + [spare] + [0] * (voids - 1)
+    limits, order = _share_out(words)
+    entries = [*weights, *[_VOID] * voids]
+    return limits, [entries[at] for at in order]
 
 
 def _share_out(weights: list[int]) -> tuple[list[int], list[int]]:
@@ -144,7 +152,7 @@ def _draw_sets(stream: Stream, aliases: Aliases, words: Words, drawn: Rows) -> N
         for seat in range(len(drawn)):
             for at in range(0, ATTEMPTS, LANES_64):
                 void |= load(words, at) == _VOID
-                store(drawn[seat], first + at, load(words, at) >> seat * _PAIR_BITS)
+                store(drawn[seat], first + at, load(words, at) >> seat * PAIR_BITS)
         # One void has all these drawn again, whatever the others are.
         first += 0 if held_lanes(void) else ATTEMPTS
 
@@ -164,7 +172,7 @@ def _fitting(hands: Words, first: int) -> np.uint64:
     for lane in range(0, 64, LANES_64):
         used = spoilt = filled(hands, 0)
         for at in range(first + lane, len(hands), ATTEMPTS):
-            cards = load(hands, at) >> _PAIR_BITS
+            cards = load(hands, at) >> PAIR_BITS
             spoilt |= used & cards | (cards == _VOID)
             used |= cards
         fits |= held_lanes(spoilt == 0) << np.uint64(lane)

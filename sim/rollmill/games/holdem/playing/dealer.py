@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from rollmill._errors import key_error
+from rollmill.games.holdem.compatible import graph_if_crowded
 from rollmill.games.holdem.playing.aliases import (
     Aliases,
     alias_tables,
@@ -16,6 +17,7 @@ from rollmill.games.holdem.playing.aliases import (
 from rollmill.games.holdem.playing.crowding import Crowd, draw_crowded, plan_crowd
 from rollmill.games.holdem.playing.kernel import Layout, Workspace, play_deals
 from rollmill.games.holdem.playing.ranking import BOARD_ROWS
+from rollmill.games.holdem.playing.walking import Walk, WalkSpace, plan_walk, walk_hands
 from rollmill.games.holdem.ranges import Weighted
 from rollmill.games.holdem.table import Table
 from rollmill.games.poker.hands import CARD_NAMES, HANDS
@@ -32,7 +34,7 @@ class Dealer:
     def __init__(self, table: Table, abandoned: threading.Event) -> None:
         self.players, self.abandoned = len(table.seats), abandoned
         with _planning:
-            self.aliases, self.crowd = _plan_ranges(table.ranges)
+            self.aliases, self.crowd, self.walk = _plan_ranges(table.ranges)
         self.layout = _lay_out(table)
         rows = len(table.out) + 2 * len(table.ranged) + len(self.layout.plan)
         self.space = Workspace(
@@ -57,38 +59,48 @@ class Dealer:
 
     def log(self, stream: Stream, blocks: int) -> Rows:
         """Return rows of deals: each metric, the board's five cards, and each player's two."""
-        trials = BLOCK * (1 if self.crowd else blocks)
+        trials = BLOCK * (1 if self.crowd or self.walk else blocks)
         log = np.empty((2 * self.players + len(self.layout.places), trials), np.int8)
         self._play(stream, trials, log)
         return log
 
     def _play(self, stream: Stream, trials: int, log: Rows) -> Rows:
         counts = np.zeros((2 * self.players, len(HANDS) + 1), np.int64)
-        if self.crowd is None:
+        if self.crowd is None and self.walk is None:
             play_deals(stream, trials, self.layout, self.aliases, self.space, counts, log)
             return counts
-        clashes = np.zeros(len(CARD_NAMES), np.int64)
+        walked = self.walk and WalkSpace.for_players(len(self.walk.seats))
         for left in range(trials, 0, -BLOCK):
-            fitted = 0
-            while fitted < BLOCK:
-                if self.abandoned.is_set():
-                    raise StoppedError
-                fitted = draw_crowded(stream, self.crowd, fitted, self.space.drawn, clashes)
+            if self.abandoned.is_set():
+                raise StoppedError
+            if self.walk and walked:
+                walk_hands(stream, self.walk, walked, self.space.scratch, self.space.drawn)
+            elif self.crowd:
+                self._draw_crowded(stream, self.crowd)
             play_deals(stream, min(left, BLOCK), self.layout, self.aliases, self.space, counts, log)
         return counts
 
+    def _draw_crowded(self, stream: Stream, crowd: Crowd) -> None:
+        fitted, clashes = 0, np.zeros(len(CARD_NAMES), np.int64)
+        while fitted < BLOCK:
+            if self.abandoned.is_set():
+                raise StoppedError
+            fitted = draw_crowded(stream, crowd, fitted, self.space.drawn, clashes)
+
 
 @lru_cache(maxsize=32)
-def _plan_ranges(ranges: tuple[Weighted, ...]) -> tuple[Aliases, Crowd | None]:
+def _plan_ranges(ranges: tuple[Weighted, ...]) -> tuple[Aliases, Crowd | None, Walk | None]:
     """Choose by a pilot from a fixed stream, so that the same ranges are always dealt alike."""
+    if graph := graph_if_crowded(ranges):
+        return alias_tables(()), None, plan_walk(graph)
     aliases = alias_tables(ranges)
     if len(ranges) < 2:
-        return aliases, None
+        return aliases, None, None
     words, drawn = new_words(len(ranges)), new_drawn(len(ranges))
     if draw_hands(open_stream(0, "0", 0), aliases, words, _MOST_ATTEMPTS * BLOCK, drawn) == BLOCK:
-        return aliases, None
+        return aliases, None, None
     if crowd := plan_crowd(ranges):
-        return alias_tables(()), crowd
+        return alias_tables(()), crowd, None
     raise key_error("hands", "these ranges hardly ever fit together; widen some of them")
 
 
