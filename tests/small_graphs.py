@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import sympy
 
-from rollmill.solver.graphs.graph import CHANCE, END, StateGraph
+from rollmill.solver.graphs.graph import CHANCE, END, StateGraph, odds_of
 
 
 def graph_of(nodes):
@@ -29,7 +29,7 @@ def graph_of(nodes):
             ends.append(None if rest[0] is None else {"x": str(rest[0])})
         elif kind == "draw":
             mover.append(CHANCE), label.append(len(odds))
-            odds.append(tuple(Fraction(edge[1]) for edge in rest[0]))
+            odds.append(odds_of([Fraction(edge[1]) for edge in rest[0]]))
         else:
             mover.append(kind), label.append(sets.setdefault((kind, rest[0]), len(sets)))
         for edge in () if kind == "end" else rest[-1]:
@@ -69,9 +69,8 @@ def mean_by_inversion(graph, moves=()):
         if graph.mover[node] > 0:
             rows[node] = [(edges[moves[graph.label[node]]], 1)]
         else:
-            rows[node] = list(
-                zip(edges, graph.odds[graph.label[node]] if edges else (), strict=True)
-            )
+            odds = graph.odds[graph.label[node]] if edges else ()
+            rows[node] = [(e, Fraction(w, sum(odds))) for e, w in zip(edges, odds, strict=True)]
         order += {int(graph.target[edge]) for edge, _ in rows[node]} - set(order)
     left, right = sympy.eye(len(order)), sympy.zeros(len(order), 1)
     for place, node in enumerate(order):

@@ -58,12 +58,15 @@ class Aim(NamedTuple):
 def aimed(setup: Setup, aim: Aim | None) -> Setup:
     """Tell a game what its decisions are for. A game that lacks the metric goes without."""
     if aim is None:
-        return setup
+        return setup.without_a_goal()
     with at_key(aim.key):
         try:
             question = aim.question(setup.metrics)
         except NotInCellError:
-            return setup
+            question = None
+    if question is None:
+        return setup.without_a_goal()
+    with at_key(aim.key):
         return setup.aiming_at(_objective(question, aim.key == "maximize", setup.metrics))
 
 

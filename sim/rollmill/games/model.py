@@ -88,6 +88,10 @@ class Setup(ABC):
         """Return this game with its decisions taken for that goal. Most games take none."""
         return self
 
+    def without_a_goal(self) -> "Setup":
+        """It is called in place of `aiming_at` where no goal is set."""
+        return self
+
     def trials_within(self, seconds: float) -> int:
         """Return how many trials fit a time limit, if that is fewer than a batch."""
         return self.batch_trials

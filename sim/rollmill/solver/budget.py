@@ -56,7 +56,7 @@ class Budget:
         self.allowance = allowance or Allowance()
         # In steps. Choices between methods go by this and not by the clock, so that they repeat.
         self.spent = 0
-        self._stopped, self._process = stopped, psutil.Process()
+        self.stopped, self._process = stopped, psutil.Process()
         self._next_check, self._refunded = 0, 0.0
         self._began = self._last_weighed = time.thread_time()
         self._deadline = self._began + self.allowance.seconds
@@ -87,7 +87,7 @@ class Budget:
 
     def check(self) -> None:
         """Raise `Stopped` if asked to stop, or `Exhausted` if time or memory has run out."""
-        if self._stopped():
+        if self.stopped():
             raise Stopped("it was stopped")
         now = self._clock()
         if now > self._deadline:

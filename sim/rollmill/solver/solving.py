@@ -53,7 +53,7 @@ class StepSolver:
     def __init__(self, function: object, arguments: Mapping[str, Any], budget: Budget) -> None:
         self._function, self._arguments, self._budget = function, arguments, budget
         self._assumptions = Assumptions()
-        self._read: _Reading | None = None
+        self._read: Reading | None = None
 
     def keys(self) -> list[Key]:
         """Return the parts of the result that can be solved apart."""
@@ -65,9 +65,9 @@ class StepSolver:
 
     def check_unused_lines(self) -> None:
         """Run the steps that no metric depends on, and raise `Mistake` if one of them can fail."""
-        self._retrying(_Reading.check_unused_lines)
+        self._retrying(Reading.check_unused_lines)
 
-    def _retrying(self, attempt: Callable[["_Reading"], Answer]) -> Answer:
+    def _retrying(self, attempt: Callable[["Reading"], Answer]) -> Answer:
         while True:
             try:
                 # NumPy keeps this setting for each thread.
@@ -85,13 +85,13 @@ class StepSolver:
                     f"its code could not be followed ({type(error).__name__})"
                 ) from error
 
-    def _reading(self) -> "_Reading":
+    def _reading(self) -> "Reading":
         if self._read is None or self._read.short_cuts != self._assumptions.short_cuts():
-            self._read = _Reading(self._function, self._arguments, self._budget, self._assumptions)
+            self._read = Reading(self._function, self._arguments, self._budget, self._assumptions)
         return self._read
 
 
-class _Reading:
+class Reading:
     """The function as steps, written with one set of short cuts."""
 
     def __init__(

@@ -12,6 +12,7 @@ A change to the words that a draw uses raises `VERSION` in `games/own/finding.py
 """
 
 import math
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
@@ -24,6 +25,8 @@ import numpy as np
 
 from rollmill.sampling.trial_streams import WORD_BITS, WORD_VALUES
 from rollmill.usercode import samplers
+from rollmill.usercode.failures import Place
+from rollmill.usercode.libraries import is_library
 from rollmill.usercode.notation import notation_function
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -61,8 +64,15 @@ class Uncounted(BaseException):
     """Ends a trial that fails its condition. `except Exception` does not catch it."""
 
 
+def _without_strategies(*_: object) -> int:
+    raise TypeError("decide must be called by that name, as in chance.decide(options)")
+
+
 class Chance:
     """The draws of one trial, made from its 64-bit words."""
+
+    # It returns the position of the option to take. A game that decides has its strategies here.
+    _decide: Callable[..., int] = staticmethod(_without_strategies)
 
     def __init__(self, words: Iterator[int]) -> None:
         self._word = words.__next__
@@ -171,6 +181,15 @@ class Chance:
         if not 0 <= mean < math.inf:
             raise ValueError(f"an exponential mean must be 0 or more, not {mean}")
         return float(mean) * -math.log(self._unit())
+
+    @draw("finite")
+    def decide(self, /, options: Any, player: int = 1, **seen: Any) -> Any:
+        """Return the option that the player's strategy takes, knowing only the keywords."""
+        frame, options = sys._getframe(1), _in_order(options)
+        while is_library(frame.f_code.co_filename) and frame.f_back:
+            frame = frame.f_back
+        place = Place(frame.f_code.co_filename, frame.f_lineno)
+        return options[self._decide(self, place, options, player, seen)]
 
     def given(self, condition: object) -> None:
         if not condition:

@@ -7,7 +7,7 @@ import pytest
 from rollmill.solver.budget import Budget
 from rollmill.solver.graphs import chains
 from rollmill.solver.graphs.chains import AbsorbingChain
-from rollmill.solver.graphs.graph import CHANCE, END, StateGraph
+from rollmill.solver.graphs.graph import CHANCE, END, StateGraph, odds_of
 from rollmill.solver.graphs.totals import total_chances
 from rollmill.solver.limits import Obstacle
 from small_graphs import finals_of, graph_of, mean_by_inversion, random_graph
@@ -33,7 +33,9 @@ def walk(size, up):
     first = np.cumsum([0, *np.where(is_end, 0, 2)])
     mover, label = np.where(is_end, END, CHANCE).astype("i1"), (places == size).astype("i4")
     ends = [{"x": "0"}, {"x": "1"}]
-    return StateGraph(first, target, mover, label, [(up, 1 - up)], ends, {"x": target * 0 + 1})
+    return StateGraph(
+        first, target, mover, label, [odds_of([up, 1 - up])], ends, {"x": target * 0 + 1}
+    )
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rollmill.games.own.plain import Copy
 from rollmill.games.own.program import Program
+from rollmill.games.own.solvers import joint_by_either, solved_by_either
 from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.sampling.cache import read_sealed, write_sealed
 from rollmill.sampling.sources import module_digest
 from rollmill.solver.budget import Allowance, Budget
 from rollmill.solver.limits import Exhausted, Obstacle
-from rollmill.usercode.failures import staying_put
 
 _FOLDER = "answers"
 
@@ -33,11 +32,7 @@ class Answers:
         solution: Solution
         for solution in self._saved("all") or self._saved(by_lines):
             return solution
-        from rollmill.games.own.exact import solve_function
-
-        copy = Copy(self.program)
-        with staying_put():
-            solution = solve_function(copy.function, copy.arguments, self._budget())
+        solution = solved_by_either(self.program, self._budget())
         self._save(by_lines if solution.obstacle else "all", solution, solution.gave_up)
         return solution
 
@@ -47,14 +42,9 @@ class Answers:
             return joint
         if not self.allowance.seconds:
             return None
-        from rollmill.games.own.exact import solve_function_together
-
-        copy, gave_up = Copy(self.program), False
+        gave_up = False
         try:
-            with staying_put():
-                joint = solve_function_together(
-                    copy.function, copy.arguments, names, self._budget()
-                )
+            joint = joint_by_either(self.program, names, self._budget())
         except Obstacle as obstacle:
             joint, gave_up = None, isinstance(obstacle, Exhausted)
         self._save(list(names), joint, gave_up)

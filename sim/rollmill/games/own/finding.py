@@ -8,6 +8,7 @@ from typing import Any
 
 from rollmill._errors import located
 from rollmill.games.model import Game, Setup
+from rollmill.games.own.decisions.strategies import STRATEGY
 from rollmill.games.own.files import describe_file
 from rollmill.games.own.parameters import Signature
 from rollmill.games.own.program import Description
@@ -48,11 +49,19 @@ def _bundled(file: Path) -> Description:
 
 
 def _game(name: str, description: Description, benchmarks: Mapping[str, Mapping[str, Any]]) -> Game:
-    signature = Signature(description.defaults, description.documentation)
+    signature = Signature(
+        description.defaults, description.documentation, bool(description.code.decisions)
+    )
     sweep = Sweep(description.code)
 
-    def prepare(parameters: Parameters, _: Path) -> Setup:
-        return OwnSetup(sweep, signature.arguments(parameters), parameters.in_effect())
+    def prepare(parameters: Parameters, folder: Path) -> Setup:
+        arguments, params = signature.arguments(parameters), parameters.in_effect()
+        if not description.code.decisions:
+            return OwnSetup(sweep, arguments, params)
+        from rollmill.games.own.decisions.setup import DecidingSetup
+
+        typed = params.pop(STRATEGY) if signature.has_strategy else None
+        return DecidingSetup(sweep, arguments, params, typed, folder)
 
     return Game(
         version=VERSION,

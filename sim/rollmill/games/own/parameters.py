@@ -11,17 +11,21 @@ import numpy as np
 from pydantic import Field, create_model
 
 from rollmill._errors import ConfigError
+from rollmill.games.own.decisions.strategies import STRATEGY, read_strategies
 from rollmill.games.own.signatures import as_json
 from rollmill.games.parameters import Parameters, reader
 from rollmill.parsing.names import canonical, quoted
 from rollmill.parsing.numbers import plain_number, read_number, read_switch
 
 _KINDS = {bool: "True or false", int: "A number", float: "A number", str: "Text", list: "A list"}
+_STRATEGIES = (
+    'optimal (the default with a goal), random or "file.py:function"; or a list of these, by player'
+)
 _LISTS = (list, tuple, range, np.ndarray)
 
 
 class Signature:
-    def __init__(self, defaults: dict[str, Any], documentation: str) -> None:
+    def __init__(self, defaults: dict[str, Any], documentation: str, decides: bool = False) -> None:
         # Fields are numbered, since a user's name may be one that pydantic has a use for.
         fields: dict[str, Any] = {}
         self._arguments: dict[str, tuple[str, Any]] = {}
@@ -40,6 +44,13 @@ class Signature:
                     if described
                     else _KINDS.get(type(default), "Anything"),
                 ),
+            )
+        # A parameter of the game's own keeps the name.
+        self.has_strategy = decides and STRATEGY not in self._arguments
+        if self.has_strategy:
+            fields[STRATEGY] = (
+                Annotated[Any, reader(read_strategies)],
+                Field(None, description=_STRATEGIES),
             )
         self.parameters = create_model("OwnParameters", __base__=Parameters, **fields)
 

@@ -15,7 +15,8 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from rollmill._errors import ConfigError, RunError
-from rollmill.games.own.program import Program
+from rollmill.games.own.decisions.strategies import DecisionError
+from rollmill.games.own.program import Code, Program
 from rollmill.games.own.returns import MOST_OUTCOMES, Outcome, outcomes_in, too_many_outcomes
 from rollmill.games.tallies import Counts
 from rollmill.parsing.names import quoted
@@ -43,7 +44,12 @@ class Copy:
             sys.setrecursionlimit(program.code.recursion_limit)
         with running("copying it"):
             self.function: Callable[..., Any] = pickle.loads(program.code.snapshot)
+            self.strategies = program.strategies and program.strategies.with_functions(_unpickled)
         self.arguments: dict[str, Any] = pickle.loads(program.arguments)
+
+
+def _unpickled(code: Code) -> Any:
+    return pickle.loads(code.snapshot)
 
 
 class WatchedCopy(Copy):
@@ -54,7 +60,8 @@ class WatchedCopy(Copy):
         self._untouched = self._fingerprint()
 
     def _fingerprint(self) -> Fingerprint:
-        return Fingerprint({**self.arguments, "the game": self.function})
+        rules = list(filter(callable, self.strategies.listed)) if self.strategies else []
+        return Fingerprint({**self.arguments, "the game": self.function, "a strategy": rules})
 
     def check_untouched(self) -> None:
         now = self._fingerprint()
@@ -165,6 +172,8 @@ class Player:
         return ConfigError("".join([*(f"at {at.quoted()} " for at in places), f"the game {what}"]))
 
     def _call(self, chance: Chance) -> object:
+        if self.copy.strategies:
+            chance._decide = self.copy.strategies.decide
         return self.copy.function(chance, **self.copy.arguments)
 
 
@@ -195,6 +204,8 @@ def counts_of(rows: Sequence[Row], metrics: tuple[str, ...]) -> Counts:
 
 
 def _explained(error: BaseException) -> Exception:
+    if isinstance(error, DecisionError):
+        return ConfigError(str(error))
     described = f"the game raised {describe_failure(error)}"
     # Running out of stack or of memory is a crash, whether or not Python notices it in time.
     if isinstance(error, RecursionError | MemoryError):

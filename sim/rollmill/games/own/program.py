@@ -9,6 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from rollmill._errors import ConfigError
+from rollmill.games.own.decisions.strategies import Strategies
 from rollmill.games.own.signatures import defaults_of
 from rollmill.usercode.bytecode import mentions_in
 from rollmill.usercode.failures import Place, describe_failure, running
@@ -45,6 +46,8 @@ class Code:
     # which must not depend on what the compiler of the day can do.
     looks_plain: bool
     has_breakpoint: bool
+    # Where it calls `chance.decide`.
+    decisions: tuple[str, ...]
     # Whether a function with `functools.cache` may call a library that reads the environment.
     caches_outside_calls: bool
     # Where each function starts and ends, which a comment can change.
@@ -78,6 +81,7 @@ class Code:
             looks_plain=not found.libraries <= _COMPILED_LIBRARIES,
             caches_outside_calls=CACHED in found.types and bool(found.libraries & _OUTSIDE),
             has_breakpoint=bool(found.names & {"breakpoint", "set_trace"}),
+            decisions=_decisions(found),
             lines=tuple(
                 (code.co_firstlineno, max(line or 0 for *_, line in code.co_lines()))
                 for code in codes
@@ -117,6 +121,26 @@ class Program:
     arguments: bytes
     # Empty until a trial has shown them.
     metrics: tuple[str, ...] = ()
+    # For a game that decides. A user's function is held as its `Code`.
+    strategies: Strategies | None = None
+
+
+def _decisions(found: Fingerprint) -> tuple[str, ...]:
+    """Return where the code calls `chance.decide`, and not a method of its own of that name."""
+    if "decide" not in found.names:
+        return ()
+    has_its_own = any(each.__name__ == "decide" for each in found.functions)
+    names = ("chance", *(name for f in found.functions for name in f.__code__.co_varnames[:1]))[:2]
+    places = []
+    for function in found.functions:
+        code, definition = function.__code__, definition_of(function)
+        if definition is None and "decide" in mentions_in(code).lines and not has_its_own:
+            places.append(Place(code.co_filename, mentions_in(code).lines["decide"]))
+        for node in ast.walk(definition) if definition else ():
+            is_call = isinstance(node, ast.Attribute) and node.attr == "decide"
+            if is_call and (not has_its_own or ast.unparse(node.value).endswith(names)):  # type: ignore[attr-defined]
+                places.append(Place(code.co_filename, node.lineno))  # type: ignore[attr-defined]
+    return tuple(map(str, places))
 
 
 def _conditions(function: FunctionType) -> Iterator[str]:

@@ -37,6 +37,10 @@ class Figure(NamedTuple):
     value: Fraction | float
     error: float = 0.0
 
+    @property
+    def relative(self) -> float:
+        return self.error and float(self.error / (abs(self.value) - self.error))
+
     def over(self, divisor: "Figure") -> "Figure":
         """Divide by a figure that is well above 0."""
         if isinstance(self.value, Fraction) and isinstance(divisor.value, Fraction):
@@ -104,7 +108,7 @@ class AbsorbingChain:
 
     def _exact_equations(self, forwards: bool = False) -> tuple[RationalEquations, Array]:
         graph = self.graph
-        weight = graph.chances(rational)
+        weight = graph.chances(fmpq)
         rows: list[dict[int, Any]] = [{} for _ in range(len(graph))]
         ends = np.repeat(np.arange(len(graph)), graph.degree).tolist(), graph.target.tolist()
         for row, column, chance in zip(*(ends[::-1] if forwards else ends), weight, strict=True):

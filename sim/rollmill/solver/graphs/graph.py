@@ -1,17 +1,20 @@
 """The state graph of a game, in arrays, and a strategy for playing on it."""
 
+import math
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Odds: TypeAlias = tuple[Fraction, ...]
+# Whole numbers in proportion to chances.
+Odds: TypeAlias = tuple[int, ...]
 
 # Who moves at a node, where that is not player 1 or player 2.
 CHANCE, END = 0, -1
@@ -35,7 +38,7 @@ class StateGraph:
 
     | Mover | The label is |
     | --- | --- |
-    | `CHANCE` | A position in `odds`, which has a chance above 0 for each edge |
+    | `CHANCE` | A position in `odds`, which has a weight above 0 for each edge |
     | A player | The number of its information set. These are numbered from 0, with no gaps |
     | `END` | A position in `ends`. Such a node has no edges |
     """
@@ -65,9 +68,11 @@ class StateGraph:
     def information_sets(self) -> int:
         return int(self.label[self.mover > 0].max(initial=-1)) + 1
 
-    def chances(self, kind: Any = float) -> Array:
-        """Return the chance of each edge as a float, or as `kind` makes it. Options get 1."""
-        listed = np.array([*map(kind, chain.from_iterable(self.odds)), kind(Fraction(1))])
+    def chances(self, ratio: Any = operator.truediv) -> Array:
+        """Return the chance of each edge as a float, or as `ratio` makes it. Options get 1."""
+        rows = [*self.odds, (1,)]
+        shares = (map(ratio, row, repeat(sum(row))) for row in rows)
+        listed = np.array(list(chain.from_iterable(shares)))
         starts = np.cumsum([0, *map(len, self.odds)])
         # Options point past the end of the list, and are clipped to its last entry.
         start = starts[np.where(self.mover == CHANCE, self.label, -1)] - self.first[:-1]
@@ -78,7 +83,7 @@ class StateGraph:
     def played(self, strategy: Strategy, players: Collection[int] = (1, 2)) -> "StateGraph":
         """Return the graph in which these players' decisions are draws, as the strategy says."""
         nodes = np.flatnonzero(np.isin(self.mover, list(players)))
-        mover, label, odds = self.mover.copy(), self.label.copy(), [*self.odds, (Fraction(1),)]
+        mover, label, odds = self.mover.copy(), self.label.copy(), [*self.odds, (1,)]
         mover[nodes], label[nodes] = CHANCE, len(odds) - 1
         for node in nodes[np.isin(self.label[nodes], list(strategy.mixed))].tolist():
             label[node] = len(odds)
@@ -93,7 +98,8 @@ class StateGraph:
         weight = np.where(np.repeat(deciding, self.degree), 0.0, weight)
         weight[self.first[nodes] + strategy.moves[self.label[nodes]]] = 1
         for node in nodes[np.isin(self.label[nodes], list(strategy.mixed))].tolist():
-            weight[self.first[node] : self.first[node + 1]] = strategy.mixed[self.label[node]]
+            odds = strategy.mixed[self.label[node]]
+            weight[self.first[node] : self.first[node + 1]] = np.divide(odds, sum(odds))
         return weight
 
     def _with_edges(self, kept: Array) -> "StateGraph":
@@ -112,6 +118,17 @@ class StateGraph:
             label=self.label[is_reached],
             rewards={metric: gains[kept] for metric, gains in self.rewards.items()},
         )
+
+
+def odds_of(chances: Sequence[Fraction]) -> Odds:
+    """Return the smallest whole numbers in proportion to some chances.
+
+    >>> odds_of([Fraction(7, 12), Fraction(5, 12)])
+    (7, 5)
+    """
+    scale = Fraction(math.lcm(*(each.denominator for each in chances)))
+    scale /= math.gcd(*(each.numerator for each in chances))
+    return tuple(int(each * scale) for each in chances)
 
 
 def by_node(combine: np.ufunc, first: Array, by_edge: Array, empty: Any = 0) -> Array:

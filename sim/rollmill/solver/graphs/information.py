@@ -11,7 +11,7 @@ import numpy as np
 
 from rollmill.solver.graphs.components import reachable
 from rollmill.solver.graphs.floats import Bounded
-from rollmill.solver.graphs.graph import Array, Odds, Strategy, by_node
+from rollmill.solver.graphs.graph import Array, Odds, Strategy, by_node, odds_of
 from rollmill.solver.graphs.problems import DecisionProblem
 
 # A share is read as a simple fraction if one lies this close. The rest are rounded to fit a draw.
@@ -87,7 +87,7 @@ class InformationSets:
         """Return shares as `strategy` will play them."""
         shares = shares.copy()
         for number, odds in self.strategy(shares).mixed.items():
-            shares[self.starts[number] : self.starts[number + 1]] = odds
+            shares[self.starts[number] : self.starts[number + 1]] = np.divide(odds, sum(odds))
         return shares
 
     def strategy(self, shares: Array) -> Strategy:
@@ -102,8 +102,8 @@ class InformationSets:
 def _as_odds(shares: Array) -> Odds:
     simple = [Fraction(share).limit_denominator(_SIMPLE) for share in shares]
     is_close = all(abs(a - b) < _CLOSE for a, b in zip(simple, shares, strict=True))
-    if is_close and sum(simple) == 1 and all(each.denominator**2 < _FINEST for each in simple):
-        return tuple(simple)
+    if is_close and sum(simple) == 1 and sum(odds_of(simple)) <= _FINEST:
+        return odds_of(simple)
     parts = [round(share * _FINEST) for share in shares]
     parts[int(shares.argmax())] += _FINEST - sum(parts)
-    return tuple(Fraction(part, _FINEST) for part in parts)
+    return tuple(parts)

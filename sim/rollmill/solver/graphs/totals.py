@@ -12,10 +12,11 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from rollmill.sampling.compiler import kernel
 from rollmill.solver.budget import Budget
-from rollmill.solver.graphs.chains import AbsorbingChain, as_fraction, rational
+from rollmill.solver.graphs.chains import AbsorbingChain, as_fraction
 from rollmill.solver.graphs.graph import END, Array
 
 _MOST_EXACT_WORK, _MOST_EXACT_BITS = 400_000, 4000
@@ -88,8 +89,8 @@ def _in_fractions(
     graph = chain.graph
     if len(graph.target) > _MOST_EXACT_WORK // 4:
         return None
-    edges = list(zip(graph.target.tolist(), graph.chances(rational), reward.tolist(), strict=True))
-    held: defaultdict[int, dict[int, Any]] = defaultdict(dict, {0: {0: rational(Fraction(1))}})
+    edges = list(zip(graph.target.tolist(), graph.chances(fmpq), reward.tolist(), strict=True))
+    held: defaultdict[int, dict[int, Any]] = defaultdict(dict, {0: {0: fmpq(1)}})
     chances: defaultdict[int, Fraction | float] = defaultdict(Fraction)
     work = 0
     for node in chain.floats.components.order[::-1].tolist():

@@ -11,11 +11,12 @@ from rollmill.games.metrics import outcome_name
 from rollmill.games.own.compiled.kernel import write_kernel
 from rollmill.games.own.compiled.logs import Log
 from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
+from rollmill.games.own.compiled.trial import start_of
 from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
 from rollmill.games.own.plain import Copy, Row
 from rollmill.games.own.probe import PROBE_KEY, examine
 from rollmill.games.own.program import Program
-from rollmill.usercode.failures import Place, staying_put
+from rollmill.usercode.failures import staying_put
 from rollmill.usercode.outside import reads_refused
 
 # Past the first share of trials that bail out there is a note, and past the second no kernel.
@@ -45,15 +46,15 @@ def best_engine(program: Program, most_compared: int, stop: Stop) -> Engine:
     """Return a kernel if it plays the first trials as Python does, and else Python."""
     expected = _first_rows(program, most_compared, stop)
     copy = Copy(program)
-    inner = getattr(copy.function, "func", copy.function)
-    code = getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)
-    start = Place(code.co_filename, code.co_firstlineno) if code else Place("game", 1)
+    start = start_of(copy.function)
     # The compiler may call a cached function here, where not all that it reads can be watched.
     if program.code.caches_outside_calls:
         return _plain(program, Exit(start, "starts a game that caches calls to a library"))
     try:
         with staying_put(), reads_refused():
-            kernel = write_kernel(copy.function, copy.arguments, program.metrics, start)
+            kernel = write_kernel(
+                copy.function, copy.arguments, program.metrics, start, copy.strategies
+            )
         # Only on processes of our own is that order the same from run to run.
         for exit in kernel.exits:
             if exit.reason == SET_ORDER:

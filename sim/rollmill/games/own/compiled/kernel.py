@@ -7,8 +7,10 @@ from typing import Any
 from rollmill.compiler import ir
 from rollmill.compiler.llvm.printer import assembly
 from rollmill.compiler.passes import lower
+from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.compiled.skeleton import play_loop
 from rollmill.games.own.compiled.trial import Lane, translate_trial
+from rollmill.games.own.decisions.strategies import Strategies
 from rollmill.usercode.failures import Place
 
 
@@ -21,9 +23,13 @@ class Kernel:
 
 
 def write_kernel(
-    function: Callable[..., Any], arguments: Mapping[str, Any], metrics: tuple[str, ...], at: Place
+    function: Callable[..., Any],
+    arguments: Mapping[str, Any],
+    metrics: tuple[str, ...],
+    at: Place,
+    strategies: Strategies | None = None,
 ) -> Kernel:
-    trial = translate_trial(function, arguments, metrics, at)
+    trial = translate_trial(function, arguments, metrics, at, CompiledDecisions(strategies))
     lowered, exits = lower(trial.function)
     lowered.is_inlined = True
     return Kernel(assembly(play_loop(lowered, len(metrics))), trial.lanes, exits)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from rollmill.compiler.front import draws
+from rollmill.compiler.front.context import Context, Intrinsic
 from rollmill.compiler.front.draws import below
 from rollmill.compiler.front.intrinsics import (
     assume_below,
@@ -21,11 +22,14 @@ from rollmill.compiler.front.intrinsics import (
     put,
     shrink,
     tabulated,
+    whole,
     within,
 )
-from rollmill.compiler.front.types import LIMIT, MOST_ITEMS
+from rollmill.compiler.front.memory import unpack_tuple
+from rollmill.compiler.front.types import LIMIT, MOST_ITEMS, Value
 from rollmill.compiler.prelude.iteration import as_list, indexed
 from rollmill.compiler.prelude.ordering import sort
+from rollmill.solver.explorer.prelude import ShuffledDeck, WeightedDeck
 from rollmill.usercode.chance import MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
 from rollmill.usercode.notation import notation_function
 
@@ -51,8 +55,24 @@ def _heads_and_tails(p: Any) -> list[int]:
     return [heads, tosses - heads]
 
 
+class _Decide(Intrinsic):
+    def __call__(self) -> None:
+        """Being callable makes it a method."""
+
+
+def _write_decision(t: Context, chance: Value, /, *given: Value, **seen: Value) -> Value:
+    decision: Value = unpack_tuple(t, chance)[0].constant(t, chance, *given, **seen)
+    return decision
+
+
 @dataclass
 class Chance:
+    # Constants: what writes the code of a decision, and whether the code is for the explorer.
+    decider: Any
+    is_explored: bool
+
+    decide = _Decide(_write_decision)
+
     def die(self, sides: int = 6) -> Any:
         return below(sides) + 1
 
@@ -97,14 +117,17 @@ class Chance:
     def deck(self, cards: Any) -> Any:
         if not isinstance(cards, Mapping):
             kinds = tuple(cards)
+            if self.is_explored:
+                return ShuffledDeck(kinds, self.shuffled(kinds))
             return ListedDeck(kinds, as_list(kinds))
         totals, total, place = blank(len(cards)), 0, 0
         for count in cards.values():
             total += within(count, 0, 2**32)
-            put(totals, place, total)
+            put(totals, place, whole(count) if self.is_explored else total)
             place += 1  # noqa: SIM113
         keys = cards.keys()
-        return CountedDeck(keys if isinstance(keys, tuple) else tuple(keys), totals)
+        kinds = keys if isinstance(keys, tuple) else tuple(keys)
+        return WeightedDeck(kinds, totals) if self.is_explored else CountedDeck(kinds, totals)
 
     def given(self, condition: Any) -> None:
         if not condition:
@@ -165,8 +188,8 @@ class CountedDeck:
             self.totals[at] += 1
 
 
-def new_chance() -> Chance:
-    return Chance()
+def new_chance(decider: Any, is_explored: bool) -> Chance:
+    return Chance(decider, is_explored)
 
 
 def _weighted(weights: Any) -> Any:

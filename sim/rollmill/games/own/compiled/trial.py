@@ -19,6 +19,7 @@ from rollmill.compiler.front.translation import translate
 from rollmill.compiler.front.types import Bool, Float, Int, Value, known, python_type
 from rollmill.compiler.prelude.texts import packed, unpacked
 from rollmill.games.own.compiled import prelude
+from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.returns import RESULT, outcome_of
 from rollmill.usercode.failures import Place
 
@@ -50,17 +51,27 @@ def translate_trial(
     arguments: Mapping[str, Any],
     metrics: tuple[str, ...],
     at: Place,
-    new_chance: Callable[[], Any] = prelude.new_chance,
+    decisions: CompiledDecisions | None = None,
+    is_explored: bool = False,
 ) -> CompiledTrial:
+    settings = known((decisions or CompiledDecisions(None)).write), known(is_explored)
     lanes: list[Lane] = []
 
     def trial(t: Context) -> Value:
         lanes.clear()
         keywords = {name: known(value) for name, value in arguments.items()}
-        returned = t.call(known(function), t.call(known(new_chance)), keywords=keywords)
+        returned = t.call(
+            known(function), t.call(known(prelude.new_chance), *settings), keywords=keywords
+        )
         return spread(t, partial(_keys, t, metrics, lanes), returned)
 
     return CompiledTrial(translate(trial, at), lanes)
+
+
+def start_of(function: Callable[..., Any]) -> Place:
+    inner = getattr(function, "func", function)
+    code = getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else Place("game", 1)
 
 
 def _keys(t: Context, metrics: tuple[str, ...], lanes: list[Lane], returned: Value) -> Value:

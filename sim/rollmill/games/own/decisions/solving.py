@@ -1,0 +1,108 @@
+"""Finding the optimal strategy for a goal, and what each move is worth, through the cache."""
+
+import json
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from rollmill._errors import ConfigError, bad_key
+from rollmill.games.objective import Objective
+from rollmill.games.own.decisions.sheets import MoveSheet
+from rollmill.games.own.decisions.tables import StrategyTable
+from rollmill.games.own.program import Program
+from rollmill.sampling.cache import read_sealed, write_sealed
+from rollmill.sampling.sources import module_digest
+from rollmill.solver import progress
+from rollmill.solver.budget import Allowance, Budget
+from rollmill.solver.limits import Exhausted, Mistake, Obstacle
+
+_FOLDER = "answers"
+
+
+class SolvedStrategy(NamedTuple):
+    # None if no player who is to play optimal ever decides.
+    table: StrategyTable | None
+    gap: float
+    sheet: MoveSheet | None
+
+
+def solved_strategy(
+    program: Program, identity: object, objective: Objective, allowance: Allowance
+) -> SolvedStrategy:
+    """Solve for the players whose strategy is `OPTIMAL`, or say why not in a ConfigError."""
+    # Positions are known by their lines, which are no part of a cell's identity.
+    about = identity, program.code.decisions, objective.key, objective.maximize
+    key = json.dumps([*about, module_digest(__name__)], sort_keys=True)
+    if payload := read_sealed(_FOLDER, key):
+        cached: SolvedStrategy = pickle.loads(payload)
+        return cached
+    solved = _solve(program, objective, allowance)
+    write_sealed(_FOLDER, key, pickle.dumps(solved))
+    return solved
+
+
+def _solve(program: Program, objective: Objective, allowance: Allowance) -> SolvedStrategy:
+    from rollmill.solver.graphs.best_play import best_play
+
+    with _solving(allowance) as budget:
+        graph, positions, payoff = _problem(program, objective, budget)
+        if not graph.players:
+            return SolvedStrategy(None, 0.0, None)
+        progress.report(f"finding the best moves in {len(positions):,} positions")
+        found = best_play(graph, payoff, budget)
+    sheet = MoveSheet(positions, found.strategy, found.worths, objective.maximize)
+    return SolvedStrategy(StrategyTable.of(positions, found.strategy), found.gap, sheet)
+
+
+def sheet_of_fixed(
+    program: Program, objective: Objective, allowance: Allowance
+) -> MoveSheet | None:
+    """Value each move of players 1 and 2, if the strategies that are given play on after it."""
+    from rollmill.games.own.decisions.asking import asked_strategy, left_open
+    from rollmill.solver.graphs.best_play import worths_under
+
+    with _solving(allowance) as budget:
+        graph, positions, payoff = _problem(left_open(program), objective, budget)
+        if not graph.players:
+            return None
+        strategy = asked_strategy(program, positions)
+        worths = worths_under(graph, strategy, payoff, budget).worths
+    return MoveSheet(positions, strategy, worths, objective.maximize)
+
+
+@contextmanager
+def _solving(allowance: Allowance) -> Iterator[Budget]:
+    from rollmill.solver.warming import kernels_for_free
+
+    # Turning `solve` off skips exact answers, but a strategy cannot be done without.
+    budget = Budget(replace(allowance, seconds=allowance.seconds or Allowance.seconds))
+    try:
+        with kernels_for_free(budget):
+            yield budget
+    except Mistake as mistake:
+        raise ConfigError(str(mistake)) from None
+    except Exhausted as exhausted:
+        reason = f"the best strategy could not be found within the solve budget: {exhausted}"
+        raise bad_key(
+            "solve", f"{reason}. Nothing was played; set a strategy of your own"
+        ) from None
+    except Obstacle as obstacle:
+        raise ConfigError(f"no best strategy can be given: {obstacle}") from None
+    finally:
+        progress.report("")
+
+
+def _problem(program: Program, objective: Objective, budget: Budget) -> tuple:  # type: ignore[type-arg]
+    """Return the game's graph, its positions and the payoff."""
+    from rollmill.games.own.explored import GameGraphs
+    from rollmill.solver.graphs.best_play import Payoff
+
+    # Only the mean of a sum, over all trials, can be paid out as it is earned.
+    is_additive = objective.linear is not None and not program.code.conditions
+    graph, positions = GameGraphs(program, budget).graph(objective.metrics, is_additive)
+    finals = [None if end is None else objective.value(end) for end in graph.ends]
+    factors = {name: (objective.linear or {}).get(name, Fraction(0)) for name in graph.rewards}
+    return graph, positions, Payoff(finals, factors, objective.maximize)

@@ -1,0 +1,300 @@
+"""Building a state graph in CPython, for a game that decides and does not compile.
+
+It runs the same steps as the CPython solver. A state is a step that draws or decides, with the
+variables that are live there. The step is run once for each path through its draws, and those paths
+become a small tree of nodes whose leaves are the next states.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rollmill.solver import progress
+from rollmill.solver.assumptions import Assumptions, Retry
+from rollmill.solver.budget import Budget
+from rollmill.solver.graphs.graph import CHANCE, END, Odds, StateGraph
+from rollmill.solver.limits import Exhausted, Obstacle
+from rollmill.solver.planning.slicing import Slice
+from rollmill.solver.program import REJECTED, Block, Call, Jump, Loop, Node, Program, Step, within
+from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.steps import Action
+from rollmill.solver.running.values import thawed
+from rollmill.solver.solving import Key, Reading
+from rollmill.usercode.chance import Uncounted
+
+# The calls that are under way, each with its caller's variables.
+Stack: TypeAlias = tuple[tuple[Call, Any], ...]
+_STATES_A_REPORT = 1000
+
+
+class GameHooks(NamedTuple):
+    # As `Chance._decide`, with a first argument that takes the number of a position and a count of
+    # options, and leaves the decision open.
+    decide: Callable[..., int]
+    # The metric of a key of the dict that the game returns.
+    metric_of: Callable[[Key], str]
+    outcomes_of: Callable[[object], Mapping[str, str]]
+
+
+def stepped_graph(
+    function: object,
+    arguments: Mapping[str, Any],
+    metrics: Sequence[str],
+    with_totals: bool,
+    hooks: GameHooks,
+    budget: Budget,
+) -> StateGraph:
+    """Every decision is player 1's in the result, and is labelled by the number of its position."""
+    trusted = Assumptions(regrouped_sums=False, repeats=False, symmetry=False, one_hand=False)
+    trusted.views = False
+    while True:
+        try:
+            reading = Reading(function, arguments, budget, trusted)
+            with np.errstate(all="ignore"):
+                return _Walk(reading, metrics, with_totals, hooks).graph()
+        except Retry:
+            continue
+        finally:
+            progress.report("")
+
+
+class _PlainSlots(Slots):
+    def may_add_to(self, name: str) -> bool:
+        return False
+
+
+class _Walk:
+    def __init__(
+        self, reading: Reading, metrics: Sequence[str], with_totals: bool, hooks: GameHooks
+    ) -> None:
+        program, self._world, self._chance = reading.program, reading.world, reading.chance
+        self._hooks, self._metrics = hooks, metrics
+        self._results = {
+            key: variable
+            for key, variable in program.results.items()
+            if key is None or hooks.metric_of(key) in metrics
+        }
+        # A decision must be in the graph even where no metric depends on it.
+        calls = [step for step in program.steps() if _has(step.statement, ast.Call)]
+        self._plan = Slice(program, self._results.values(), self._world, reading.assumptions, calls)
+        self._slots = _PlainSlots(self._plan, self._chance)
+        self._actions = {step: Action(step, self._slots) for step in self._plan.steps()}
+        self._pauses = {step for step in self._actions if self._plan.effects[step].draws}
+        self._after: dict[Node, Node | None] = {}
+        for body in (program.body, *(routine.body for routine in program.routines)):
+            self._link(body, None)
+        found = {key: self._running_total(program, name) for key, name in self._results.items()}
+        self._totals = {hooks.metric_of(key): name for key, name in found.items() if name}
+        self._totals = self._totals if with_totals and not program.routines else {}
+        self._chance._decide = lambda *given: hooks.decide(self._open_decision, *given)
+        # By depth on the present path, the positions at which a decision was left open.
+        self._positions: dict[int, int] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._waiting: list[tuple[int, Node, Stack, Any]] = []
+        # By node: its mover, its label, and its edges as (target, rewards).
+        self._nodes: list[tuple[int, int, list[tuple[int, list[int]]]]] = []
+        self._odds: dict[Odds, int] = {}
+        self._ends: list[Mapping[str, str] | None] = []
+        self._state(program.body, ())
+
+    def graph(self) -> StateGraph:
+        try:
+            for done, state in enumerate(self._waiting):
+                if done % _STATES_A_REPORT == 0:
+                    progress.report(f"exploring {len(self._waiting):,} states in Python")
+                self._expand(*state)
+        except Exhausted as exhausted:
+            ((line, _),) = Counter(getattr(at[1], "place", "") for at in self._waiting).most_common(
+                1
+            )
+            exhausted.blame(f"over {len(self._waiting):,} of them, most at {line}", 1)
+            raise
+        mover, label, edges = zip(*self._nodes, strict=True)
+        targets, rewards = zip(*(edge for each in edges for edge in each), strict=True)
+        none = [0] * len(self._totals)
+        columns = np.array([each or none for each in rewards], np.int64).T
+        return StateGraph(
+            np.cumsum([0, *map(len, edges)]),
+            np.array(targets, np.int32),
+            np.array(mover, np.int8),
+            np.array(label, np.int32),
+            list(self._odds),
+            self._ends,
+            dict(zip(self._totals, columns, strict=True)),
+        )
+
+    def _link(self, node: Node, following: Node | None) -> None:
+        """Note what comes after each node, where it does not jump."""
+        if isinstance(node, Loop):
+            self._link(node.body, node.body)
+            following = node.body
+        # The plan leaves out whole a block that nothing depends on.
+        elif isinstance(node, Block) and node in self._plan.before:
+            for part in reversed(node.nodes):
+                self._link(part, following)
+                following = part
+        self._after[node] = node.label if isinstance(node, Jump) else following
+
+    def _running_total(self, program: Program, result: str) -> str | None:
+        """Return the variable that is set once, only added to, and copied to a result, if any."""
+        effects, steps = self._plan.effects, self._plan.steps()
+        sources = {_copied(step) for step in steps if result in effects[step].writes}
+        name = sources.pop() if len(sources) == 1 else None
+        if not name or name in self._plan.assumptions.inexact_sums:
+            return None
+        loops = (node for node in within(program.body) if isinstance(node, Loop))
+        repeated = {node for loop in loops for node in within(loop)}
+        uses = [step for step in steps if name in effects[step].reads | effects[step].writes]
+        others = [step for step in uses if not _adds_to(step, name, effects[step].hidden)]
+        others = [
+            step for step in others if (_copied(step), effects[step].writes) != (name, {result})
+        ]
+        is_read = any(result in effects[step].reads for step in steps)
+        if len(others) != 1 or others[0] in repeated or name in effects[others[0]].reads or is_read:
+            return None
+        return name
+
+    def _open_decision(self, position: int, options: int) -> int:
+        self._positions[self._chance._at] = position
+        return self._chance._below(options)
+
+    def _expand(self, number: int, node: Node, stack: Stack, variables: Any) -> None:
+        tree: dict[tuple[int, ...], int] = {}
+        for _ in self._chance.paths():
+            self._positions.clear()
+            self._slots.load(self._layout(node), variables)
+            edge = self._run(node, stack)
+            if not self._chance.is_exact:
+                raise Obstacle("it decides, and makes a draw that has no largest result")
+            taken = tuple(fork.taken for fork in self._chance._path)
+            # From the leaf up, as far as the first node that an earlier path has made.
+            for depth in reversed(range(max(1, len(taken)))):
+                is_new = taken[:depth] not in tree
+                if is_new:
+                    at = tree[taken[:depth]] = self._new_node() if depth else number
+                    self._nodes[at] = (*self._kind_of_fork(depth), [])
+                self._nodes[tree[taken[:depth]]][2].append(edge)
+                if not is_new:
+                    break
+                edge = at, []
+
+    def _kind_of_fork(self, depth: int) -> tuple[int, int]:
+        if depth in self._positions:
+            return 1, self._positions[depth]
+        odds: Odds = (1,)
+        for fork in self._chance._path[depth : depth + 1]:
+            odds = (
+                tuple(weight for _, weight in fork.options) if fork.options else odds * fork.count
+            )
+        return CHANCE, self._odds.setdefault(odds, len(self._odds))
+
+    def _run(self, first: Node, stack: Stack) -> tuple[int, list[int]]:
+        """Run to the next step that draws, or to an end. Return that node, and the rewards."""
+        scope, node, has_run = self._world.scope, first, False
+        following: Node | None
+        while node is not REJECTED:
+            following = self._after[node]
+            if isinstance(node, Step) and node in self._actions:
+                if has_run and node in self._pauses:
+                    rewards = self._paid_out(self._plan.before[node])
+                    return self._state(node, stack), rewards
+                drawn, has_run = self._chance._at, True
+                self._world.budget.spend(5)
+                try:
+                    if not self._actions[node].run() and node.otherwise:
+                        following = node.otherwise
+                except Uncounted:
+                    break
+                self._world.check_unchanged()
+                if self._chance._at > drawn:
+                    self._pauses.add(node)
+            elif isinstance(node, Call):
+                following, stack = node.routine.body, (*stack, (node, self._saved_for(node)))
+            while following is None and stack:
+                (call, saved), stack = stack[-1], stack[:-1]
+                result = scope.get(call.routine.result)
+                self._slots.load(self._layout(call), saved)
+                scope[call.variable], following = result, self._after[call]
+            if following is None:
+                return self._finish()
+            node = following
+        return self._end(None), []
+
+    def _saved_for(self, call: Call) -> Any:
+        saved = self._slots.store(self._layout(call), self._plan.before[call])
+        if getattr(saved[self._layout(call).index(call.variable)], "traits", 0):
+            raise Obstacle("it passes a list or a deck to a function that calls itself")
+        self._world.scope[call.routine.arguments] = self._world.scope[call.variable]
+        return saved
+
+    def _paid_out(self, live: Mapping[str, object]) -> list[int]:
+        scope, rewards = self._world.scope, []
+        for name in self._totals.values():
+            amount = scope.get(name, 0) if name in live else 0
+            if type(amount) is not int or abs(amount) > 2**31:
+                self._slots.not_whole(name)
+            rewards.append(amount)
+            if amount:
+                scope[name] = 0
+        return rewards
+
+    def _finish(self) -> tuple[int, list[int]]:
+        variables = sorted(set(self._results.values()))
+        stored = self._slots.store(variables, self._plan.after[self._plan.program.body])
+        values = {key: thawed(stored[variables.index(at)], []) for key, at in self._results.items()}
+        outcomes = dict(self._hooks.outcomes_of(values.get(None, values)))
+        rewards = []
+        for metric, name in self._totals.items():
+            if not outcomes.get(metric, "").lstrip("-").isdigit():
+                self._slots.not_whole(name)
+            rewards.append(int(outcomes[metric]))
+            outcomes[metric] = "0"
+        return self._end({metric: outcomes[metric] for metric in self._metrics}), rewards
+
+    def _layout(self, node: Node) -> list[str]:
+        return sorted(self._slots.of(self._plan.before.get(node, ())))
+
+    def _state(self, node: Node, stack: Stack) -> int:
+        key = node, stack, self._slots.store(self._layout(node), self._plan.before.get(node, {}))
+        if key not in self._numbers:
+            self._numbers[key] = self._new_node()
+            self._waiting.append((self._numbers[key], *key))
+        return self._numbers[key]
+
+    def _end(self, outcomes: Mapping[str, str] | None) -> int:
+        key = outcomes and tuple(outcomes.values())
+        if key not in self._numbers:
+            self._numbers[key] = number = self._new_node()
+            self._nodes[number] = END, len(self._ends), []
+            self._ends.append(outcomes)
+        return self._numbers[key]
+
+    def _new_node(self) -> int:
+        self._nodes.append((CHANCE, 0, []))
+        return len(self._nodes) - 1
+
+
+def _has(tree: ast.AST, kind: type) -> bool:
+    return any(isinstance(node, kind) for node in ast.walk(tree))
+
+
+def _copied(step: Step) -> str | None:
+    match step.statement:
+        case ast.Assign([ast.Name()], ast.Name(name)):
+            return name
+    return None
+
+
+def _adds_to(step: Step, name: str, hidden: set[str]) -> bool:
+    match step.statement:
+        case ast.AugAssign(ast.Name(same), ast.Add() | ast.Sub(), amount):
+            pass
+        case ast.Assign([ast.Name(same)], ast.BinOp(ast.Name(left), ast.Add() | ast.Sub(), amount)):
+            same = same if left == name else ""
+        case _:
+            return False
+    names = {node.id for node in ast.walk(amount) if isinstance(node, ast.Name)}
+    return same == name and name not in names | hidden
