@@ -80,6 +80,7 @@ def test_numbers_stand_beside_text_that_keeps_its_type(here):
         **{"trial": pa.int64(), "dice": dice, "held": dice},
         **{"matches": text, "matches_value": pa.int64()},
         **{"reached-on": text, "reached-on_value": pa.int64()},
+        **{"experiment": text, "cell": text, "seed": pa.uint64()},
     }
     for row in table.to_pylist():
         assert row["matches_value"] == int(row["matches"])
@@ -90,7 +91,8 @@ def test_a_file_without_numeric_columns_can_be_read_and_is_written_again(here):
     settings = {"trials": 100, "records": 100, "out": "out"}
     expected = rollmill.run("cards", **settings).records()
     current, table = file_in("out").read_bytes(), pq.read_table(file_in("out"))
-    older = table.drop_columns("aces_value").replace_schema_metadata({"seed": "0", "trials": "100"})
+    older = table.drop_columns(["aces_value", "experiment", "cell", "seed"])
+    older = older.replace_schema_metadata({"seed": "0", "trials": "100"})
     pq.write_table(older, file_in("out"), write_page_checksum=True)
     pd.testing.assert_frame_equal(rollmill.load("out").records(), expected)
     rollmill.run("cards", **settings)

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from rollmill._api.recording import Recorder, merge_records
 from rollmill._errors import ConfigError, RunError, located
 from rollmill.analysis.answers import NOT_PLAYED
 from rollmill.analysis.precision import progress_of, trials_for_precision
@@ -24,7 +25,6 @@ from rollmill.runs.engine import Control
 from rollmill.runs.estimate import Estimate, estimate_run
 from rollmill.runs.fit import check_fit, displaced
 from rollmill.runs.merging import merge_into, read_inputs
-from rollmill.runs.records.keeping import copy_records, save_records, wanted_records
 from rollmill.runs.session import Session
 from rollmill.runs.solving import Solver, failure_messages, solve_plan
 from rollmill.runs.store.checksums import damaged_records
@@ -95,8 +95,9 @@ def _play(session: Session, scheduler: Scheduler, place: Placement, control: Con
     plan = session.plan
     with open_store(place.out) as store:
         check_fit(plan, place.shard, store.view, place.out)
+        recorder = Recorder(store, session, place.workers, control)
         try:
-            session.play(store, scheduler, control, lambda: None)
+            session.play(store, scheduler, control, recorder.pause_if_due)
         except FolderLostError:
             raise
         except RunError:
@@ -104,11 +105,9 @@ def _play(session: Session, scheduler: Scheduler, place: Placement, control: Con
                 _conclude(store)
             raise
         scheduler.close()
-        results, failures = _conclude(store), session.failures
-        if store.folder and session.shard.number == 1:
-            sound = [entry for entry in store.view.entries if entry.cell.id not in failures]
-            wanted = wanted_records(sound, plan.seed, store.ledger)
-            failures |= save_records(store.folder, wanted, plan, place.workers, control.stop)
+        results = _conclude(store)
+        recorder.finish()
+    failures = recorder.failures | session.failures
     return replace(results, failures=tuple(failure_messages(plan, failures)))
 
 
@@ -162,8 +161,7 @@ def merge(inputs: Sequence[Path], out: Path) -> Results:
     with open_store(fixed(out)) as store:
         merge_into(store, pooled, inputs)
         results = _conclude(store)
-        if store.folder:
-            copy_records(inputs, store.folder)
+        merge_records(inputs, store)
     return results
 
 

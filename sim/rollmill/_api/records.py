@@ -1,7 +1,6 @@
 """A run's records as one DataFrame."""
 
 import io
-import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +16,10 @@ from rollmill.analysis.keys import Keys
 from rollmill.analysis.results import CellResult, Results
 from rollmill.config.model import Entry, Plan
 from rollmill.games.metrics import Metric
+from rollmill.games.tallies import Counts, Tally
 from rollmill.parsing.names import quoted, unknown
+from rollmill.runs.records.keeping import labels_in
+from rollmill.runs.records.labels import label_in
 from rollmill.runs.records.numbers import (
     fit_integers,
     free_name,
@@ -25,9 +27,8 @@ from rollmill.runs.records.numbers import (
     numbers_of,
     value_column,
 )
-from rollmill.runs.records.writing import Wanted, write_records
+from rollmill.runs.records.writing import Wanted, seen_in, write_records
 from rollmill.runs.store.checksums import damaged_records
-from rollmill.runs.store.layout import records_file
 from rollmill.runs.threads import read_workers
 
 
@@ -49,12 +50,13 @@ def records_frame(results: Results, source: Path | Plan, experiment: str | None)
 
 
 def _saved(cells: list[CellResult], folder: Path) -> Iterator[tuple[CellResult, BinaryIO]]:
-    damaged = damaged_records(folder)
+    for path in damaged_records(folder):
+        raise RunError(f"damaged: {path}. Run the config on {folder} again to write it anew")
+    paths: dict[str, list[Path]] = {}
+    for (cell_id, _), (path, _) in sorted(labels_in(folder).items()):
+        paths.setdefault(cell_id, []).append(path)
     for cell in cells:
-        path = records_file(folder, cell.entry.cell.id)
-        if path in damaged:
-            raise RunError(f"damaged: {path}. Run the config on {folder} again to write it anew")
-        if path.exists():
+        for path in paths.get(cell.entry.cell.id, ()):
             with open_to_read(path) as file:
                 yield cell, file
 
@@ -69,7 +71,7 @@ def _played(
         wanted = Wanted.of(entry.cell, plan.seed, entry.records, trials, tally)
         if wanted.rows:
             file, setup = io.BytesIO(), plan.setups[wanted.cell]
-            write_records(file, wanted, setup, read_workers(None), threading.Event())
+            write_records(file, wanted, setup, read_workers(None))
             yield cell, file
 
 
@@ -86,13 +88,23 @@ def _why_none(cells: list[CellResult], experiment: str | None) -> str:
 def _frame(file: BinaryIO, cell: CellResult) -> pd.DataFrame:
     """Numbers come from the text, which older files have too, and which rounds nothing."""
     metrics, tally = cell.entry.cell.metrics, cell.shown.tally
-    records, beside = pq.ParquetFile(file), {value_column(each.name, metrics) for each in metrics}
-    table = records.read([name for name in records.schema_arrow.names if name not in beside])
-    table = table.slice(0, cell.entry.records or None)
-    frame = table.to_pandas()
+    records = pq.ParquetFile(file, page_checksum_verification=True)
+    label = label_in(records.schema_arrow)
+    try:
+        table = records.read(list(label.columns)).slice(0, cell.entry.records or None)
+    except (OSError, pa.ArrowException) as error:
+        name = getattr(file, "name", "")
+        raise RunError(f"damaged: {name}. Delete it, and run the config again") from error
+    beside = {value_column(each.name, metrics) for each in metrics}
+    frame = table.select([name for name in label.columns if name not in beside]).to_pandas()
+    frame[free_name("seed", label.columns)] = np.uint64(label.seed)
     for metric in metrics:
+        values = value_column(metric.name, metrics)
+        if _is_real(tally, metric) and values in label.columns and not table[values].null_count:
+            frame[metric.name] = table[values].to_numpy()
+            continue
         coded = table[metric.name].combine_chunks().dictionary_encode()
-        metric = metric.including([*coded.dictionary.to_pylist(), *tally.seen(metric.name)])
+        metric = seen_in(tally, metric).including(coded.dictionary.to_pylist())
         if not has_numbers(metric):
             continue
         if metric.values is not None or None not in metric.numbers:
@@ -101,6 +113,12 @@ def _frame(file: BinaryIO, cell: CellResult) -> pd.DataFrame:
             at = frame.columns.get_loc(metric.name) + 1
             frame.insert(at, value_column(metric.name, metrics), _numbers(metric, coded))
     return frame
+
+
+def _is_real(tally: Tally, metric: Metric) -> bool:
+    """Whether the metric's numbers were tallied as floats, and it has never been text."""
+    is_binned = isinstance(tally, Counts) and metric.name in tally.histograms
+    return is_binned and not tally.seen(metric.name)
 
 
 def _numbers(metric: Metric, coded: pa.DictionaryArray) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmill.games.metrics import outcome_name
 from rollmill.games.model import Coded, Ragged
 
 TEXT = np.dtype(str)
@@ -92,7 +93,16 @@ def joined(blocks: Sequence[Block]) -> Block:
     return {name: _joined([block[name] for block in blocks]) for name in blocks[0]}
 
 
+def as_outcomes(floats: Column) -> Column:
+    """Turn a metric's floats into the text that names them."""
+    distinct, codes = np.unique(floats.values, return_inverse=True)
+    return Column(codes, None, Dictionary(tuple(map(outcome_name, distinct.tolist()))))
+
+
 def _joined(columns: Sequence[Column]) -> Column:
+    if any(column.dictionary for column in columns):
+        # A metric that is sometimes text comes as floats where it is not.
+        columns = [column if column.dictionary else as_outcomes(column) for column in columns]
     dictionary, values = columns[0].dictionary, [column.values for column in columns]
     if any(column.dictionary != dictionary for column in columns):
         codes: dict[str, int] = {}

@@ -79,7 +79,7 @@ class Drawing:
             is_position = name in self._outcomes and isinstance(given, np.ndarray)
             block[name] = (
                 Column(np.asarray(given), None, self._outcomes[name])
-                if is_position
+                if is_position and np.asarray(given).dtype.kind != "f"
                 else Column.of(given)
             )
         return block

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from rollmill.games.metrics import Metric, Number
-from rollmill.runs.records.columns import Block, Column, Dictionary
+from rollmill.runs.records.columns import Block, Column, Dictionary, as_outcomes
 
 
 def has_numbers(metric: Metric) -> bool:
@@ -42,10 +42,14 @@ def value_column(metric: str, metrics: Iterable[Metric]) -> str:
 
 def with_numbers(block: Block, metrics: Sequence[Metric]) -> Block:
     numeric = {metric.name: metric for metric in metrics if has_numbers(metric)}
-    extended = {}
+    names, extended = {metric.name for metric in metrics}, {}
     for name, column in block.items():
         extended[name] = column
-        if name in numeric and column.dictionary:
+        if name in names and not column.dictionary:
+            extended[name] = as_outcomes(column)
+            if name in numeric:
+                extended[value_column(name, metrics)] = column
+        elif name in numeric and column.dictionary:
             metric = numeric[name]
             numbers = _declared(metric) if metric.declared else _found(metric, column.dictionary)
             extended[value_column(name, metrics)] = Column(column.values, None, numbers)

@@ -34,6 +34,16 @@ def checksum_mark(checksum: int) -> bytes:
     return _MARK + checksum.to_bytes(4, "little")
 
 
+def add_checksum(file: BinaryIO) -> None:
+    """Put the mark into a Parquet file that pyarrow has just written."""
+    size = file.seek(0, os.SEEK_END)
+    footer_at = _footer_start(file, size)
+    checksum = _checksum_up_to(file, footer_at)
+    ending = file.read()
+    file.seek(footer_at)
+    file.write(checksum_mark(zlib.crc32(ending, checksum)) + ending)
+
+
 def damaged_records(folder: Path) -> list[Path]:
     damaged, spent = [], 0
     for path in records_in(folder):
@@ -68,18 +78,27 @@ def _state(status: os.stat_result) -> str:
     return repr((status.st_dev, status.st_ino, status.st_size, times))
 
 
-def _find_mark(file: BinaryIO, size: int) -> int | None:
+def _footer_start(file: BinaryIO, size: int) -> int:
     file.seek(max(0, size - _ENDING_BYTES))
-    at = size - _ENDING_BYTES - int.from_bytes(file.read(4), "little") - _MARK_BYTES
+    return size - _ENDING_BYTES - int.from_bytes(file.read(4), "little")
+
+
+def _find_mark(file: BinaryIO, size: int) -> int | None:
+    at = _footer_start(file, size) - _MARK_BYTES
     file.seek(max(0, at))
     return at if at > 0 and file.read(len(_MARK)) == _MARK else None
 
 
-def _adds_up(file: BinaryIO, mark_at: int) -> bool:
+def _checksum_up_to(file: BinaryIO, end: int) -> int:
     checksum = 0
     file.seek(0)
-    for at in range(0, mark_at, _STEP_BYTES):
-        checksum = zlib.crc32(file.read(min(_STEP_BYTES, mark_at - at)), checksum)
+    for at in range(0, end, _STEP_BYTES):
+        checksum = zlib.crc32(file.read(min(_STEP_BYTES, end - at)), checksum)
+    return checksum
+
+
+def _adds_up(file: BinaryIO, mark_at: int) -> bool:
+    checksum = _checksum_up_to(file, mark_at)
     mark = file.read(_MARK_BYTES)
     return mark == checksum_mark(zlib.crc32(file.read(), checksum))
 

@@ -15,7 +15,8 @@ _LITTER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # What a writer that was killed leaves of a file that only the folder's holder writes.
-_DRAFT = re.compile(r"\.(manifest\.json|(view|counts)\.[12]|\w+\.parquet)(\.[0-9a-f]{8})?\.tmp")
+_DRAFT = re.compile(r"\.(manifest\.json|(view|counts)\.[12]|[\w-]+\.parquet)(\.[0-9a-f]{8})?\.tmp")
+_RECORDS = re.compile(r"[0-9a-f]{16}(-seed-\d+)?")
 
 
 def names_in(folder: Path) -> set[str]:
@@ -26,10 +27,16 @@ def is_draft(name: str) -> bool:
     return bool(_DRAFT.fullmatch(name))
 
 
-def records_file(folder: Path, cell: str) -> Path:
-    return folder / RECORDS / f"{cell}.parquet"
+def records_name(cell: str, seed: int | None = None) -> str:
+    """Only the files of a cell's further seeds, which a merge brings, have the seed in the name."""
+    return f"{cell}.parquet" if seed is None else f"{cell}-seed-{seed}.parquet"
+
+
+def cell_of_records(path: Path) -> str:
+    return path.stem.partition("-")[0]
 
 
 def records_in(folder: Path) -> list[Path]:
     """List the files that are named after a cell. Any others are the user's."""
-    return sorted((folder / RECORDS).glob("[0-9a-f]" * 16 + ".parquet"))
+    paths = (folder / RECORDS).glob("*.parquet")
+    return sorted(path for path in paths if _RECORDS.fullmatch(path.stem))

@@ -13,11 +13,12 @@ import pyarrow as pa
 from rollmill._version import __version__
 from rollmill.runs.records.columns import Block, Column
 from rollmill.runs.records.parquet import pages, thrift
-from rollmill.runs.records.parquet.thrift import Long
+from rollmill.runs.records.parquet.thrift import Byte, Long
 from rollmill.runs.store.checksums import PARQUET, checksum_mark
 
 _OPTIONAL, _REPEATED = 1, 2
 _LIST = 3
+_LOGICAL_STRING, _LOGICAL_LIST, _LOGICAL_INTEGER = 1, 3, 10
 # By NumPy's kind and size: the type in which values are stored, and that which they are read as.
 _TYPES: dict[str, tuple[int, int | None]] = {
     **{"i1": (1, 15), "i2": (1, 16), "i4": (1, None), "i8": (2, None)},
@@ -104,11 +105,17 @@ def _describe_chunk(name: str, column: Column, chunk: pages.Chunk, start: int) -
 
 def _elements(name: str, column: Column) -> Iterator[thrift.Struct]:
     for _ in range(column.depth):
-        yield {3: _OPTIONAL, 4: name, 5: 1, 6: _LIST}
+        yield {3: _OPTIONAL, 4: name, 5: 1, 6: _LIST, 10: {_LOGICAL_LIST: {}}}
         yield {3: _REPEATED, 4: "list", 5: 1}
         name = "element"
     stored, read_as = _types_of(column)
-    yield {1: stored, 3: _OPTIONAL, 4: name} | ({} if read_as is None else {6: read_as})
+    element: thrift.Struct = {1: stored, 3: _OPTIONAL, 4: name}
+    if read_as is not None:
+        # Older readers go by the converted type, and newer ones by the logical type.
+        bits, is_signed = Byte(8 * column.dtype.itemsize), column.dtype.kind == "i"
+        integer = {_LOGICAL_INTEGER: {1: bits, 2: is_signed}}
+        element |= {6: read_as, 10: {_LOGICAL_STRING: {}} if column.dtype.kind == "U" else integer}
+    yield element
 
 
 def _types_of(column: Column) -> tuple[int, int | None]:

@@ -29,7 +29,7 @@ def levels_of(column: Column, present: NDArray[np.bool_] | None) -> Levels:
     """`present` tells which rows of a column without lists are not null."""
     depth, shape, lengths = column.depth, column.shape, column.lengths
     if not depth:
-        flags = _same(1, len(column)) if present is None else packed(present.view(np.uint8), 1)
+        flags = repeated(1, len(column)) if present is None else packed(present.view(np.uint8), 1)
         return Levels(len(column), _sized(flags))
     if 0 in shape:
         return _regular(shape[: shape.index(0)], depth, 2 * shape.index(0) - 1)
@@ -38,17 +38,21 @@ def levels_of(column: Column, present: NDArray[np.bool_] | None) -> Levels:
         return _regular(shape, depth, top)
     lengths = lengths.ravel()
     ends = np.cumsum(np.maximum(lengths, 1), dtype=np.intp)
-    repeated, defined = (np.full(ends[-1], level, np.uint8) for level in (depth, top))
-    repeated[0], repeated[ends[:-1]] = 0, _repetitions(shape)[1:]
+    repeats, defined = (np.full(ends[-1], level, np.uint8) for level in (depth, top))
+    repeats[0], repeats[ends[:-1]] = 0, _repetitions(shape)[1:]
     defined[ends[np.flatnonzero(lengths == 0)] - 1] = top - 2
-    parts = packed(repeated, depth.bit_length()), packed(defined, top.bit_length())
-    return Levels(len(repeated), b"".join(map(_sized, parts)))
+    parts = packed(repeats, depth.bit_length()), packed(defined, top.bit_length())
+    return Levels(len(repeats), b"".join(map(_sized, parts)))
+
+
+def constant_levels(rows: int, present: bool) -> bytes:
+    return _sized(repeated(present, rows))
 
 
 @lru_cache(maxsize=8)
 def _regular(shape: tuple[int, ...], depth: int, defined: int) -> Levels:
     entries = math.prod(shape)
-    parts = packed(_repetitions(shape), depth.bit_length()), _same(defined, entries)
+    parts = packed(_repetitions(shape), depth.bit_length()), repeated(defined, entries)
     return Levels(entries, b"".join(map(_sized, parts)))
 
 
@@ -84,7 +88,8 @@ def _repetitions(shape: tuple[int, ...]) -> Bytes:
     return levels
 
 
-def _same(level: int, entries: int) -> bytes:
+def repeated(level: int, entries: int) -> bytes:
+    """Return one run of the same small number."""
     return varint(entries << 1) + bytes([level])
 
 

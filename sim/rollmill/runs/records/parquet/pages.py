@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from rollmill.runs.records.columns import Column, Dictionary
 from rollmill.runs.records.parquet import thrift
-from rollmill.runs.records.parquet.levels import levels_of, packed
+from rollmill.runs.records.parquet.levels import constant_levels, levels_of, packed, repeated
 
 PLAIN, RUNS, FROM_DICTIONARY = 0, 3, 8
 SNAPPY = 1
 _DATA_PAGE, _DICTIONARY_PAGE = 0, 2
+_MOST_ENTRIES_REMEMBERED = 10_000
 # Arrow's own allocator holds on to what it has freed.
 _POOL = pa.system_memory_pool()
 
@@ -31,6 +32,8 @@ class Chunk(NamedTuple):
 
 
 def encode_chunk(column: Column) -> Chunk:
+    if column.dictionary and len(column.dictionary.entries) == 1 and not column.depth:
+        return _constant_chunk(column.dictionary, len(column))
     values, dictionary, present = column.values.ravel(), column.dictionary, None
     if dictionary is not None and None in dictionary.entries:
         present = np.array([entry is not None for entry in dictionary.entries])[values]
@@ -55,8 +58,26 @@ def encode_chunk(column: Column) -> Chunk:
     return Chunk(levels.entries, first, _page(_DATA_PAGE, levels.encoded + body, header))
 
 
-@lru_cache(maxsize=64)
+def _constant_chunk(dictionary: Dictionary, rows: int) -> Chunk:
+    """A column with one value in all its rows takes a few bytes."""
+    [value] = dictionary.entries
+    first, encoding = Page(), PLAIN
+    body = constant_levels(rows, value is not None)
+    if value is not None and dictionary.dtype == bool:
+        body += _plain(np.full(rows, value))
+    elif value is not None:
+        first, encoding = _dictionary_page(dictionary), FROM_DICTIONARY
+        body += bytes([1]) + repeated(0, rows)
+    header = {5: {1: rows, 2: encoding, 3: RUNS, 4: RUNS}}
+    return Chunk(rows, first, _page(_DATA_PAGE, body, header))
+
+
 def _dictionary_page(dictionary: Dictionary) -> Page:
+    is_small = len(dictionary.entries) <= _MOST_ENTRIES_REMEMBERED
+    return (_remembered_page if is_small else _new_dictionary_page)(dictionary)
+
+
+def _new_dictionary_page(dictionary: Dictionary) -> Page:
     entries, dtype = dictionary
     if dtype.kind == "U":
         texts = (entry.encode(errors="replace") for entry in entries)
@@ -64,6 +85,9 @@ def _dictionary_page(dictionary: Dictionary) -> Page:
     else:
         body = _plain(np.array([entry or 0 for entry in entries], dtype))
     return _page(_DICTIONARY_PAGE, body, {7: {1: len(entries), 2: PLAIN}})
+
+
+_remembered_page = lru_cache(maxsize=64)(_new_dictionary_page)
 
 
 def _plain(values: NDArray[Any]) -> bytes:

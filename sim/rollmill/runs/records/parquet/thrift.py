@@ -10,18 +10,26 @@ class Long(int):
     """A field of 64 bits. A plain int has 32."""
 
 
+class Byte(int):
+    """A field of 8 bits."""
+
+
 class Encoded(bytes):
     """A struct that has been encoded already."""
 
 
-_TYPES = {int: 5, Long: 6, bytes: 8, str: 8, list: 9, dict: 12, Encoded: 12}
+_TYPES = {Byte: 3, int: 5, Long: 6, bytes: 8, str: 8, list: 9, dict: 12, Encoded: 12}
 _LONG_LIST = 15
 
 
 def encode(fields: Struct) -> Encoded:
     parts, last = list[bytes](), 0
     for number, value in fields.items():
-        parts += bytes([number - last << 4 | _TYPES[type(value)]]), _encode_value(value)
+        if isinstance(value, bool):
+            # Its value is its type: 1 for true, and 2 for false.
+            parts.append(bytes([number - last << 4 | 2 - value]))
+        else:
+            parts += bytes([number - last << 4 | _TYPES[type(value)]]), _encode_value(value)
         last = number
     return Encoded(b"".join(parts) + b"\0")
 
@@ -36,6 +44,8 @@ def varint(number: int) -> bytes:
 
 
 def _encode_value(value: Any) -> bytes:
+    if isinstance(value, Byte):
+        return bytes([value])
     if isinstance(value, int):
         return varint(value << 1 ^ value >> 63)
     if isinstance(value, Encoded):
