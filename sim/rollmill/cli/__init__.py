@@ -25,6 +25,7 @@ from rollmill.cli import (
     run,
     signals,
 )
+from rollmill.sampling.stopping import is_any_at_work
 
 app = typer.Typer(
     add_completion=False,
@@ -73,10 +74,12 @@ def main() -> None:
     logging.getLogger("rollmill").addHandler(console.LogLines())
     logging.getLogger("rollmill").setLevel(logging.INFO)
     code = _exit_code()
-    if signals.received:
+    if signals.received and code not in (2, 3):
+        code = 128 + signals.received[0]
+    if signals.received or is_any_at_work():
         console.flush()
-        # Without waiting for a thread that may be deep in compilation.
-        os._exit(code if code in (2, 3) else 128 + signals.received[0])
+        # A thread may be deep in LLVM, which would crash if Python shut down around it.
+        os._exit(code)
     gc.freeze()
     sys.exit(code)
 

@@ -48,6 +48,7 @@ def run(
     started = time.monotonic()
     from rollmill._api import operations
     from rollmill.cli.progress import progress_display
+    from rollmill.runs.default_folder import default_folder
     from rollmill.runs.engine import Control
 
     if quiet:
@@ -59,11 +60,9 @@ def run(
     flags |= options.solving(solve, solve_memory)
     flags |= options.questions(ask, baseline) | options.aim(maximize, minimize)
     plan = options.plan_from(target, flags, settings, started=None if dry_run else started)
-    part = f"-shard-{place.shard.number}-of-{place.shard.of}" if place.shard else ""
-    name = f"{plan.name}-{plan.seed}{part}"
     if default_home:
-        place = replace(place, out=default_home / name)
-    out = out or Path("results", name)
+        folder = default_folder(plan, place.shard, default_home)
+        place, out = replace(place, out=folder), Path("results", folder.name)
     if dry_run:
         from rollmill.cli.preview import print_preview
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from rollmill.config.conditions import Condition
@@ -154,6 +155,10 @@ class Plan:
     warnings: tuple[str, ...] = ()
     # What follows `rollmill run` to give this plan, apart from its questions. It may be empty.
     command: list[str] = field(default_factory=list)
+    # What relative paths start from. If the target is a user's file, that and any function in it.
+    folder: Path | None = None
+    file: Path | None = None
+    function: str = ""
 
     @cached_property
     def setups(self) -> Mapping[str, Setup]:

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from rollmill._errors import ConfigError, key_error, located
+from rollmill._paths import bundled
 from rollmill.config.allowances import SOLVE_KEYS
 from rollmill.config.asking import check_answerable, with_aim, with_baseline, with_questions
 from rollmill.config.bounds import with_bounds
@@ -19,6 +21,7 @@ from rollmill.config.lines import blamed_on
 from rollmill.config.model import DEFAULT_ALPHA, DUEL, Claim, Entry, Plan
 from rollmill.config.objectives import AIM_KEYS, Aim
 from rollmill.config.sweeps import MOST_CELLS, outer_key, read_keys
+from rollmill.games import game_file
 from rollmill.games.model import Setup
 from rollmill.parsing.names import as_json, canonical, quoted, read_table, unknown
 from rollmill.usercode.loading import each_file_once
@@ -56,7 +59,15 @@ def read_plan(
             raise ConfigError('nothing to run; add [[experiment]] and a line game = "poker"')
     load = partial(_load, source, top, budgets, flags, settings, to_play)
     plan = load() if started is None else Deadline(started, budgets.get("time")).limit_loading(load)
-    return replace(plan, command=words_for(target, flags, settings))
+    file, function = game_file(target) or (Path(source.label).name, "")
+    is_users = file and source.folder != bundled("configs")
+    return replace(
+        plan,
+        command=words_for(target, flags, settings),
+        folder=source.folder,
+        file=source.folder / file if is_users else None,
+        function=function,
+    )
 
 
 @each_file_once()

@@ -9,6 +9,7 @@ from typing import Any
 from rollmill._errors import ConfigError
 from rollmill.config.model import Entry, Question
 from rollmill.runs.machine import timestamp
+from rollmill.runs.private_paths import shorten_paths
 from rollmill.runs.store.reading import Contents, read_intact, require_results
 from rollmill.runs.store.writing import Store
 from rollmill.runs.view import View
@@ -35,7 +36,9 @@ def merge_into(store: Store, pooled: Contents, inputs: Sequence[Path]) -> None:
     store.repair()
     _include(store, pooled)
     store.ledger.fold_shards()
-    store.view.about |= {"shard": None, "updated": timestamp(), "merged": list(map(str, inputs))}
+    names = [folder.resolve().name for folder in inputs]
+    store.view.about |= {"shard": None, "updated": timestamp(), "merged": names}
+    shorten_paths(store.view, None)
     store.save_counts()
     store.save_view()
 
@@ -77,6 +80,7 @@ def _include(pooled: Contents, other: Contents) -> None:
     view.rates = more.rates | view.rates
     view.seeds = sorted({*view.seeds, *more.seeds})
     view.about = more.about | view.about
+    view.origin = view.origin or more.origin
 
 
 def _own_values(entry: Entry, keys: Iterable[str]) -> dict[str, Any]:

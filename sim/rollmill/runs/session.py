@@ -17,6 +17,8 @@ from rollmill.runs.goals import PrecisionRule, goal_of
 from rollmill.runs.jobs import Goal, Job
 from rollmill.runs.ledger import Ledger, Track
 from rollmill.runs.machine import cpu_name, timestamp, versions
+from rollmill.runs.origins import Origin
+from rollmill.runs.private_paths import shorten_paths
 from rollmill.runs.solving import Solver, failure_messages, refuse_mistakes
 from rollmill.runs.store.writing import Store
 from rollmill.runs.tasks import Scheduler
@@ -53,13 +55,17 @@ class Session:
             setup.abandon()
 
     def play(
-        self, store: Store, scheduler: Scheduler, control: Control, after_saving: Callable[[], None]
+        self, store: Store, scheduler: Scheduler, control: Control, pause: Callable[[bool], None]
     ) -> None:
-        """Play what is missing, saving along the way and whatever ends it."""
+        """Play what is missing, saving along the way and whatever ends it.
+
+        `pause` is called after each save, and told whether the counting is over.
+        """
         seconds_before = store.view.about.get("seconds", 0)
         self._begin(store, seconds_before)
         deadline = Deadline(control.started, self.plan.seconds)
-        engine = Engine(scheduler, control, deadline, partial(self._save, store), after_saving)
+        save = partial(self._save, store)
+        engine = Engine(scheduler, control, deadline, save, partial(pause, False))
         try:
             for make_jobs in self._levelling_jobs, self._own_jobs:
                 jobs = make_jobs(store.ledger)
@@ -68,6 +74,7 @@ class Session:
                 self.failures |= {job.track.cell: job.failure for job in jobs if job.failure}
                 store.ledger.fold_shards()
             store.save_counts()
+            pause(True)
             self._await_solutions(store.view, control, deadline)
             # A goal may have been waiting for the range that an exact answer gives.
             self._lower_goals(store.ledger)
@@ -88,6 +95,7 @@ class Session:
         for warning in displaced(self.plan, store.view):
             _log.warning("%s", warning)
         store.view.cells |= {entry.cell.id: entry.cell for entry in self.plan.entries}
+        store.view.origin = Origin.of(self.plan, store.folder.path) if store.folder else None
         store.read_known_tracks()
         self._lower_goals(store.ledger)
         self._update_view(store.view, seconds_before)
@@ -217,3 +225,4 @@ class Session:
             "updated": timestamp(),
             "seconds": round(seconds, 3),
         }
+        shorten_paths(view, plan.folder)

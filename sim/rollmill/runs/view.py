@@ -12,6 +12,7 @@ from rollmill.games.solutions import Solution
 from rollmill.games.tallies import Counts, Tally
 from rollmill.runs.batches import FIRST_BATCH
 from rollmill.runs.ledger import Ledger, ShardSet, pooled
+from rollmill.runs.origins import Origin
 
 
 @dataclass
@@ -26,6 +27,7 @@ class View:
     alpha: float = DEFAULT_ALPHA
     # For reproducing the run: `name`, `config`, `versions`, `cpu` and times, as in manifest.json.
     about: dict[str, Any] = field(default_factory=dict)
+    origin: Origin | None = None
 
 
 class Shown(NamedTuple):

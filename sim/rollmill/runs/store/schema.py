@@ -31,6 +31,7 @@ from rollmill.parsing.figures import Figure
 from rollmill.parsing.odds import Reading
 from rollmill.runs.batches import Shard
 from rollmill.runs.ledger import Track
+from rollmill.runs.origins import Origin
 from rollmill.runs.store.packing import decode_number, encode_fraction
 from rollmill.runs.view import View
 
@@ -54,6 +55,7 @@ STORED: dict[str, type] = {
     "OneOf": OneOf,
     "PairSums": PairSums,
     "Precision": Precision,
+    "Origin": Origin,
     "Question": Question,
     "Reading": Reading,
     "Replicates": Replicates,

@@ -108,7 +108,7 @@ class Store(Contents):
     def _showing(self) -> tuple[object, ...]:
         """Sum up what a report of the folder would show, but for times and speeds."""
         shown, warnings = shown_trials(self.view, self.ledger)
-        head = format3.encode_head(replace(self.view, rates={}, about={}))
+        head = format3.encode_head(replace(self.view, rates={}, about={}, origin=None))
         exact = [self.view.solutions.get(entry.cell.id) for entry in self.view.entries]
         return head, [each.tally.trials for each in shown], exact, warnings
 
