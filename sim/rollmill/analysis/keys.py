@@ -16,8 +16,9 @@ class Keys:
     def __init__(self, entries: Sequence[Entry], taken: Collection[str]) -> None:
         """A swept key that a table has a column for, such as `count`, gets a `_` after its name."""
         self._swept: dict[str, tuple[str, type]] = {}
-        # Every table has a `method` column as it is.
-        for name in {name: None for entry in entries for name in entry.swept if name != "method"}:
+        # Every table has these columns as it is. A sweep over dice notation sets `game`.
+        swept = {name: None for entry in entries for name in entry.swept}
+        for name in (name for name in swept if name not in ("method", "game")):
             values = [value for entry in entries if (value := _value(entry, name)) is not None]
             # A lottery's price is the same thing as the summary's column, and so has its type.
             priced = name == "price" and any(m.price for e in entries for m in e.cell.metrics)
@@ -28,7 +29,8 @@ class Keys:
 
     def of(self, entry: Entry) -> Row:
         cell = entry.cell
-        keys: Row = {"experiment": entry.experiment, "cell": cell.id, "game": cell.game}
+        keys: Row = {"experiment": entry.experiment, "cell": cell.id}
+        keys |= {"game": entry.swept.get("game", cell.game)}
         keys |= {"params": shown(entry.params), "method": cell.method}
         for name, (column, kind) in self._swept.items():
             value = _value(entry, name)

@@ -16,9 +16,11 @@ from rollmill.config.model import Cell, Entry
 from rollmill.config.objectives import AIM_KEYS, Aim, aimed
 from rollmill.config.sweeps import outer_key, read_keys, read_sweep, read_values, values_to_sweep
 from rollmill.games import find_game
-from rollmill.games.model import Setup
+from rollmill.games.model import Game, Setup
+from rollmill.games.own.notation import NotationParameters, notation_game
 from rollmill.games.parameters import Parameters
 from rollmill.parsing.names import as_json, choose, quoted, read_name, unknown
+from rollmill.parsing.notation import looks_like_notation
 from rollmill.parsing.numbers import plain_number, read_number
 
 # Keys of an experiment that a setting may give as well.
@@ -40,15 +42,9 @@ class Experiment:
         self, typed: object, settings: Mapping[str, Any], flags: Mapping[str, Any], folder: Path
     ) -> None:
         """Read an experiment. Settings that it has a key for, and flags, replace what it says."""
-        table, self.folder = read_keys(typed), folder
-        if "game" not in table:
-            for key in get_close_matches("game", table.keys() - {"name"}, n=1):
-                raise unknown("key", key, ["game"])
-            raise ConfigError('needs a game, such as game = "poker"')
-        try:
-            self.game = find_game(table["game"], folder)
-        except ConfigError as error:
-            raise bad_key("game", str(error)) from error.__cause__
+        typed, self.folder = _with_games_swept(typed), folder
+        table = read_keys(typed)
+        self.game = _game_of(table, settings, folder)
         fields = self.game.parameters.fields()
         self._check_parameter_names()
         for key in table.keys() & _TOP_ONLY:
@@ -93,6 +89,7 @@ class Experiment:
         for key in self.game.parameters.fields():
             # A built-in game declares `method` to offer more than one.
             allowed = key == "method" and self.game.id_name is None
+            allowed |= key == "game" and self.game.parameters is NotationParameters
             if key in (*_OWN_KEYS, *_TOP_ONLY, "experiment") and not allowed:
                 raise key_error(
                     "game",
@@ -191,6 +188,33 @@ class Experiment:
                 if len(alike) > 1:
                     numbered[key] = f"{params[key]} {alike.index(value) + 1}"
         return numbered
+
+
+def _sweeps_games(table: Mapping[str, Any]) -> bool:
+    sweep = table.get("sweep")
+    return isinstance(sweep, Mapping) and "game" in read_keys(sweep)
+
+
+def _with_games_swept(typed: object) -> object:
+    """Read `game = ["3d6", "4d6kh3"]` as a sweep over dice notation."""
+    table = read_keys(typed)
+    if not isinstance(table.get("game"), list | tuple) or "sweep" in table:
+        return typed
+    return {"sweep": {"game": table.pop("game")}, **table}
+
+
+def _game_of(table: Mapping[str, Any], settings: Mapping[str, Any], folder: Path) -> Game:
+    named = table.get("game")
+    if _sweeps_games({**table, **settings}) and (named is None or looks_like_notation(named)):
+        return notation_game(None)
+    if "game" not in table:
+        for key in get_close_matches("game", table.keys() - {"name"}, n=1):
+            raise unknown("key", key, ["game"])
+        raise ConfigError('needs a game, such as game = "poker"')
+    try:
+        return find_game(named, folder)
+    except ConfigError as error:
+        raise bad_key("game", str(error)) from error.__cause__
 
 
 def describe_swept(swept: Mapping[str, Any]) -> str:

@@ -22,7 +22,7 @@ def histogram(seen: Evidence, numbered: list[int], simulated: bool) -> Grid:
     """`numbered` are the possible outcomes that are numbers. Each of the rest gets a row."""
     numbers = {at: Fraction(seen.metric.numbers[at] or 0) for at in numbered}
     numbers = dict(sorted(numbers.items(), key=lambda item: item[1]))
-    bins = list(_bins(seen, numbers))
+    bins = list(bins_of(seen, numbers, _MOST_BINS))
     bins += [(seen.metric.outcomes[at], [at]) for at in seen.possible if at not in numbers]
     chances = [Chance(seen, members) for _, members in bins]
     sizes = [float(each.exact() or each.estimate() or 0) for each in chances]
@@ -44,13 +44,15 @@ def histogram(seen: Evidence, numbered: list[int], simulated: bool) -> Grid:
     return grid.without_empty_columns()
 
 
-def _bins(seen: Evidence, numbers: dict[int, Fraction]) -> Iterator[tuple[str, list[int]]]:
+def bins_of(
+    seen: Evidence, numbers: dict[int, Fraction], most: int
+) -> Iterator[tuple[str, list[int]]]:
     """Bin the body at round numbers, skipping none. Each tail is one more bin."""
     values = list(numbers.values())
     totals = list(accumulate(float((seen.exact or seen.counts or ())[at]) for at in numbers))
     low, high = (values[bisect_left(totals, share * totals[-1])] for share in (_TAIL, 1 - _TAIL))
     whole = all(value.denominator == 1 for value in values)
-    step = _round_step((high - low) / (_MOST_BINS - 2), whole)
+    step = _round_step((high - low) / (most - 2), whole)
     first, last = low // step, high // step
     members: dict[int, list[int]] = {at: [] for at in range(first, last + 1)}
     for at, value in numbers.items():

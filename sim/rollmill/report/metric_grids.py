@@ -11,6 +11,7 @@ from rollmill.report import margins
 from rollmill.report.figures import answer_texts, mean_texts, outcome_texts
 from rollmill.report.grids import MARGIN, Grid
 from rollmill.report.histograms import histogram
+from rollmill.report.rolls import roll_grid
 from rollmill.report.wording import number, one_in, percent, returns_text
 
 MOST_LISTED = 30
@@ -53,6 +54,13 @@ def _one_metric(
     cell: CellResult, metric: MetricResult, simulated: bool, most: int
 ) -> Iterator[Grid]:
     seen, grid = metric.seen, Grid(_header(metric.name, simulated))
+    # Only dice notation has this parameter.
+    if "game" in cell.entry.params and not simulated:
+        grid = roll_grid(seen)
+        if metric.summary:
+            _add_summary(grid, metric.summary, simulated, as_rows=False)
+        yield grid
+        return
     long = len(seen.possible) > most
     numbered = [at for at in seen.possible if seen.metric.numbers[at] is not None]
     binned = long and seen.metric.is_ordered_by_number and len(numbered) > most // 2

@@ -35,7 +35,9 @@ def settings(section: Section) -> str:
     shared = {
         key: value_text(value)
         for key, value in first.params.items()
-        if value is not None and all(cell.entry.params.get(key) == value for cell in section.cells)
+        if key != "game"
+        and value is not None
+        and all(cell.entry.params.get(key) == value for cell in section.cells)
     }
     # Long values give way, so that every key is named.
     for longest in range(120, 16, -8):

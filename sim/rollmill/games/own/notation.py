@@ -11,13 +11,9 @@ from pydantic import Field
 
 from rollmill._errors import ConfigError
 from rollmill.games.model import Game, Setup
-from rollmill.games.own.finding import VERSION
-from rollmill.games.own.program import Code
-from rollmill.games.own.setup import OwnSetup, Sweep
 from rollmill.games.parameters import Parameters, reader
 from rollmill.parsing.names import quoted
 from rollmill.parsing.notation import looks_like_notation, read_notation
-from rollmill.usercode.notation import notation_function
 
 
 def _read_roll(typed: object) -> str:
@@ -35,6 +31,10 @@ class NotationParameters(Parameters):
 
 
 def _prepare(parameters: NotationParameters, _: Path) -> Setup:
+    from rollmill.games.own.program import Code
+    from rollmill.games.own.setup import OwnSetup, Sweep
+    from rollmill.usercode.notation import notation_function
+
     setup = OwnSetup(Sweep(Code.of(notation_function(parameters.game))), {}, {})
     # The code alone identifies the cell, so that "4d6dl1" and "4D6 kh3" share their trials.
     setup.params = {"game": parameters.game}
@@ -43,6 +43,9 @@ def _prepare(parameters: NotationParameters, _: Path) -> Setup:
 
 def notation_game(typed: str | None) -> Game:
     """Return the game of one expression, or with None that of a sweep over several."""
+    # Every config imports this module, and few need own games.
+    from rollmill.games.own.finding import VERSION
+
     return Game(
         version=VERSION,
         summary="A roll in dice notation, whose total is the metric result",
