@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rollmill._api.check import check
     from rollmill._api.formulas import formula
     from rollmill._api.functions import Run, exact, load, run
+    from rollmill._api.replay import replay
 
 __all__ = [
     "ConfigError",
@@ -25,10 +26,11 @@ __all__ = [
     "exact",
     "formula",
     "load",
+    "replay",
     "run",
 ]
 # The module of `_api` that defines each name, where that is not `functions`.
-_MODULES = {"advise": "advice", "check": "check", "formula": "formulas"}
+_MODULES = {"advise": "advice", "check": "check", "formula": "formulas", "replay": "replay"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,8 +4,11 @@ import json
 import os
 import shlex
 from collections.abc import Mapping
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
+
+from rollmill.parsing.names import canonical
 
 _FLAGS = ("seed", "trials", "precision", "time", "solve", "solve-memory", "maximize", "minimize")
 
@@ -29,6 +32,27 @@ def how_to_play(words: list[str], folder: Path, questions: list[str]) -> str:
         return f"rollmill.run(..., out={str(folder)!r}, ask={questions!r})"
     asked = (word for question in questions for word in ("--ask", question))
     return shlex.join(["rollmill", "run", *words, "--out", str(folder), *asked])
+
+
+def how_to_replay(
+    words: list[str], seed: int, experiment: str | None, swept: Mapping[str, Any], trial: int
+) -> str:
+    """Return the command that plays one trial of one cell again."""
+    options = {"experiment": experiment, "seed": seed, "trial": trial}
+    options = {key: value for key, value in options.items() if value or key == "trial"}
+    if not words:
+        named = (f"{key.replace('-', '_')}={each!r}" for key, each in {**swept, **options}.items())
+        return f"rollmill.replay(..., {', '.join(named)})"
+    typed = dict(value.split("=", 1) for flag, value in pairwise(words) if flag == "--set")
+    kept = {
+        key: value
+        for key, value in typed.items()
+        if canonical(key) not in ("sweep", *map(canonical, swept))
+    }
+    settings = kept | {key: _as_toml(value) for key, value in swept.items()}
+    pairs = [("--set", f"{key}={value}") for key, value in settings.items()]
+    pairs += [(f"--{key}", str(value)) for key, value in options.items()]
+    return shlex.join(["rollmill", "replay", words[0], *chain(*pairs)])
 
 
 def _without_home(text: str) -> str:

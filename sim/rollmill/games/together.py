@@ -124,7 +124,7 @@ def _gathered(
         parts: list[list[Column]] = []
         while trials and played < _ROWS_AT_ONCE:
             recorded = next(records)
-            columns = [_column(metric, recorded[metric.name]) for metric in metrics]
+            columns = [column_of(metric, recorded[metric.name]) for metric in metrics]
             first = columns[0]
             size = min(trials, len(first.codes if isinstance(first, Coded) else first))
             counted: Any = recorded.get(COUNTED)
@@ -137,7 +137,7 @@ def _gathered(
         )
 
 
-def _column(metric: Metric, recorded: Any) -> Column:
+def column_of(metric: Metric, recorded: Any) -> Column:
     is_column = isinstance(recorded, Coded) or recorded.dtype.kind == "f"
     return recorded if is_column else Coded(recorded, metric.outcomes)
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from rollmill._errors import ConfigError, RunError
 from rollmill.config.bounds import check_outcomes
+from rollmill.config.command_lines import how_to_replay
 from rollmill.config.model import Entry, Plan
 from rollmill.games.model import Setup
 from rollmill.games.solutions import Solution
@@ -108,5 +109,15 @@ def failure_messages(plan: Plan, failures: Mapping[str, BaseException]) -> list[
         kind = (
             "" if isinstance(error, ConfigError | RunError) else f"failed: {type(error).__name__}: "
         )
-        messages.append(f"experiment {quoted(entries[cell].experiment)}{swept}: {kind}{error}")
+        message = f"experiment {quoted(entries[cell].experiment)}{swept}: {kind}{error}"
+        messages.append(message + _replay_hint(plan, entries[cell], getattr(error, "trial", None)))
     return messages
+
+
+def _replay_hint(plan: Plan, entry: Entry, trial: int | None) -> str:
+    if trial is None:
+        return ""
+    is_alone = all(each.experiment == entry.experiment for each in plan.entries)
+    experiment = None if is_alone else entry.experiment
+    command = how_to_replay(plan.command, plan.seed, experiment, entry.swept, trial)
+    return f". That was trial {trial}; to watch it, use `{command}`"
