@@ -21,6 +21,7 @@ import numpy as np
 
 from rollmill.usercode.bytecode import Import, mentions_in
 from rollmill.usercode.failures import Place
+from rollmill.usercode.generators import RANDOM, stand_in_for
 from rollmill.usercode.outlines import outline, types_in, without_debugging
 from rollmill.usercode.sources import definition_of, is_own
 
@@ -58,6 +59,8 @@ class Fingerprint:
         # The libraries that are used, and the types of plain values and of what literals make.
         self.libraries: set[str] = set()
         self.types: set[type] = set()
+        # Whether `random` or NumPy's generators are used.
+        self.has_generators = False
         named = -1
         while named < len(self.names):
             named = len(self.names)
@@ -65,10 +68,12 @@ class Fingerprint:
             self._met: dict[int, tuple[int, object]] = {}
             self.functions: list[FunctionType] = []
             self.classes: list[type] = []
+            self.cached: list[object] = []
             # A hash of each variable's value, by its name and where it is first read.
             self.variables: dict[tuple[str, Place | None], str] = {}
             for name, value in values.items():
                 self._variable(name, value, None)
+        self.has_generators |= "numpy" in self.libraries and "random" in self.names
         self.digest = _hash(self._parts)
 
     @property
@@ -139,9 +144,16 @@ class Fingerprint:
             self._parts.append("module")
             for name, part in self.read_from(vars(value)).items():
                 self._variable(name, part, None)
+        elif stand_in := stand_in_for(value):
+            # A generator's state does not count, since trials never draw from it.
+            self.has_generators = True
+            self._add_from_library(
+                "random" if stand_in.module == RANDOM else "numpy", repr(stand_in[:])
+            )
         elif isinstance(value, ModuleType):
             self._add_from_library(value.__name__, "")
         elif kind in _WRAPPERS:
+            self.cached += [value] if kind is CACHED else []
             self._add_all(kind.__name__, [getattr(value, part) for part in _WRAPPERS[kind]])
         elif is_jitted(value):
             self._add(value.py_func)

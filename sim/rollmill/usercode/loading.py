@@ -1,6 +1,7 @@
 """Running a user's file, and finding a function in it."""
 
 import os
+import random
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,11 +10,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+import numpy as np
+
 from rollmill._errors import ConfigError
 from rollmill.parsing.names import quoted, unknown
 from rollmill.usercode.children import ENVIRONMENT, CrashError, run_in_child
 from rollmill.usercode.failures import running
-from rollmill.usercode.neighbours import Folder
+from rollmill.usercode.neighbours import Folder, Loader
 
 Loaded = TypeVar("Loaded")
 
@@ -64,20 +67,29 @@ def load_in_child(load: Callable[..., Loaded], path: Path, *arguments: object) -
 
     def run() -> Loaded:
         try:
-            return run_in_child(_load_as_parent, dict(os.environ), Path.cwd(), *request)
+            loaded: Loaded = run_in_child(_load_as_parent, dict(os.environ), Path.cwd(), *request)
         except CrashError as crash:
             raise ConfigError(f"loading it {crash}") from None
+        return loaded
 
     return _once(request, run)
 
 
 def _load_as_parent(
-    environment: dict[str, str], folder: Path, load: Callable[..., Loaded], *arguments: object
+    environment: dict[str, str],
+    folder: Path,
+    load: Callable[..., Loaded],
+    path: Path,
+    *arguments: object,
 ) -> Loaded:
     os.environ.clear()
     os.environ.update(environment | ENVIRONMENT)
     os.chdir(folder)
-    return load(*arguments)
+    # What a file draws while it is loaded becomes a constant, which must be the same each time.
+    random.seed(0)
+    if b"numpy" in path.read_bytes():
+        np.random.seed(0)
+    return load(path, *arguments)
 
 
 def _check_readable(path: Path) -> None:
@@ -86,6 +98,16 @@ def _check_readable(path: Path) -> None:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise ConfigError(f"cannot read {quoted(str(path))}: {reason}") from None
+
+
+def taking_chance(function: Callable[..., Any], parameters: list[str]) -> Callable[..., Any]:
+    """Wrap a function that has no `chance`, in source that the compiler and solver can read."""
+    loader, passed = Loader("", ""), ", ".join(f"{name}={name}" for name in parameters)
+    loader.text = f"def play({', '.join(['_chance', *parameters])}): return _function({passed})\n"
+    scope: dict[str, Any] = {"__name__": "script", "__loader__": loader, "_function": function}
+    exec(compile(loader.text, "<string>", "exec"), scope)  # noqa: S102 - made of checked names
+    wrapper: Callable[..., Any] = scope["play"]
+    return wrapper
 
 
 def find_function(module: ModuleType, name: str) -> Callable[..., Any]:

@@ -20,6 +20,7 @@ from types import CellType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from rollmill.usercode.bytecode import Import
 from rollmill.usercode.fingerprint import (
@@ -31,6 +32,7 @@ from rollmill.usercode.fingerprint import (
     in_fixed_order,
     is_jitted,
 )
+from rollmill.usercode.generators import fetch, numpy_with_stand_ins, stand_in_for
 from rollmill.usercode.sources import is_own, source_of
 
 _IMPORTS = "__rollmill_imports__"
@@ -92,6 +94,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, ModuleType) and is_own(value):
             variables = self._fingerprint.read_from(vars(value))
             return _itself, (self._module(vars(value)),), variables, None, None, _fill_module
+        if stand_in := stand_in_for(value):
+            return fetch, stand_in[:]
+        if value is np and self._fingerprint.has_generators:
+            return numpy_with_stand_ins, ()
         if isinstance(value, CACHED) and value.__wrapped__ in self._fingerprint.functions:
             return _cached, (value.__wrapped__, value.cache_parameters())
         if is_jitted(value):
@@ -132,7 +138,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         contents = (
             self._fingerprint.globals_of(function),
             closure_of(function),
-            {tuple(key): each for key, each in imports_of(function).items() if is_own(each)},
+            {
+                tuple(key): each
+                for key, each in imports_of(function).items()
+                if is_own(each) or each is np or stand_in_for(each)
+            },
             {name: getattr(function, name) for name in copied},
         )
         code, module = marshal.dumps(function.__code__), self._module(function.__globals__)

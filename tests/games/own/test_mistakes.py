@@ -9,7 +9,7 @@ from helpers import cli, stream
 from rollmill import ConfigError
 from rollmill.usercode import children, patience
 
-TOP = "import random, time, numpy as np; from random import randint; SEEN = []; N = 0"
+TOP = "import time; SEEN = []; N = 0"
 # Each goes on line 4, where about one trial in 20,000 gets.
 RARE = {
     "1 / (chance.die() > 9)": "ZeroDivisionError",
@@ -56,15 +56,6 @@ def test_a_mistake_in_a_late_trial_gets_its_line(here, line):
 
 
 @pytest.mark.parametrize(
-    "line",
-    ["random.random()", "randint(1, 6)", "np.random.default_rng()", "from random import choice"],
-)
-def test_other_randomness_is_refused_before_any_trial(here, line):
-    with pytest.raises(ConfigError, match=r"game.py, line 4 .* uses .*random.*draw from chance"):
-        setup_of(rarely(line))
-
-
-@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("def play(chance):\n    chance.die()", "line 2 .*without returning"),
@@ -75,7 +66,6 @@ def test_other_randomness_is_refused_before_any_trial(here, line):
         ("import functools\n@functools.cache\ndef play(chance):\n    return 1", "cannot be cached"),
         ("G = (n for n in 'ab')\ndef play(chance):\n    return next(G)", "cannot be copied"),
         ("def play(chance)\n    return 1", r"SyntaxError.*game.py, line 1"),
-        ("def play():\n    return 1", "first argument must be chance"),
         ("def play(chance, n):\n    return n", "n: a parameter needs a default"),
         ("def play(chance, trials=3):\n    return 1", "name of a config key"),
         ("def a(chance): ...\ndef b(chance): ...", 'name one, as in "game.py:b"'),

@@ -49,9 +49,7 @@ def _bundled(file: Path) -> Description:
 
 
 def _game(name: str, description: Description, benchmarks: Mapping[str, Mapping[str, Any]]) -> Game:
-    signature = Signature(
-        description.defaults, description.documentation, bool(description.code.decisions)
-    )
+    signature = Signature(description)
     sweep = Sweep(description.code)
 
     def prepare(parameters: Parameters, folder: Path) -> Setup:

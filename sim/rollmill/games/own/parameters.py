@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, create_model
 
-from rollmill._errors import ConfigError
+from rollmill._errors import ConfigError, key_error
 from rollmill.games.own.decisions.strategies import STRATEGY, read_strategies
-from rollmill.games.own.signatures import as_json
+from rollmill.games.own.program import Description
+from rollmill.games.own.signatures import REQUIRED, as_json
 from rollmill.games.parameters import Parameters, reader
 from rollmill.parsing.names import canonical, quoted
 from rollmill.parsing.numbers import plain_number, read_number, read_switch
@@ -21,25 +22,33 @@ _KINDS = {bool: "True or false", int: "A number", float: "A number", str: "Text"
 _STRATEGIES = (
     'optimal (the default with a goal), random or "file.py:function"; or a list of these, by player'
 )
+# A script's argument with one of these names is set as `game-trials`, and so on.
+_CONFIG_KEYS = {"alpha", "ask", "baseline", "claim", "experiment", "game", "method", "name"}
+_CONFIG_KEYS |= {"precision", "records", "seed", "sweep", "time", "trials", "watch"}
 _LISTS = (list, tuple, range, np.ndarray)
 
 
 class Signature:
-    def __init__(self, defaults: dict[str, Any], documentation: str, decides: bool = False) -> None:
+    def __init__(self, description: Description) -> None:
+        documentation = description.documentation
+        decides = bool(description.code.decisions)
         # Fields are numbered, since a user's name may be one that pydantic has a use for.
         fields: dict[str, Any] = {}
         self._arguments: dict[str, tuple[str, Any]] = {}
-        for number, (name, typed) in enumerate(defaults.items()):
-            key, default = canonical(name), as_json(typed)
+        for number, (name, typed) in enumerate(description.defaults.items()):
+            title, like = name.replace("_", "-"), None if typed is REQUIRED else typed
+            if not description.code.takes_chance and canonical(title) in _CONFIG_KEYS:
+                title = f"game-{title}"
+            key, default = canonical(title), as_json(like)
             if key in self._arguments:
                 raise ConfigError(f"two parameters are spelt {quoted(key)} in a config; rename one")
             self._arguments[key] = name, typed
             described = re.search(rf"^\s*{name}\b[^:\n]*: +(.+)", documentation, re.M)
             fields[f"field_{number}"] = (
-                Annotated[Any, reader(partial(_read, like=typed))],
+                Annotated[Any, reader(partial(_read, like=like))],
                 Field(
                     default,
-                    title=name.replace("_", "-"),
+                    title=title,
                     description=described[1]
                     if described
                     else _KINDS.get(type(default), "Anything"),
@@ -56,8 +65,11 @@ class Signature:
 
     def arguments(self, parameters: Parameters) -> dict[str, Any]:
         """Return the values by the function's own names for them."""
+        for key, (_, default) in self._arguments.items():
+            if default is REQUIRED and parameters.value(key) is None:
+                raise key_error(key, f"the function has no default for it; add --set {key}=VALUE")
         return {
-            name: _shaped(parameters.value(key), default)
+            name: _shaped(parameters.value(key), None if default is REQUIRED else default)
             for key, (name, default) in self._arguments.items()
         }
 

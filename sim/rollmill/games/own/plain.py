@@ -4,11 +4,13 @@ Trials are played in a child process, which `engines.py` asks.
 """
 
 import pickle
+import random
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import islice
 from types import FrameType
 from typing import Any, NoReturn, TypeAlias
 
@@ -20,13 +22,15 @@ from rollmill.games.own.program import Code, Program
 from rollmill.games.own.returns import MOST_OUTCOMES, Outcome, outcomes_in, too_many_outcomes
 from rollmill.games.tallies import Counts
 from rollmill.parsing.names import quoted
-from rollmill.sampling.trial_streams import TrialKey
+from rollmill.sampling.trial_streams import WORD_BITS, TrialKey
 from rollmill.usercode import child
 from rollmill.usercode.chance import Chance, Uncounted, what_it_has
+from rollmill.usercode.current import CURRENT
 from rollmill.usercode.failures import Place, describe_failure, running, staying_put
 from rollmill.usercode.fingerprint import Fingerprint
-from rollmill.usercode.libraries import is_library
+from rollmill.usercode.loading import taking_chance
 from rollmill.usercode.outside import reads_refused
+from rollmill.usercode.snapshot import is_in_copy
 from rollmill.usercode.versions import check_versions
 
 # A trial's outcome of each metric, or nothing if it failed the condition.
@@ -46,6 +50,8 @@ class Copy:
             self.function: Callable[..., Any] = pickle.loads(program.code.snapshot)
             self.strategies = program.strategies and program.strategies.with_functions(_unpickled)
         self.arguments: dict[str, Any] = pickle.loads(program.arguments)
+        if not program.code.takes_chance:
+            self.function = taking_chance(self.function, list(self.arguments))
 
 
 def _unpickled(code: Code) -> Any:
@@ -86,6 +92,7 @@ class Player:
     def __init__(self, program: Program, key: TrialKey, copy: Copy | None = None) -> None:
         self.copy, self.key = copy or _copy_of(program), key
         self.metrics = program.metrics
+        self._seeds_libraries = program.code.seeds_libraries
         self._recursion_limit = program.code.recursion_limit
         # What the last counted trial returned, and its number.
         self.returned: object = None
@@ -105,6 +112,9 @@ class Player:
             # State that is kept is the likelier cause of whatever else went wrong.
             self._check_untouched()
             raise
+        finally:
+            # Nothing else may draw from the last trial's chance.
+            CURRENT.set(None)
         self._check_untouched()
 
     def _check_untouched(self) -> None:
@@ -150,7 +160,7 @@ class Player:
         with self.watched():
             for done in range(0, len(trials), _TRIALS_AT_ONCE):
                 rows = list(map(self.trial, trials[done : done + _TRIALS_AT_ONCE]))
-                total += counts_of(rows, self.metrics)
+                total = total.plus(counts_of(rows, self.metrics))
                 for metric, outcomes in total.hits.items():
                     if len(outcomes) > MOST_OUTCOMES:
                         raise self.mistake(too_many_outcomes(metric))
@@ -161,7 +171,7 @@ class Player:
         places: list[Place] = []
 
         def note(frame: FrameType, event: str, _: object) -> None:
-            if event == "return" and not is_library(frame.f_code.co_filename):
+            if event == "return" and is_in_copy(frame):
                 places[:] = [Place(frame.f_code.co_filename, frame.f_lineno)]
 
         before = sys.getprofile()
@@ -174,6 +184,9 @@ class Player:
     def _call(self, chance: Chance) -> object:
         if self.copy.strategies:
             chance._decide = self.copy.strategies.decide
+        CURRENT.set(chance)
+        if self._seeds_libraries:
+            _seed_libraries(self.key, self._status[0])
         return self.copy.function(chance, **self.copy.arguments)
 
 
@@ -201,6 +214,13 @@ def counts_of(rows: Sequence[Row], metrics: tuple[str, ...]) -> Counts:
         if len(values) < len(outcomes):
             hits[metric] = dict(Counter(each for each in outcomes if type(each) is str))
     return Counts.of(len(rows), len(counted), hits, floats)
+
+
+def _seed_libraries(key: TrialKey, trial: int) -> None:
+    """Seed the global generators, from a stream that no trial draws from."""
+    words = list(islice(key.words(-trial), 2))
+    random.seed(words[0] << WORD_BITS | words[1])
+    np.random.seed(np.array(words, np.uint64).view(np.uint32))
 
 
 def _explained(error: BaseException) -> Exception:

@@ -10,10 +10,10 @@ from typing import Any
 
 from rollmill._errors import ConfigError
 from rollmill.games.own.decisions.strategies import Strategies
-from rollmill.games.own.signatures import defaults_of
+from rollmill.games.own.signatures import defaults_of, takes_chance
 from rollmill.usercode.bytecode import mentions_in
 from rollmill.usercode.failures import Place, describe_failure, running
-from rollmill.usercode.fingerprint import CACHED, Fingerprint
+from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.outlines import DEBUGGING_CALLS
 from rollmill.usercode.snapshot import take_snapshot
 from rollmill.usercode.sources import definition_of
@@ -39,6 +39,9 @@ class Code:
     versions: tuple[tuple[str, str], ...]
     # Whether it uses `sum`, which adds floats differently from Python 3.12 on.
     adds_up: bool
+    takes_chance: bool
+    # Whether a library such as SciPy may draw from the global generators.
+    seeds_libraries: bool
     recursion_limit: int
     # What the code passes to `chance.given`, and where.
     conditions: tuple[str, ...]
@@ -76,10 +79,12 @@ class Code:
             python=python_version(),
             versions=tuple(versions_behind(found).items()),
             adds_up="sum" in found.names,
+            takes_chance=takes_chance(function, found.has_generators),
+            seeds_libraries=bool(found.libraries - sys.stdlib_module_names - {"numpy", "rollmill"}),
             recursion_limit=sys.getrecursionlimit(),
             conditions=tuple(conditions),
             looks_plain=not found.libraries <= _COMPILED_LIBRARIES,
-            caches_outside_calls=CACHED in found.types and bool(found.libraries & _OUTSIDE),
+            caches_outside_calls=bool(found.cached and found.libraries & _OUTSIDE),
             has_breakpoint=bool(found.names & {"breakpoint", "set_trace"}),
             decisions=_decisions(found),
             lines=tuple(
@@ -111,7 +116,8 @@ class Description:
     @classmethod
     def of(cls, function: Callable[..., Any], module: ModuleType | None = None) -> "Description":
         texts = [inspect.getdoc(each) or "" for each in (function, module) if each]
-        return cls("\n".join(filter(None, texts)), defaults_of(function), Code.of(function))
+        code = Code.of(function)
+        return cls("\n".join(filter(None, texts)), defaults_of(function, code.takes_chance), code)
 
 
 @dataclass(frozen=True)

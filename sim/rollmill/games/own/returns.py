@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def named_outcomes(returned: object) -> dict[str, str]:
 
 def outcomes_in(returned: object) -> dict[str, Outcome]:
     """Do as `named_outcomes` does, but faster for the usual types, and leave floats unnamed."""
-    values = returned if type(returned) is dict else {RESULT: returned}
+    values: dict[Any, Any] = returned if type(returned) is dict else {RESULT: returned}
     outcomes: dict[str, Outcome] = {}
     for key, value in values.items():
         kind = type(value)

@@ -15,12 +15,14 @@ from rollmill.compiler.front.intrinsics import (
     assume_below,
     blank,
     frozen,
+    intrinsic,
     is_fixed,
     is_known,
     item_at,
     lesser,
     put,
     shrink,
+    stands_for,
     tabulated,
     whole,
     within,
@@ -30,7 +32,9 @@ from rollmill.compiler.front.types import LIMIT, MOST_ITEMS, Value
 from rollmill.compiler.prelude.iteration import as_list, indexed
 from rollmill.compiler.prelude.ordering import sort
 from rollmill.solver.explorer.prelude import ShuffledDeck, WeightedDeck
-from rollmill.usercode.chance import MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
+from rollmill.usercode import chance as meaning
+from rollmill.usercode.chance import DRAWS, MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
+from rollmill.usercode.current import borrowed, current
 from rollmill.usercode.notation import notation_function
 
 _MOST_FLOAT_WEIGHTS = 2**16
@@ -186,6 +190,14 @@ class CountedDeck:
     def put_back(self, card: Any) -> None:
         for at in range(self.kinds.index(card), len(self.totals)):
             self.totals[at] += 1
+
+
+# A draw with no code of its own here is compiled from its meaning.
+for _name in DRAWS.keys() - vars(Chance).keys():
+    setattr(Chance, _name, getattr(meaning.Chance, _name))
+# While a trial is translated, the current chance is the value that its function is given.
+stands_for(current)(intrinsic(lambda _: current()))
+stands_for(borrowed)(intrinsic(lambda t, *_: t.bail("makes a draw that only its library has")))
 
 
 def new_chance(decider: Any, is_explored: bool) -> Chance:

@@ -21,6 +21,7 @@ from rollmill.compiler.prelude.texts import packed, unpacked
 from rollmill.games.own.compiled import prelude
 from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.returns import RESULT, outcome_of
+from rollmill.usercode.current import CURRENT
 from rollmill.usercode.failures import Place
 
 _UNUSUAL = "returns something unusual"
@@ -60,9 +61,9 @@ def translate_trial(
     def trial(t: Context) -> Value:
         lanes.clear()
         keywords = {name: known(value) for name, value in arguments.items()}
-        returned = t.call(
-            known(function), t.call(known(prelude.new_chance), *settings), keywords=keywords
-        )
+        chance = t.call(known(prelude.new_chance), *settings)
+        CURRENT.set(chance)
+        returned = t.call(known(function), chance, keywords=keywords)
         return spread(t, partial(_keys, t, metrics, lanes), returned)
 
     return CompiledTrial(translate(trial, at), lanes)
