@@ -1,10 +1,12 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 import rollmill
+from helpers import COMMAND
 from rollmill import ConfigError
 from rollmill.usercode.loading import each_file_once, load_file
 
@@ -86,6 +88,16 @@ def test_whatever_a_file_raises_is_bad_input_with_its_line(here, raised, text, l
     put("s.py", text.format(f"raise {raised}"))
     with pytest.raises(ConfigError, match=rf"raised {raised[:10]}.*\(s.py, line {line}\)"):
         answers("s.py:keep")
+
+
+@pytest.mark.parametrize("text", [AT_THE_TOP, KEEP])
+def test_a_strategys_sets_of_text_have_one_order_in_every_process(here, text):
+    put("s.py", text.format("LEAST = int(list({'1', '2', '3', '4', '5', '6'})[0])"))
+    command = [*COMMAND, "exact", "yahtzee-turn", "--set", "strategy=s.py:keep", "--json"]
+    printed = {
+        subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"
+    }
+    assert len(printed) == 1
 
 
 def test_ctrl_c_stays_ctrl_c(here):

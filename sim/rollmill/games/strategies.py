@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +15,11 @@ from rollmill.parsing.names import canonical, quoted, unknown
 from rollmill.parsing.numbers import read_number
 from rollmill.usercode.failures import running
 from rollmill.usercode.loading import find_function, load_file, path_of
+from rollmill.usercode.set_order import (
+    call_in_fixed_order,
+    load_in_fixed_order,
+    snapshot_if_order_matters,
+)
 
 Decision = TypeVar("Decision")
 
@@ -39,7 +45,17 @@ class Strategy:
             raise ConfigError(f"{where}: {error}") from error.__cause__
         return first
 
-    def _answer(self, view: object) -> Any:
+    @cached_property
+    def _snapshot(self) -> bytes | None:
+        return snapshot_if_order_matters(self.function)
+
+    def _answer(self, view: Any) -> Any:
+        if self._snapshot:
+            answer, asked = call_in_fixed_order(self._snapshot, view)
+            # A view may note which of its parts the strategy read.
+            if hasattr(view, "_read"):
+                view._read.update(asked._read)
+            return answer
         with running():
             answer = self.function(view)
             # A generator runs the user's code as it is read.
@@ -61,7 +77,7 @@ def load_strategy(value: object, folder: Path, module: str, names: Collection[st
     with located(f"strategy {quoted(value)}", "strategy"):
         if not file.lower().endswith(".py"):
             raise ConfigError('name the function too, as in "file.py:function"')
-        loaded = load_file(path_of(file, folder))
+        loaded = load_in_fixed_order(path_of(file, folder), function)
         return Strategy(f"{file}:{function}", find_function(loaded, function))
 
 

@@ -22,7 +22,7 @@ import numpy as np
 from rollmill.usercode.bytecode import Import, mentions_in
 from rollmill.usercode.failures import Place
 from rollmill.usercode.generators import RANDOM, stand_in_for
-from rollmill.usercode.outlines import outline, types_in, without_debugging
+from rollmill.usercode.outlines import may_make_sets_of_text, outline, types_in, without_debugging
 from rollmill.usercode.sources import definition_of, is_own
 
 CACHED = type(functools.cache(print))
@@ -78,12 +78,7 @@ class Fingerprint:
 
     @property
     def may_have_sets_of_text(self) -> bool:
-        """Such a set comes in another order in each Python process, unless that is fixed."""
-        has_sets = self.types & {set, frozenset} or self.names & {"set", "frozenset"}
-        # The keys of a dict make a set with `&`, `|` or `-`.
-        has_views = self.names & {"keys", "items"} and ast.operator in self.types
-        has_text = self.types & {str, bytes, Enum} or self.names & {"str", "chr", "repr", "string"}
-        return bool((has_sets or has_views) and has_text)
+        return may_make_sets_of_text(self.types, self.names)
 
     def read_from(self, scope: Mapping[str, Any]) -> dict[str, Any]:
         """Return the variables of a module that the code can read."""

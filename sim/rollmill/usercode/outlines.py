@@ -6,6 +6,8 @@ of Python. So `def f(x: int): return (x)  # same` and `def f(x): return x` have 
 
 import ast
 import copy
+from collections.abc import Set
+from enum import Enum
 from functools import lru_cache
 
 from rollmill.usercode.sources import Definition
@@ -20,7 +22,7 @@ def outline(definition: Definition) -> str:
 
 
 @lru_cache(maxsize=1024)
-def types_in(definition: Definition) -> frozenset[type]:
+def types_in(definition: ast.AST) -> frozenset[type]:
     """Return what its literals and operators can make. `ast.operator` is one that sets have too."""
     found: set[type] = set()
     nodes = list(ast.walk(definition))
@@ -40,6 +42,15 @@ def types_in(definition: Definition) -> frozenset[type]:
             case ast.BitAnd() | ast.BitOr() | ast.BitXor() | ast.Sub():
                 found.add(ast.operator)
     return frozenset(found)
+
+
+def may_make_sets_of_text(types: Set[type], names: Set[str]) -> bool:
+    """Judge code by its types and names. Such a set has another order in each Python process."""
+    has_sets = types & {set, frozenset} or names & {"set", "frozenset"}
+    # The keys of a dict make a set with `&`, `|` or `-`.
+    has_views = names & {"keys", "items"} and ast.operator in types
+    has_text = types & {str, bytes, Enum} or names & {"str", "chr", "repr", "string"}
+    return bool((has_sets or has_views) and has_text)
 
 
 @lru_cache(maxsize=1024)
