@@ -103,7 +103,7 @@ def test_a_vague_baseline_gets_more_samples(monkeypatch):
 
 
 def test_a_baseline_without_levels_of_load_still_opens(monkeypatch, here):
-    stored = min((ROOT / "benchmarks/baselines").glob("*.parquet"))
+    stored = ROOT / "tests/fixtures/speed-baseline.parquet"
     pd.read_parquet(stored).drop(columns="busier_scores", errors="ignore").to_parquet("old.parquet")
     baseline = Baseline.read(here / "old.parquet")
     assert baseline.ratio("poker-5", [baseline.speeds["poker-5"]]).middle == 1
@@ -165,5 +165,5 @@ def test_a_saved_baseline_fails_a_slower_run_only_on_its_own_cpu(here):
     saved.to_parquet("unreachable.parquet")
     assert cli_rows(*QUICK, "--against=unreachable.parquet", code=1)[0]["verdict"] == "slower"
     saved.assign(cpu="Abacus").to_parquet("foreign.parquet")
-    assert "another CPU type, Abacus" in cli(*QUICK, "--against=foreign.parquet").stderr
+    assert "another CPU type, Abacus" in cli(*QUICK, "--against=foreign.parquet", code=3).stderr
     assert "not a file from" in cli(*QUICK, "--against", write("junk", "junk"), code=2).stderr

@@ -4,17 +4,17 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, product
+from itertools import product
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rollmill._errors import ConfigError
+from rollmill.analysis.table import Row
 from rollmill.bench.timing import Speed, Spread
 
 FASTER, SAME, SLOWER, INCONCLUSIVE = "faster", "same", "slower", "inconclusive"
-_COLUMNS = ("benchmark", "score", "score_low", "score_high", "calibration_seconds", "cpu")
 # When a busy machine slows the calibration loop by a factor, it slows a kernel by a power of that
 # factor. The power lies this far below and above 1.
 _LESS_SENSITIVE, _MORE_SENSITIVE = 0.2, 1.5
@@ -28,24 +28,29 @@ class Baseline:
     # Each benchmark's speed in the machine's quietest moments, and in ever busier ones.
     speeds: dict[str, Speed]
     busier: dict[str, list[Speed]] = field(default_factory=dict)
+    # Those that were played as compiled code.
+    compiled: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Baseline":
+        """Where a benchmark has several rows, as in a history, the last one counts."""
+        cpu = rows[-1]["cpu"]
+        last = {row["benchmark"]: row for row in rows if row["cpu"] == cpu}
+        levels = {name: speeds_in(row) for name, row in last.items()}
+        return cls(
+            cpu,
+            {name: speeds[0] for name, speeds in levels.items()},
+            {name: speeds[1:] for name, speeds in levels.items()},
+            frozenset(name for name, row in last.items() if row.get("compiled")),
+        )
 
     @classmethod
     def read(cls, path: Path) -> "Baseline":
         try:
             with path.open("rb") as file:
-                columns = pq.ParquetFile(file, page_checksum_verification=True).read().to_pydict()
-            names, *numbers, cpus = (columns[name] for name in _COLUMNS)
-            speeds = list(map(Speed, map(Spread, *numbers[:3]), numbers[3]))
-            texts = columns.get("busier_scores", ["[]"] * len(names))
-            busier = list(map(_read_busier, speeds, texts))
-            for score, seconds in chain(speeds, *busier):
-                if not all(0 < number < math.inf for number in (*score, seconds)):
-                    raise ValueError
-            return cls(
-                cpus[0],
-                dict(zip(names, speeds, strict=True)),
-                dict(zip(names, busier, strict=True)),
-            )
+                return cls.of(
+                    pq.ParquetFile(file, page_checksum_verification=True).read().to_pylist()
+                )
         except FileNotFoundError:
             raise ConfigError(f"--against: {path}: no such file") from None
         except (OSError, pa.ArrowException, LookupError, TypeError, ValueError):
@@ -68,11 +73,16 @@ def busier_text(speeds: Sequence[Speed]) -> str:
     return json.dumps([[float(f"{number:.4g}") for number in row] for row in rows])
 
 
-def _read_busier(first: Speed, text: str) -> list[Speed]:
-    return [
-        Speed(Spread(*(share * first.score.middle for share in shares)), seconds)
-        for seconds, *shares in json.loads(text)
+def speeds_in(row: Row) -> list[Speed]:
+    """Return a saved row's speed at each level of load, quietest first."""
+    score = Spread(row["score"], row["score_low"], row["score_high"])
+    speeds = [Speed(score, row["calibration_seconds"])] + [
+        Speed(Spread(*(share * score.middle for share in shares)), seconds)
+        for seconds, *shares in json.loads(row.get("busier_scores") or "[]")
     ]
+    if not all(0 < number < math.inf for each, seconds in speeds for number in (*each, seconds)):
+        raise ValueError
+    return speeds
 
 
 def speed_ratio(new: Speed, old: Speed, quietest: float = math.inf) -> Spread:

@@ -1,8 +1,11 @@
 """A whole run of `rollmill bench`, as a table."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow.parquet as pq
 
@@ -10,8 +13,8 @@ from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row, Table
 from rollmill.bench.baseline import INCONCLUSIVE, SLOWER, Baseline, busier_text, judge_ratio
 from rollmill.bench.calibration import Calibration
+from rollmill.bench.revisions import Revision, git, revision_of
 from rollmill.bench.timing import Benchmark, Spread, find_benchmarks, take_samples
-from rollmill.report.wording import number, wrapped
 from rollmill.runs.machine import cpu_name, timestamp, versions
 from rollmill.runs.store.files import replacing
 
@@ -22,7 +25,8 @@ _TYPES = {
     **{"compile_seconds": float, "workers": int, "scaling": float, "check": str},
     **{"ratio": float, "ratio_low": float, "ratio_high": float, "verdict": str},
     **dict.fromkeys(("cpu", "baseline_cpu", "rollmill", "python", "numpy", "numba", "time"), str),
-    "busier_scores": str,
+    **{"busier_scores": str, "solve_seconds": float, "compiled": bool, "baseline_compiled": bool},
+    **{"note": str, "commit": str, "edited": bool, "baseline_commit": str},
 }
 # A shared machine's busy spells last seconds. Even a baseline of one benchmark should outlast one,
 # so it is sampled for as long as this many, and a verdict in doubt gets this many more rounds.
@@ -34,51 +38,81 @@ _log = logging.getLogger("rollmill")
 
 
 def run_suite(
-    filters: Sequence[str],
+    names: Sequence[str],
     seconds: float,
     workers: int,
-    baseline: Baseline | None,
+    against: Baseline | str | None,
     threshold: float,
     saving: bool = False,
+    settings: Mapping[str, Any] | None = None,
 ) -> Table:
-    benchmarks = [Benchmark(name, cell) for name, cell in find_benchmarks(filters).items()]
-    calibration = Calibration()
-    stretch = max(1, saving * _SHORTEST_BASELINE / len(benchmarks))
-    take_samples(benchmarks, calibration, seconds * stretch)
-    if saving:
-        _sharpen(benchmarks, calibration, seconds)
-    comparable = baseline is not None and baseline.cpu == cpu_name()
-    if baseline and not comparable:
-        _log.warning(
-            "the baseline is from another CPU type, %s, and this is %s: no verdict is possible",
-            baseline.cpu,
-            cpu_name(),
-        )
-
-    def comparison(benchmark: Benchmark) -> Row:
-        if baseline is None:
-            return {}
-        row: Row = {"baseline_cpu": baseline.cpu, "verdict": INCONCLUSIVE}
-        if benchmark.name in baseline.speeds:
-            ratio = baseline.ratio(benchmark.name, benchmark.speeds())
-            row |= _spread_columns("ratio", ratio)
-            row["verdict"] = judge_ratio(ratio, threshold) if comparable else INCONCLUSIVE
-        return row
-
-    for done in range(max(_MORE_ROUNDS.values()) if comparable else 0):
-        rows = {benchmark: comparison(benchmark) for benchmark in benchmarks}
-        doubted = [
-            b
-            for b, row in rows.items()
-            if "ratio" in row and done < _MORE_ROUNDS.get(row["verdict"], 0)
-        ]
-        if doubted:
-            _sample_again(doubted, calibration, seconds)
+    """`against` is a saved baseline, or the name of a commit to time in turn."""
+    workloads = find_benchmarks(names, settings)
+    with ExitStack() as stack:
+        earlier = against
+        if isinstance(against, str):
+            earlier = stack.enter_context(revision_of(against, names, settings or {}))
+        benchmarks = [Benchmark(name, workload) for name, workload in workloads.items()]
+        if isinstance(earlier, Revision):
+            _pair_up(benchmarks, earlier)
+        calibration = Calibration()
+        stretch = max(1, saving * _SHORTEST_BASELINE / len(benchmarks))
+        take_samples(benchmarks, calibration, seconds * stretch)
+        if saving:
+            _sharpen(benchmarks, calibration, seconds)
+        compare = partial(_comparison, earlier, threshold)
+        for done in range(max(_MORE_ROUNDS.values())):
+            rows = {benchmark: compare(benchmark) for benchmark in benchmarks}
+            doubted = [
+                benchmark
+                for benchmark, row in rows.items()
+                if _is_comparable(row) and done < _MORE_ROUNDS.get(row["verdict"], 0)
+            ]
+            if doubted:
+                _sample_again(doubted, calibration, seconds)
     table = Table(_TYPES)
     machine = {"cpu": cpu_name(), "time": timestamp(), "workers": workers, **versions()}
+    machine |= _commit_of(names)
     for benchmark in benchmarks:
-        table.add(1, machine | _measurements(benchmark, workers) | comparison(benchmark))
+        table.add(1, machine | _measurements(benchmark, workers) | compare(benchmark))
     return table
+
+
+def _pair_up(benchmarks: Sequence[Benchmark], revision: Revision) -> None:
+    for error in revision.errors:
+        _log.warning("at commit %s: %s", revision.commit, error)
+    for benchmark in benchmarks:
+        if benchmark.name in revision.compiled:
+            benchmark.earlier_rate = partial(revision.rate, benchmark.name)
+
+
+def _comparison(earlier: object, threshold: float, benchmark: Benchmark) -> Row:
+    name = benchmark.name
+    if isinstance(earlier, Revision):
+        row: Row = {"baseline_cpu": cpu_name(), "baseline_commit": earlier.commit}
+        row["baseline_compiled"] = earlier.compiled.get(name)
+        ratio = Spread.of(benchmark.ratios) if benchmark.ratios else None
+    elif isinstance(earlier, Baseline):
+        row = {"baseline_cpu": earlier.cpu, "baseline_compiled": name in earlier.compiled}
+        ratio = earlier.ratio(name, benchmark.speeds()) if name in earlier.speeds else None
+    else:
+        return {}
+    row |= _spread_columns("ratio", ratio) if ratio else {}
+    verdict = judge_ratio(ratio, threshold) if ratio and _is_comparable(row) else INCONCLUSIVE
+    return row | {"verdict": verdict}
+
+
+def _is_comparable(row: Row) -> bool:
+    return row.get("ratio") is not None and row["baseline_cpu"] == cpu_name()
+
+
+def _commit_of(names: Sequence[str]) -> Row:
+    """Name the commit of the repository that holds the first file, or the working directory."""
+    folders = (Path(name).parent for name in names)
+    folder = next((each for each in folders if each != Path() and each.is_dir()), None)
+    commit = git("rev-parse", "HEAD", folder=folder)
+    edits = git("status", "--porcelain", "--untracked-files=no", folder=folder)
+    return {"commit": commit, "edited": bool(edits) if commit else None}
 
 
 def _sharpen(benchmarks: Sequence[Benchmark], calibration: Calibration, seconds: float) -> None:
@@ -112,6 +146,9 @@ def _measurements(benchmark: Benchmark, workers: int) -> Row:
         "compile_seconds": benchmark.compile_seconds,
         "scaling": benchmark.scaling(workers),
         "check": benchmark.check(),
+        "solve_seconds": benchmark.solve_seconds,
+        "compiled": benchmark.setup.is_compiled,
+        "note": None if benchmark.setup.is_compiled else " ".join(benchmark.setup.notes),
     }
 
 
@@ -119,23 +156,19 @@ def has_failed(table: Table) -> bool:
     return DISAGREES in table.columns["check"] or SLOWER in table.columns["verdict"]
 
 
+def why_unjudged(table: Table) -> str | None:
+    """Say why a comparison could judge nothing at all, if so."""
+    rows = list(table.rows())
+    if not rows[0]["verdict"] or any(map(_is_comparable, rows)):
+        return None
+    if rows[0]["baseline_cpu"] != cpu_name():
+        return (
+            f"the baseline is from another CPU type, {rows[0]['baseline_cpu']}, and this is "
+            f"{cpu_name()}. Use --against-commit, which times both revisions on this machine"
+        )
+    return "the baseline has none of these benchmarks; they are matched by name"
+
+
 def save_suite(table: Table, path: Path) -> None:
     with replacing(path) as file:
         pq.write_table(table.arrow(), file, write_page_checksum=True)
-
-
-def suite_lines(table: Table) -> Iterator[str]:
-    rows = list(table.rows())
-    workers, against = rows[0]["workers"], "    against baseline" * bool(rows[0]["verdict"])
-    yield from wrapped(f"Millions of trials a second on one core of {rows[0]['cpu']}")
-    cores = f"{workers} core{'s' * (workers > 1)}"
-    width = max(16, *(len(row["benchmark"]) + 1 for row in rows))
-    yield f"{'benchmark':<{width}}{'rate':>6} {'95%':<13}{'compile':>7}{cores:>9}  counts{against}"
-    for row in rows:
-        rate, low, high = (number(row[name] / 1e6, 3) for name in ("rate", "rate_low", "rate_high"))
-        line = f"{row['benchmark']:<{width}}{rate:>6} {f'{low}-{high}':<13}"
-        line += f"{row['compile_seconds']:>5.1f} s{row['scaling']:>8.2f}x  {row['check']:<9}"
-        if row["verdict"]:
-            ratio = f"{row['ratio']:.2f}x" if row["ratio"] else "new"
-            line += f" {ratio:<5}  {row['verdict']}"
-        yield line.rstrip()

@@ -4,31 +4,35 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from itertools import count, cycle
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from rollmill._errors import ConfigError
 from rollmill.analysis.results import analyse
 from rollmill.analysis.significance import AGREES, DISAGREES, NO_EXACT
 from rollmill.bench.calibration import Calibration
 from rollmill.bench.clock import timed
+from rollmill.bench.targets import Workload, workloads_of
+from rollmill.config.files import find_source
 from rollmill.config.model import Cell, Entry
 from rollmill.games import find_game, game_names
-from rollmill.games.model import Setup
 from rollmill.games.solutions import Solution
 from rollmill.games.tallies import Counts, Tally
 from rollmill.parsing.names import canonical, unknown
 from rollmill.runs.view import Shown, View
+from rollmill.sampling.cache import ignoring
 from rollmill.sampling.streams import open_stream
 from rollmill.usercode.patience import StoppedError
 
 _FEWEST_ROUNDS = 9
 _AS_QUIET = 1.05
 _SOLVING_SECONDS = 10.0
+_LONGEST_SAMPLE = 0.05
 _log = logging.getLogger("rollmill")
 
 
@@ -56,11 +60,6 @@ class Sample(NamedTuple):
     rate: float
 
 
-class Workload(NamedTuple):
-    cell: Cell
-    setup: Setup
-
-
 class Benchmark:
     def __init__(self, name: str, workload: Workload) -> None:
         self.name, (self.cell, self.setup) = name, workload
@@ -69,6 +68,16 @@ class Benchmark:
         self._batches = count()
         _log.info("preparing %s", name)
         _, self.compile_seconds = timed(self.setup.compile)
+        self.solve_seconds = 0.0
+        # Short, because the machine's speed can change within a tenth of a second.
+        self.sample_trials = max(1, self.setup.batch_trials // 4)
+        if not self.setup.is_compiled:
+            few = max(1, min(self.sample_trials, self.setup.trials_within(_LONGEST_SAMPLE)) // 8)
+            self.play(few)
+            self.sample_trials = max(1, int(few * _LONGEST_SAMPLE / self.play(few)))
+        # An earlier commit's rate, if it is timed in turn, and each sample's rate over that one.
+        self.earlier_rate: Callable[[], float] | None = None
+        self.ratios: list[float] = []
 
     def play(self, trials: int) -> float:
         """Play a fresh batch, keep its counts for checking, and return the seconds taken."""
@@ -101,7 +110,7 @@ class Benchmark:
         setup = self.setup
 
         def work(batch: int) -> None:
-            setup.play(open_stream(1, self.cell.id, batch), 3 * setup.batch_trials)
+            setup.play(open_stream(1, self.cell.id, batch), 12 * self.sample_trials)
 
         def seconds(threads: int) -> float:
             start = time.perf_counter()
@@ -118,11 +127,13 @@ class Benchmark:
         """Judge the counts by the exact answer, unless there is none or it is slow to come."""
         solution, alarm = Solution(), threading.Timer(_SOLVING_SECONDS, self.setup.abandon)
         alarm.start()
+        start = time.perf_counter()
         try:
-            with suppress(StoppedError):
-                solution = self.setup.solve()
+            with suppress(StoppedError), ignoring("answers"):
+                solution = self.setup.solution()
         finally:
             alarm.cancel()
+            self.solve_seconds = time.perf_counter() - start
         if not solution.distributions:
             return NO_EXACT
         entry = Entry(self.name, self.cell, self.setup.params)
@@ -130,22 +141,36 @@ class Benchmark:
         return DISAGREES if analyse(view, [Shown(self.tally)]).disagrees else AGREES
 
 
-def find_benchmarks(filters: Sequence[str]) -> dict[str, Workload]:
-    """Return the workloads whose name, or game's name, contains any of `filters`."""
+def find_benchmarks(
+    names: Sequence[str], settings: Mapping[str, Any] | None = None
+) -> dict[str, Workload]:
+    """A name picks the bundled benchmarks that contain it, or is else a game or a config."""
     games = {name: find_game(name) for name in game_names()}
     workloads = {name: game for game in games for name in games[game].benchmarks}
-    chosen: set[str] = set() if filters else set(workloads)
-    for typed in filters:
+    chosen: set[str] = set() if names else set(workloads)
+    targets = []
+    for typed in dict.fromkeys(names):
         found = {name for name, game in workloads.items() if canonical(typed) in f"{name} {game}"}
-        if not found:
-            raise unknown("benchmark", typed, workloads)
-        chosen |= found
+        if found and not settings:
+            chosen |= found
+            continue
+        try:
+            find_source(typed)
+        except ConfigError:
+            if settings or not typed.replace("-", "").isalnum():
+                raise
+            raise unknown("benchmark", typed, workloads) from None
+        targets.append(typed)
+    if settings and not targets:
+        raise ConfigError(
+            "--set goes with a game or a config, as in rollmill bench poker --set cards=6"
+        )
     cells = {}
     for name in filter(chosen.__contains__, workloads):
         game = games[workloads[name]]
         setup = game.prepare(game.parameters.read(game.benchmarks[name]), Path())
         cells[name] = Workload(Cell.of(game, setup), setup)
-    return cells
+    return cells | workloads_of(targets, settings or {})
 
 
 def take_samples(benchmarks: Sequence[Benchmark], calibration: Calibration, seconds: float) -> None:
@@ -164,10 +189,11 @@ def take_samples(benchmarks: Sequence[Benchmark], calibration: Calibration, seco
 def _take_round(benchmarks: Sequence[Benchmark], calibration: Calibration) -> float:
     spent = before = calibration.seconds()
     for benchmark in benchmarks:
-        # Short, because the machine's speed can change within a tenth of a second.
-        trials = benchmark.setup.batch_trials // 4
-        seconds = benchmark.play(trials)
+        seconds = benchmark.play(benchmark.sample_trials)
+        rate = benchmark.sample_trials / seconds
+        if benchmark.earlier_rate:
+            benchmark.ratios.append(rate / benchmark.earlier_rate())
         after = calibration.seconds()
-        benchmark.samples.append(Sample((before + after) / 2, trials / seconds))
+        benchmark.samples.append(Sample((before + after) / 2, rate))
         spent, before = spent + seconds + after, after
     return spent

@@ -27,12 +27,13 @@ _UNUSED_SECONDS = 30 * 24 * 60 * 60
 _MOST_BYTES = 256 * 2**20
 # By folder, the bytes that this process may still write before it clears the folder again.
 _room: dict[Path, float] = {}
+_ignored: set[str] = set()
 
 
 def read_sealed(folder: str, key: str) -> bytes | None:
     """Return what was written under this key in this folder of the cache, if it is intact."""
     path = _path(folder, key)
-    if path is None:
+    if path is None or folder in _ignored:
         return None
     try:
         content = path.read_bytes()
@@ -43,6 +44,16 @@ def read_sealed(folder: str, key: str) -> bytes | None:
         return None
     note_used(path)
     return payload
+
+
+@contextmanager
+def ignoring(folder: str) -> Iterator[None]:
+    """Let every read of a folder miss, so that the work that it saves can be timed."""
+    _ignored.add(folder)
+    try:
+        yield
+    finally:
+        _ignored.discard(folder)
 
 
 def write_sealed(folder: str, key: str, payload: bytes) -> None:
