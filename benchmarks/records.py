@@ -4,13 +4,11 @@ Each run has a process of its own, which runs this file with its tree's package 
 """
 
 import argparse
-import io
 import json
 import os
 import re
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -19,9 +17,8 @@ from statistics import median
 import pyarrow.parquet as pq
 
 import rollmill
-from against_commit import ROOT, git
-from rollmill._paths import cache_folder
 
+ROOT = Path(__file__).resolve().parents[1]
 # Enough that loading a strategy and writing the tables are a small part.
 ROWS = {"yahtzee-turn": 4_000_000, "poker": 8_000_000, "yahtzee-game": 1_000_000}
 
@@ -75,23 +72,24 @@ def compare(tree: Path, cache: Path | None, game: str, options: argparse.Namespa
 
 
 def main() -> None:
+    # Not at the top, since this file is also run with the earlier commit's package.
+    from rollmill.bench.revisions import unpack
+
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("games", nargs="*", help=f"any of {', '.join(ROWS)}")
-    parser.add_argument("--commit", default="67267d9")
+    parser.add_argument("--commit", default="7becb22")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of rows")
     options = parser.parse_args()
-    commit = git("rev-parse", "--verify", f"{options.commit}^{{commit}}").decode().strip()
     print(f"{'':26}{'CPU ns a row':>17}{'speed-up':>18}{'peak':>9}{'bytes a row':>15}")
     print(
         f"{'game':14}{'rows':>12}     then     now  per core    wall       MB    then    now  rows"
     )
     with tempfile.TemporaryDirectory() as folder:
-        with tarfile.open(fileobj=io.BytesIO(git("archive", commit))) as archive:
-            archive.extractall(folder, filter="data")
+        unpack(options.commit, ROOT, Path(folder))
         for game in options.games or ROWS:
-            compare(Path(folder), cache_folder(f"commits/{commit[:12]}"), game, options)
+            compare(Path(folder), Path(folder, "cache"), game, options)
 
 
 if __name__ == "__main__":

@@ -51,11 +51,7 @@ def revision_of(
     root = Path(top).resolve()
     with tempfile.TemporaryDirectory() as scratch:
         tree, environment = Path(scratch) / "tree", dict(os.environ)
-        packed = subprocess.run(
-            ["git", "archive", commit], cwd=root, stdout=subprocess.PIPE, check=True
-        )
-        with tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
-            archive.extractall(tree, filter=_unless_it_leads_outside)
+        unpack(commit, root, tree)
         if PACKAGE.resolve() == root / "sim" / "rollmill":
             # This is rollmill's own repository, so the earlier rollmill is what is to be timed.
             environment |= {
@@ -77,6 +73,12 @@ def revision_of(
             except BaseException:
                 process.kill()
                 raise
+
+
+def unpack(commit: str, repository: Path, folder: Path) -> None:
+    packed = subprocess.check_output(["git", "archive", commit], cwd=repository)
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        archive.extractall(folder, filter=_unless_it_leads_outside)
 
 
 def git(*arguments: str, folder: Path | None = None) -> str | None:
