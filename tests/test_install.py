@@ -38,7 +38,7 @@ def test_an_installed_rollmill_works_with_nowhere_to_cache(here, source):
 
     assert "agree" in rollmill("run", "--trials=1e6")
     assert rollmill("report", "results/tour-0") == "results/tour-0/report.html\n"
-    assert len(json.loads(rollmill("exact", "card-claims", "--table=claims", "--json"))) == 40
+    assert len(json.loads(rollmill("exact", "card-claims", "--table=claims", "--json"))) == 66
     assert json.loads(rollmill("exact", "craps", "--json"))[0]["exact_fraction"] == "244/495"
     assert json.loads(rollmill("bench", "poker-5", "--time=0.1s", "--json"))[0]["check"] == "agrees"
     assert any(file.name == "py.typed" for file in installed)

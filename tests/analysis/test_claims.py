@@ -21,12 +21,13 @@ def test_the_published_yahtzee_figures_get_their_verdicts():
     assert list(refuted.exact) == pytest.approx(right, rel=1e-6, abs=0)
     holding = claims[claims.verdict == "holds"]
     expected = {"named-face": 17, "one-roll": 5, "any-yahtzee": 4, "top-score": 1}
+    expected |= {"named-face-in-general": 18, "any-yahtzee-by-rolls": 12, "any-yahtzee-by-sides": 9}
     assert holding.experiment.value_counts().to_dict() == expected
     assert set(holding.simulation) == {"consistent"}
 
 
 def test_the_published_card_and_lottery_figures_all_hold():
-    assert list(rollmill.exact("card-claims", table="claims").verdict) == ["holds"] * 40
+    assert list(rollmill.exact("card-claims", table="claims").verdict) == ["holds"] * 66
 
 
 def test_only_the_swapped_yubisuma_column_is_refuted():
@@ -37,7 +38,7 @@ def test_only_the_swapped_yubisuma_column_is_refuted():
         ("sd", "0.33"),
         ("sd", "0.20"),
     ]
-    assert (claims.verdict == "holds").sum() == 50
+    assert (claims.verdict == "holds").sum() == 100
 
 
 def test_the_perfect_game_is_confirmed_by_splitting_and_labelled_so():
