@@ -32,7 +32,7 @@ def test_a_report_stands_alone_and_leads_with_what_is_refuted(here):
     cli("report", "out", "--figures", "figures")
     page = Page("out/report.html")
     assert all(link.startswith(("data:", "#")) for link in page.links)
-    parts = ["3 of 53 claims refuted", "50 claims hold", "total, deviations", "To reproduce"]
+    parts = ["3 of 56 claims refuted", "53 claims hold", "total, deviations", "To reproduce"]
     assert sorted(parts, key=page.text.index) == parts
     four = ["two-by-two-total-distribution", "by-fingers-total-overlay", "by-players-total-overlay"]
     for name in (*four, "by-players-hit-by-players"):

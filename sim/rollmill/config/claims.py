@@ -1,6 +1,5 @@
 """Reading a claim, and working it out to numbers for each cell that it is about."""
 
-import ast
 import re
 from dataclasses import replace
 from fractions import Fraction
@@ -10,6 +9,8 @@ from typing import Any
 from rollmill._errors import ConfigError, at_key, bad_key, key_error, located
 from rollmill.config.conditions import OneOf
 from rollmill.config.experiments import Experiment, Prepared
+from rollmill.config.formula_commands import formula_command
+from rollmill.config.formula_values import formula_name, numeric_parameters
 from rollmill.config.model import CHANCE, DUEL, FLOAT_TOLERANCE, MOST_TRIALS, Claim, Question
 from rollmill.config.outcomes import find_metric
 from rollmill.config.questions import chance_of, outcome_question, read_question, statistic_of
@@ -33,8 +34,8 @@ _LARGEST_FIGURE = 10**300
 
 
 class ClaimReader:
-    def __init__(self, typed: object, experiment: Experiment) -> None:
-        self.experiment, self.game = experiment, experiment.game
+    def __init__(self, typed: object, experiment: Experiment, number: int) -> None:
+        self.experiment, self.game, self.number = experiment, experiment.game, number
         self.table = table = read_table(typed, _KEYS)
         self._check_keys()
         self.formula: Formula | None = self._optional("formula", Formula.read)
@@ -48,7 +49,8 @@ class ClaimReader:
         self.sample = self._optional("seen", lambda typed: (read_whole(typed, 0, played), played))
         if self.definitions and not (self.formula or self.times):
             raise key_error("let", "has no effect on a value; it goes with a formula")
-        self.for_each_outcome = self._uses_outcome()
+        self.names = self._names_used()
+        self.for_each_outcome = "outcome" in map(str.lower, self.names)
         if self.for_each_outcome and (self.statistic or "ask" in table):
             raise key_error("formula", "the variable outcome goes with neither statistic nor ask")
         if not (self.for_each_outcome or table.keys() & {"statistic", "outcome", "ask"}):
@@ -84,26 +86,28 @@ class ClaimReader:
             raise ConfigError(f"may define {_MOST_DEFINITIONS} names, not {len(definitions)}")
         return definitions
 
-    def _uses_outcome(self) -> bool:
+    def _names_used(self) -> set[str]:
         pending = [each for each in (self.formula, self.times) if each]
         seen: set[str] = set()
         while pending:
-            names = {node.id for node in ast.walk(pending.pop().tree) if isinstance(node, ast.Name)}
+            names = pending.pop().names
             pending += [self.definitions[name] for name in names - seen if name in self.definitions]
             seen |= names
-        return any(name.lower() == "outcome" for name in seen - self.definitions.keys())
+        return seen - self.definitions.keys()
 
     def claims_about(self, cell: Prepared) -> list[Claim]:
         claims = self._claims_about(cell)
+        if self.formula:
+            command = partial(formula_command, self.experiment, cell, names=self.names)
+            claims = [
+                replace(each, formula_number=self.number, formula_command=command(each.question))
+                for each in claims
+            ]
         return [replace(each, hint=variant_hint(each, cell.setup)) for each in claims]
 
     def _claims_about(self, cell: Prepared) -> list[Claim]:
-        setup, numbers = cell.setup, cell.entry.params | cell.entry.swept
-        given = {
-            re.sub(r"[-. ]", "_", key): read_number(value)
-            for key, value in numbers.items()
-            if type(value) in (int, float)
-        }
+        setup, numbers = cell.setup, numeric_parameters(cell.entry)
+        given = {formula_name(key): Fraction(value) for key, value in numbers.items()}
         if "ask" in self.table:
             text = str(self.table["ask"]).strip()
             return [self._claim(self._optional("ask", partial(_ask, text, setup)), given)]

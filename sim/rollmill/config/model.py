@@ -88,6 +88,10 @@ class Claim:
     sample: tuple[int, int] | None = None
     # What to say if it is refuted, where it is right for a variant of the game.
     hint: str | None = None
+    # For a formula: its place among the experiment's claims, which ties together the cells of a
+    # sweep, and the command that looks for the right one.
+    formula_number: int | None = None
+    formula_command: str | None = None
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,7 @@ def _with_claims(
     for number, typed in enumerate(experiment.claims):
         title = f"{_named(experiment)}: claim {number + 1}"
         with blamed_on(source, (at, number)), located(title):
-            reader = ClaimReader(typed, experiment)
+            reader = ClaimReader(typed, experiment, number)
             fitting = [at for at, cell in enumerate(cells) if reader.where.fits(cell)]
             for place in fitting:
                 claims[place] += reader.claims_about(cells[place])

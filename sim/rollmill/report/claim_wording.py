@@ -2,18 +2,24 @@
 
 from typing import NamedTuple
 
-from rollmill.analysis.claims import HOLDS, SAMPLE_LEVEL, UNDECIDED
+from rollmill.analysis.claims import HOLDS, REFUTED, SAMPLE_LEVEL, UNDECIDED
 from rollmill.analysis.results import CellResult, Results
 from rollmill.analysis.table import Row
 from rollmill.config.model import CHANCE, DUEL, Claim
-from rollmill.report.sections import title
+from rollmill.report.sections import label, title
 from rollmill.report.wording import brief, chance_text, duration, number, percent
+
+_WORST_FIRST = (REFUTED, UNDECIDED, HOLDS)
 
 
 class JudgedClaim(NamedTuple):
     cell: CellResult
     claim: Claim
     row: Row
+    # Where it stands for a formula claimed across a sweep: the verdict in each cell, and whether
+    # the formula is about each outcome in turn.
+    cells: tuple[str, ...] = ()
+    is_by_outcome: bool = False
 
     @property
     def verdict(self) -> str:
@@ -21,11 +27,20 @@ class JudgedClaim(NamedTuple):
 
     @property
     def place(self) -> str:
-        return title(self.cell)
+        return self.cell.entry.experiment if self.cells else title(self.cell)
+
+    @property
+    def extent(self) -> str:
+        """Say in how many cells of a sweep it has its verdict."""
+        alike, cells = self.cells.count(self.verdict), len(self.cells)
+        share = "all" if alike == cells else f"{alike:,} of"
+        return f"in {share} {cells:,} cells" if cells else ""
 
     @property
     def subject(self) -> str:
         question = self.claim.question
+        if self.is_by_outcome:
+            return f"P({question.metric} = outcome)"
         subject = f"P({question.expression})" if question.kind == CHANCE else question.expression
         return subject if self.claim.times == 1 else f"{number(self.row['times'])} x {subject}"
 
@@ -45,13 +60,26 @@ class JudgedClaim(NamedTuple):
             "estimate": "simulated",
         }
         known = (column for column in names if self.row[column] is not None)
-        return ", ".join(f"{names[column]} {self.figure(column)}" for column in known)
+        figures = ", ".join(f"{names[column]} {self.figure(column)}" for column in known)
+        if not self.cells:
+            return figures
+        outcome = f", outcome = {self.claim.question.name}" * self.is_by_outcome
+        opening = "first fails where" if self.verdict == REFUTED else "where"
+        return f"{opening} {label(self.cell)}{outcome}: {figures}"
+
+    @property
+    def command(self) -> str | None:
+        """What looks for the right formula, where exact answers show this one to be wrong."""
+        is_wrong = self.verdict == REFUTED and self.row["exact"] is not None
+        return self.claim.formula_command if is_wrong else None
 
     @property
     def is_notable(self) -> bool:
         """Whether there is more to say of it than that it holds."""
         row = self.row
         surprising = row["simulation"] == "rejects" or self._is_beyond_sight
+        if self.cells:
+            return bool(self.verdict != HOLDS or row["simulation"] == "rejects")
         return bool(
             self.verdict != HOLDS
             or surprising
@@ -101,7 +129,35 @@ class JudgedClaim(NamedTuple):
 
 
 def judged_claims(results: Results) -> list[JudgedClaim]:
-    return [JudgedClaim(cell, *claim) for cell in results.cells for claim in cell.claims]
+    """Return the claims with the refuted first. A formula claimed across a sweep is one claim."""
+    groups: dict[object, list[JudgedClaim]] = {}
+    for cell in results.cells:
+        for claim, row in cell.claims:
+            formula = cell.entry.experiment, claim.formula_number, claim.text
+            key = len(groups) if claim.formula_number is None else formula
+            groups.setdefault(key, []).append(JudgedClaim(cell, claim, row))
+    return sorted((each for group in groups.values() for each in _merged(group)), key=_rank)
+
+
+def _merged(group: list[JudgedClaim]) -> list[JudgedClaim]:
+    by_cell: dict[int, list[JudgedClaim]] = {}
+    for each in group:
+        by_cell.setdefault(id(each.cell), []).append(each)
+    if len(by_cell) == 1:
+        return group
+    worst = min(
+        group,
+        key=lambda each: (
+            _rank(each),
+            each.verdict == HOLDS and each.row["simulation"] != "rejects",
+        ),
+    )
+    verdicts = tuple(min(own, key=_rank).verdict for own in by_cell.values())
+    return [worst._replace(cells=verdicts, is_by_outcome=len(group) > len(by_cell))]
+
+
+def _rank(claim: JudgedClaim) -> int:
+    return _WORST_FIRST.index(claim.verdict)
 
 
 def _how_far(off_by: float) -> str:

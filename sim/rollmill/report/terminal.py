@@ -14,7 +14,7 @@ from rollmill.report.metric_grids import disagreements, metric_grids
 from rollmill.report.question_remarks import missed_precisions
 from rollmill.report.remarks import heading, remarks, settings
 from rollmill.report.sections import Section, count_verdicts, sections_of, title, verdicts_of
-from rollmill.report.wording import WIDTH, shortened, wrapped
+from rollmill.report.wording import WIDTH, printable, shortened, wrapped
 
 # What passes these is counted, not listed. The tables always hold everything.
 _MOST_CELLS, _MOST_WRONG, _MOST_CLAIMS = 300, 20, 200
@@ -90,15 +90,19 @@ def _claim_lines(claims: list[JudgedClaim]) -> Iterator[str]:
     doubted = [each for each in claims if each.verdict != HOLDS]
     holding = [each for each in claims if each.verdict == HOLDS]
     yield "Claims"
-    # What does not hold comes last, where it stays on the screen.
-    listed = (*holding[:_MOST_CLAIMS], *doubted[:_MOST_CLAIMS])
+    listed = (*doubted[:_MOST_CLAIMS], *holding[:_MOST_CLAIMS])
     for each in listed:
         source = f" ({each.claim.source})" if each.claim.source else ""
-        text = shortened(each.claim.text, 2 * WIDTH)
-        first, *rest = wrapped(f"{each.place}: {each.subject} {each.verb} {text}{source}", 12)
-        yield from (f"  {each.verdict:<10}{first[12:]}", *rest)
+        text = shortened(" ".join(each.claim.text.split()), 2 * WIDTH)
+        extent = f"{each.verdict} {each.extent}: " * bool(each.cells)
+        statement = f"{each.subject} {each.verb} {text}{source}"
+        first, *rest = wrapped(f"{extent}{each.place}: {statement}", 12)
+        yield from (f"  {'' if extent else each.verdict.ljust(10)}{first[12:]}", *rest)
         if each.is_notable:
             yield from wrapped(f"{each.figures}: {each.remarks}".rstrip(": "), 12)
+        if each.command:
+            # Never wrapped, so that it can be copied whole.
+            yield from (f"{'':12}To find the right formula:", f"{'':12}{printable(each.command)}")
     if len(listed) < len(claims):
         yield f"  And {len(claims) - len(listed):,} more; --table claims --json lists them all."
     verdicts = Counter(each.verdict for each in claims)
