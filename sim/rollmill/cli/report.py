@@ -23,7 +23,7 @@ def report(
 
     if figures and figures.is_file():
         raise ConfigError(f"--figures: {figures} is a file; name a folder")
-    results = operations.read(folder, **options.questions(ask, baseline))
+    results = operations.read(folder, options.questions(ask, baseline))
     path = folder / "report.html"
     write_report(path, results, figures)
     console.say([str(path)])
