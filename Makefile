@@ -1,10 +1,12 @@
 PYTHON ?= python3
 # The newest Python that rollmill supports: a version for uv to fetch, or a path.
 NEWEST_PYTHON ?= 3.15
+# The commit that `make check-speed` compares with.
+SPEED_BASE ?= 7becb22
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test test-newest lint check-install check-speed baseline bench alarms fairness randomness setup
+.PHONY: run test test-newest lint check-install check-speed bench alarms fairness randomness setup
 
 run: setup
 	$(BIN)/rollmill run
@@ -28,13 +30,9 @@ lint: setup
 check-install: setup
 	$(BIN)/pytest -m install
 
-# The margin is wide because CI machines are shared.
+# Times this tree in turn with a release, so it judges on any CPU. CI machines are shared, hence the margin.
 check-speed: setup
-	$(BIN)/rollmill bench --time 0.5s --workers 1 --threshold 100% \
-		--against "$$($(BIN)/python benchmarks/baseline_path.py --any)"
-
-baseline: setup
-	$(BIN)/rollmill bench --time 3s --save "$$($(BIN)/python benchmarks/baseline_path.py)"
+	$(BIN)/rollmill bench --time 0.2s --workers 1 --threshold 30% --against-commit $(SPEED_BASE)
 
 bench: $(UV)
 	$(UV) sync --quiet --locked --inexact --python $(PYTHON) --group peers
@@ -48,7 +46,9 @@ bench: $(UV)
 	$(BIN)/python benchmarks/long_run.py
 
 alarms: setup
-	$(BIN)/python benchmarks/alarms.py
+	$(BIN)/python benchmarks/alarms.py own
+	$(BIN)/python benchmarks/alarms.py own-in-turn
+	$(BIN)/python benchmarks/alarms.py all --reuse 5
 
 fairness: setup
 	$(BIN)/rollmill run benchmarks/fairness.toml

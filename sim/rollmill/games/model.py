@@ -75,6 +75,11 @@ class Setup(ABC):
     # What the exact answer may take. The plan sets it.
     allowance: Allowance = Allowance()
 
+    @property
+    def is_compiled(self) -> bool:
+        """Whether its trials are played as machine code. It is known once `compile` has run."""
+        return True
+
     def pace(self, nanoseconds: float) -> None:
         """Size batches and the default trials from a trial's cost, reckoned and never timed."""
         self.batch_trials = max(2**12, 2 ** int(5e7 / nanoseconds).bit_length() // 2)
