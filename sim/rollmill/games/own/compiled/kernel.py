@@ -1,5 +1,6 @@
 """A game's kernel: its trial, lowered and put in a loop, in LLVM's assembly language."""
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,8 @@ class Kernel:
     # Lane n is at place n - 1.
     lanes: list[Lane]
     exits: list[ir.Exit]
+    # When work on it started, by `time.monotonic`.
+    began: float
 
 
 def write_kernel(
@@ -29,7 +32,8 @@ def write_kernel(
     at: Place,
     strategies: Strategies | None = None,
 ) -> Kernel:
+    began = time.monotonic()
     trial = translate_trial(function, arguments, metrics, at, CompiledDecisions(strategies))
     lowered, exits = lower(trial.function)
     lowered.is_inlined = True
-    return Kernel(assembly(play_loop(lowered, len(metrics))), trial.lanes, exits)
+    return Kernel(assembly(play_loop(lowered, len(metrics))), trial.lanes, exits, began)

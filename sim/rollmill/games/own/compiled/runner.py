@@ -1,15 +1,17 @@
 """Playing with a kernel, and handing each trial that it bails out of to Python."""
 
+import copy
 import ctypes
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rollmill.compiler.llvm.budget import machine_code
 from rollmill.compiler.passes.arrays import ARENA_BYTES
 from rollmill.games.model import Records
 from rollmill.games.own.compiled.kernel import Kernel
@@ -19,7 +21,6 @@ from rollmill.games.own.engines import Engine, PlainEngine, Stop
 from rollmill.games.own.plain import Row, counts_of
 from rollmill.games.own.program import Program
 from rollmill.games.tallies import Counts
-from rollmill.sampling.internals.machine_code import MachineCode
 from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.patience import StoppedError
 
@@ -32,27 +33,37 @@ _spare_arenas: list[NDArray[np.uint8]] = []
 
 
 class CompiledEngine(Engine):
-    def __init__(self, program: Program, kernel: Kernel) -> None:
+    def __init__(
+        self, program: Program, kernel: Kernel, stopped: Callable[[], bool] = bool
+    ) -> None:
         super().__init__(program)
         self.kernel = kernel
-        self._code = MachineCode(kernel.assembly)
+        self._code = machine_code(kernel.assembly, kernel.began, stopped)
+        # The words of the arguments, if the kernel takes any.
+        self.arguments: Sequence[int] = ()
         self.play = self._code.function("play", 5)
         self.python = PlainEngine(program)
         # The size of hash table that the outcomes need, or None if they are best logged.
         self._slot_bits: int | None = max(_SLOT_BITS, len(program.metrics).bit_length() + 2)
+
+    def for_cell(self, program: Program, arguments: Sequence[int]) -> "CompiledEngine":
+        """Return an engine with the same kernel, for another cell of a sweep."""
+        engine = copy.copy(self)
+        engine.program, engine.python, engine.arguments = program, PlainEngine(program), arguments
+        return engine
 
     def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts:
         total = Counts()
         while total.trials < len(trials):
             rest, bits = trials[total.trials :], self._slot_bits
             if bits is None:
-                total += self.log(key, rest[:_LOGGED_TRIALS], stop).counts()
+                total = total.plus(self.log(key, rest[:_LOGGED_TRIALS], stop).counts())
             else:
                 table = _Table(self, bits)
                 played = KernelRun(self, key, rest, stop)
                 played.finish(table=table)
-                total += table.counts(played.done - len(played.by_python))
-                total += counts_of(list(played.by_python.values()), self.program.metrics)
+                total = total.plus(table.counts(played.done - len(played.by_python)))
+                total = total.plus(counts_of(list(played.by_python.values()), self.program.metrics))
                 if played.done < len(rest):
                     self._slot_bits = bits + 3 if bits == _SLOT_BITS else None
             self.python.check_variety(total, key, trials, stop)
@@ -73,7 +84,7 @@ class KernelRun:
 
     def __init__(self, engine: CompiledEngine, key: TrialKey, trials: range, stop: Stop) -> None:
         self._engine, self._key, self._trials, self._stop = engine, key, trials, stop
-        self._control = np.zeros(len(Control), np.int64)
+        self._control = np.array([*[0] * len(Control), *engine.arguments], np.int64)
         self._control[Control.TRIALS] = len(trials)
         unsigned = self._control.view(np.uint64)
         unsigned[Control.KEY_LOW], unsigned[Control.KEY_HIGH] = key
