@@ -32,8 +32,8 @@ from rollmill.usercode.notation import notation_function
 Method = TypeVar("Method", bound=Callable[..., Any])
 Support = Literal["finite", "countable", "continuous"]
 
-# Dice and swaps share a word while they need at most so many bits, so that few words are rejected.
-SHARED_BITS = 56
+# Uniform draws share a word until they have used this many of its bits.
+SHARED_BITS = 36
 # Dice that can fall in at most this many ways are looked up, already sorted.
 MOST_THROWS = 6**5
 MOST_DICE_AT_ONCE = 12
@@ -76,6 +76,7 @@ class Chance:
 
     def __init__(self, words: Iterator[int]) -> None:
         self._word = words.__next__
+        self._start_fraction()
         # Whether this trial has met its conditions so far.
         self._met = True
 
@@ -93,7 +94,7 @@ class Chance:
             raise ValueError(f"cannot throw {n} dice")
         if 0 < n <= MOST_DICE_AT_ONCE and sides**n <= MOST_THROWS:
             return sorted_throws(n, sides)[self._below(sides**n)]
-        return tuple(sorted([digit + 1 for digit in self._digits([sides] * n)]))
+        return tuple(sorted([self._below(sides) + 1 for _ in range(n)]))
 
     @draw("finite")
     def coin(self, p: Any = 0.5) -> bool:
@@ -116,8 +117,8 @@ class Chance:
     @draw("finite", takes_bag=True)
     def shuffled(self, items: Iterable[Any]) -> list[Any]:
         order = list(_in_order(items))
-        bounds = range(len(order), 1, -1)
-        for bound, other in zip(bounds, self._digits(bounds), strict=True):
+        for bound in range(len(order), 1, -1):
+            other = self._below(bound)
             order[bound - 1], order[other] = order[other], order[bound - 1]
         return order
 
@@ -127,10 +128,10 @@ class Chance:
         if not 0 <= k <= len(items):
             raise ValueError(f"cannot take {k} of {len(items)} items")
         # The first k swaps of a shuffle. Only they are kept, since the items may be a long range.
-        bounds, taken = range(len(items), max(1, len(items) - k), -1), []
         moved: dict[int, int] = {}
-        for place, other in enumerate([*self._digits(bounds), 0][:k]):
-            last = len(items) - 1 - place
+        taken = []
+        for last in range(len(items) - 1, len(items) - 1 - k, -1):
+            other = self._below(last + 1)
             taken.append(items[moved.get(other, other)])
             moved[other] = moved.get(last, last)
         return taken
@@ -196,34 +197,33 @@ class Chance:
             self._met = False
             raise Uncounted
 
+    def _start_fraction(self) -> None:
+        # The fraction is known to lie from `_rest` to `_rest + _width`, in units of 1 / `_scale`.
+        self._rest, self._width, self._scale = self._word(), 1, WORD_VALUES
+        self._bits_left = SHARED_BITS
+
     def _below(self, bound: int) -> int:
-        """Draw uniformly by Lemire's multiply-and-reject, joining words if one is too few."""
-        while True:
-            value, bits, values = self._word(), WORD_BITS, WORD_VALUES
-            while values < bound:
-                value = value << WORD_BITS | self._word()
-                bits, values = bits + WORD_BITS, values << WORD_BITS
-            product = value * bound
-            rest = product & values - 1
-            if rest >= bound or rest >= values % bound:
-                return product >> bits
+        """Draw uniformly, as the next digit of a uniform fraction whose first bits are one word.
 
-    def _digits(self, bounds: Sequence[int]) -> list[int]:
-        """Draw a number below each bound, several from a word. The first bound is the largest.
-
-        For the bounds 5, 4 and 3, one number below 60 is drawn. 59 gives the digits 4, 3 and 2.
+        For a die, 0.7 gives the digit 4, since 6 * 0.7 is 4.2, and leaves 0.2 for the next draw.
+        Very rarely the bits that are known do not settle the digit, and further words extend them.
         """
-        digits: list[int] = []
-        step = max(1, SHARED_BITS // bounds[0].bit_length()) if bounds else 1
-        for start in range(0, len(bounds), step):
-            group = bounds[start : start + step]
-            ways = math.prod(group)
-            way = self._below(ways)
-            for bound in group:
-                ways //= bound
-                digit, way = divmod(way, ways)
-                digits.append(digit)
-        return digits
+        bits = (bound - 1).bit_length()
+        if bits > self._bits_left:
+            while bits > SHARED_BITS:
+                high = self._below(1 << bits - SHARED_BITS)
+                if (value := high << SHARED_BITS | self._below(1 << SHARED_BITS)) < bound:
+                    return value
+            self._start_fraction()
+        self._bits_left -= bits
+        self._width *= bound
+        digit, self._rest = divmod(self._rest * bound, self._scale)
+        while self._rest + self._width > self._scale:
+            self._scale <<= WORD_BITS
+            extended = (self._rest << WORD_BITS) + self._width * self._word()
+            carry, self._rest = divmod(extended, self._scale)
+            digit += carry
+        return digit
 
     def _weighted(self, totals: Sequence[int]) -> int:
         """Read words as the digits of a uniform fraction, until only one item can hold it."""

@@ -26,6 +26,24 @@ def test_generated_programs_play_the_same_trials(here, seed):
     assert sum(both_ways(play, 200).values()) < 100
 
 
+def huge_dice(chance):
+    sides = chance.choice([6, 2**36, 2**36 + 1, 3 * 2**58])
+    return {"a": chance.die(sides), "b": sum(chance.dice(chance.die(7), min(sides, 2**40)))}
+
+
+def test_dice_of_any_size_use_the_same_bits_both_ways():
+    assert both_ways(huge_dice) == {}
+
+
+def test_python_plays_each_trial_that_one_word_leaves_unsettled(monkeypatch):
+    # With nearly all of a word's bits in use, that happens often.
+    monkeypatch.setattr("rollmill.usercode.chance.SHARED_BITS", 62)
+    monkeypatch.setattr(draws, "SHARED_BITS", 62)
+    exits = both_ways(lambda chance: sum(chance.die(2**30 - 7) for _ in range(5)), 500)
+    assert [exit.reason for exit in exits] == ["draws a value on the edge between two"]
+    assert 20 < exits.total() < 150
+
+
 def st_petersburg(chance):
     pot = 2**55
     while chance.coin():

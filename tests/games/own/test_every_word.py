@@ -16,6 +16,10 @@ DRAWS = {
         lambda chance: chance.dice(2, 4),
         Counter(tuple(sorted(dice)) for dice in product((1, 2, 3, 4), repeat=2)),
     ),
+    "dice whose digits share a word": (
+        lambda chance: (chance.die(3), chance.die(3)),
+        Counter(product((1, 2, 3), repeat=2)),
+    ),
     "coin": (lambda chance: chance.coin(0.3), {True: Fraction(0.3), False: 1 - Fraction(0.3)}),
     "choice": (lambda chance: chance.choice("aab"), Counter("aab")),
     "weights": (lambda chance: chance.choice("abcd", [2, 0, 0.5, 1]), Counter("aaaacdd")),

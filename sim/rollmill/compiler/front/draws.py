@@ -80,7 +80,7 @@ def unsorted_dice(t: Context, dice: Value, sides: Value) -> Value:
     """Return a list of dice, which the caller must sort before anything else sees it."""
     faces, thrown = as_whole(t, sides), lists.new_list(t, as_whole(t, dice))
     t.inferred.expect(thrown.type.site, Int(1, faces.high))  # type: ignore[union-attr]
-    _draw(t, "dice", thrown.ir, faces.ir)
+    _draw(t, "dice", thrown.ir, faces.ir, data=faces.high)
     return thrown
 
 

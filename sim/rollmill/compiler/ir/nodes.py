@@ -76,8 +76,8 @@ class Function:
     # Its parameters are the function's.
     entry: BasicBlock
     result: IrType = NOTHING
-    # Whether its machine code is always copied into its callers.
-    is_inlined: bool = False
+    # Whether its machine code is copied into its callers. None leaves that to LLVM.
+    is_inlined: bool | None = None
 
     @classmethod
     def taking(cls, name: str, *parameters: IrType, result: IrType = NOTHING) -> "Function":

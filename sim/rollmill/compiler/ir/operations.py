@@ -54,6 +54,10 @@ def _quotient(a: int, b: int) -> int:
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
+def _halves_of_product(a: int, b: int) -> tuple[int, int]:
+    return signed(a * b), signed(unsigned(a) * unsigned(b) >> 64)
+
+
 def _recast(source: str, target: str) -> Callable[[Any], Any]:
     return lambda number: struct.unpack(target, struct.pack(source, number))[0]
 
@@ -74,7 +78,8 @@ _SEQUENCE = Slice | Array
 _ARITHMETIC = {
     **{name: _of_ints(getattr(operator, name)) for name in ("add", "sub", "mul")},
     **{f"wrapping_{name}": _of_words(getattr(operator, name)) for name in ("add", "sub", "mul")},
-    "mulhi": _of_words(lambda a, b: a * b >> 64),
+    # The low half of an unsigned product, and then the high half.
+    "wide_mul": Operation((INT, INT), Struct((INT, INT)), _halves_of_product),
     "mul_overflows": Operation((INT, INT), BOOL, lambda a, b: a * b != signed(a * b)),
     "udiv": _of_words(operator.floordiv),
     "urem": _of_words(operator.mod),

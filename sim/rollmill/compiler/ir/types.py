@@ -73,7 +73,9 @@ def layout_of(type_: IrType) -> Scalar | Struct:
 
 
 def stored_item(sequence: Slice | Array) -> IrType:
-    return {Packing.BYTE: BYTE, Packing.BIT: INT}.get(sequence.packing, sequence.item)
+    if sequence.packing is Packing.BIT:
+        return INT
+    return BYTE if sequence.packing is Packing.BYTE or sequence.item is BOOL else sequence.item
 
 
 def size_of(type_: IrType) -> int:

@@ -1,8 +1,8 @@
 """Printing lowered IR in LLVM's assembly language. Nothing else writes it for users' code.
 
-Most operations are one line, from `_TEMPLATES`. Block parameters become phi nodes. The program's
-registers are a struct that every internal function takes and returns, so that LLVM can keep them
-in the processor's own.
+Most operations are one line, from `_TEMPLATES`. Block parameters become phi nodes. A function
+takes and returns the program's registers that it uses, so that LLVM can keep them in the
+processor's own.
 """
 
 import struct
@@ -24,6 +24,7 @@ _HINTS = {
     ir.Hint.UNLIKELY: ', !prof !{!"branch_weights", i32 1, i32 100000}',
     ir.Hint.UNPREDICTABLE: ", !unpredictable !{}",
 }
+_INLINING = {None: "", True: "alwaysinline", False: "noinline"}
 _ORDERS = ("lt", "le", "gt", "ge")
 _PLAIN = ("udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
 _CASTS = {"float_bits": "bitcast", "bits_float": "bitcast"}
@@ -43,11 +44,14 @@ _TEMPLATES = {
     **{name: f"{{r}} = call i64 @llvm.{name}.i64({{0}}, i1 0)" for name in ("ctlz", "cttz")},
     "ctpop": "{r} = call i64 @llvm.ctpop.i64({0})",
     "rotl": "{r} = call i64 @llvm.fshl.i64({0}, {0}, {1})",
-    "mulhi": """{r}.a = zext {0} to i128
+    "wide_mul": """{r}.a = zext {0} to i128
         {r}.b = zext {1} to i128
         {r}.product = mul nuw i128 {r}.a, {r}.b
-        {r}.high = lshr i128 {r}.product, 64
-        {r} = trunc i128 {r}.high to i64""",
+        {r}.shifted = lshr i128 {r}.product, 64
+        {r}.low = trunc i128 {r}.product to i64
+        {r}.high = trunc i128 {r}.shifted to i64
+        {r}.half = insertvalue {t} undef, i64 {r}.low, 0
+        {r} = insertvalue {t} {r}.half, i64 {r}.high, 1""",
     "mul_overflows": """{r}.both = call {{i64, i1}} @llvm.smul.with.overflow.i64({0}, {1})
         {r} = extractvalue {{i64, i1}} {r}.both, 1""",
     "fne": "{r} = fcmp une {0}, {b}",
@@ -75,10 +79,21 @@ class Printer:
         self._exported, self._functions = exported, ir.functions_from(*exported)
         self._names: dict[object, str] = {each: f"@{each.name}" for each in exported}
         self._globals: dict[str, None] = {}
-        everything = (each for function in self._functions for each in function.instructions())
-        used = (each.detail for each in everything if each.op in ("read", "write"))
-        self._registers: list[ir.Register] = list(dict.fromkeys(used))
-        self._state = _type(ir.Struct(tuple(each.type for each in self._registers)))
+        self._states: dict[ir.Function, list[ir.Register]] = {}
+
+    def _registers(self, function: ir.Function) -> list[ir.Register]:
+        """List the registers that a function uses, itself or through its calls."""
+        if function not in self._states:
+            everything = (i for each in ir.functions_from(function) for i in each.instructions())
+            used = (each.detail for each in everything if each.op in ("read", "write"))
+            self._states[function] = list(dict.fromkeys(used))
+        return self._states[function]
+
+    def _read_registers(self, function: ir.Function, name: str) -> tuple[list[str], list[str]]:
+        """Return the lines that load a function's registers, and their values with types."""
+        types = {each.name: _type(each.type) for each in self._registers(function)}
+        loads = [f"{name}.in.{each} = load {type_}, ptr %{each}" for each, type_ in types.items()]
+        return loads, [f"{type_} {name}.in.{each}" for each, type_ in types.items()]
 
     def module(self) -> str:
         definitions = [self._definition(function) for function in self._functions]
@@ -96,22 +111,30 @@ class Printer:
         return f"{_type(value.type)} {self._value(value)}"
 
     def _returned(self, function: ir.Function) -> str:
-        return f"{{{_type(function.result)}, {self._state}}}"
+        return _type(
+            ir.Struct((function.result, *(each.type for each in self._registers(function))))
+        )
 
     def _definition(self, function: ir.Function) -> str:
         blocks, given = function.blocks(), function.entry.parameters
-        if function in self._exported:
+        is_exported, registers = function in self._exported, self._registers(function)
+        if is_exported:
             parameters = ", ".join(f"ptr noalias {self._name(each)}" for each in given)
-            head, state = f"void @{function.name}({parameters})", "zeroinitializer"
+            head = f"void @{function.name}({parameters})"
         else:
-            parameters = ", ".join([f"{self._state} %given", *map(self._declared, given)])
-            name, state = self._name(function, "@f"), "%given"
+            state = (f"{_type(each.type)} %{each.name}.given" for each in registers)
+            parameters, name = (
+                ", ".join([*map(self._declared, given), *state]),
+                self._name(function, "@f"),
+            )
             head = f"internal fastcc {self._returned(function)} {name}({parameters})"
-        lines = [f"define {head} nounwind {'alwaysinline' * function.is_inlined} {{"]
-        lines += [f"%state = alloca {self._state}", f"store {self._state} {state}, ptr %state"]
-        for at, register in enumerate(self._registers):
-            path = f"{self._state}, ptr %state, i32 0, i32 {at}"
-            lines.append(f"%{register.name} = getelementptr inbounds {path}")
+        lines = [f"define {head} nounwind {_INLINING[function.is_inlined]} {{"]
+        for name, type_ in registers:
+            first = "zeroinitializer" if is_exported else f"%{name}.given"
+            lines += [
+                f"%{name} = alloca {_type(type_)}",
+                f"store {_type(type_)} {first}, ptr %{name}",
+            ]
         # Only slots in the first block are given a fixed place in the frame.
         jumps = defaultdict(list)
         for block in blocks:
@@ -158,20 +181,17 @@ class Printer:
                 self._globals[declaration] = None
                 return f"{r} = call double @{detail}({', '.join(typed)}) nobuiltin"
             case "call":
-                returned, callee = self._returned(detail), self._name(detail, "@f")
-                arguments = ", ".join([f"{self._state} {r}.before", *typed])
-                return f"""{r}.before = load {self._state}, ptr %state
-                    {r}.both = call fastcc {returned} {callee}({arguments})
-                    {r}.after = extractvalue {returned} {r}.both, 1
-                    store {self._state} {r}.after, ptr %state
-                    {r} = extractvalue {returned} {r}.both, 0"""
+                return self._call(detail, r, typed)
             case "return" if function in self._exported:
                 return "ret void"
             case "return":
-                returned = self._returned(function)
-                return f"""{r}.state = load {self._state}, ptr %state
-                    {_packed(r, returned, [*typed, f"{self._state} {r}.state"])}
-                    ret {returned} {r}"""
+                returned, (loads, state) = (
+                    self._returned(function),
+                    self._read_registers(function, r),
+                )
+                return "\n".join(
+                    [*loads, _packed(r, returned, typed + state), f"ret {returned} {r}"]
+                )
             case "jump":
                 return f"br {labels[0]}"
             case "branch":
@@ -180,6 +200,15 @@ class Printer:
                 cases = " ".join(f"i64 {at}, {label}" for at, label in enumerate(labels[:-1]))
                 return f"switch {typed[0]}, {labels[-1]} [{cases}]"
         raise ir.MalformedError(f"`{op}` must be lowered before it is printed")
+
+    def _call(self, callee: ir.Function, r: str, typed: list[str]) -> str:
+        returned, (lines, state) = self._returned(callee), self._read_registers(callee, r)
+        call = f"call fastcc {returned} {self._name(callee, '@f')}({', '.join(typed + state)})"
+        lines += [f"{r}.all = {call}", f"{r} = extractvalue {returned} {r}.all, 0"]
+        for at, (name, type_) in enumerate(self._registers(callee), 1):
+            lines.append(f"{r}.{at} = extractvalue {returned} {r}.all, {at}")
+            lines.append(f"store {_type(type_)} {r}.{at}, ptr %{name}")
+        return "\n".join(lines)
 
     def _constant(self, type_: ir.IrType, data: Any) -> str:
         if data is None:

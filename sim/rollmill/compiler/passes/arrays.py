@@ -73,7 +73,9 @@ def _get(b: Builder, get: Instruction, sequence: Any, index: Operand) -> Operand
     if get.detail is not None:
         return b.load(get.type, _field_address(b, sequence.type.item, start, index, get.detail))
     item = b.load(ir.stored_item(sequence.type), start, index)
-    return b.op("sext", item) if packing is Packing.BYTE else item
+    if item.type is not ir.BYTE:
+        return item
+    return b.op("sext", item) if get.type is INT else b.op("ne", item, ir.zero(ir.BYTE))
 
 
 def _set(b: Builder, old: Instruction, array: Any, index: Operand, item: Operand) -> None:
@@ -84,10 +86,10 @@ def _set(b: Builder, old: Instruction, array: Any, index: Operand, item: Operand
         b.store(start, 0, b.op("select", b.op("ne", item, ir.zero(item.type)), raised, lowered))
     elif old.detail is not None:
         b.store(_field_address(b, array.type.item, start, index, old.detail), 0, item)
+    elif ir.stored_item(array.type) is ir.BYTE:
+        b.store(start, index, b.op("trunc" if item.type is INT else "zext", item, type=ir.BYTE))
     else:
-        b.store(
-            start, index, b.op("trunc", item, type=ir.BYTE) if packing is Packing.BYTE else item
-        )
+        b.store(start, index, item)
 
 
 def _field_address(

@@ -1,8 +1,10 @@
 """Lowering each draw to code for the random generator, xoroshiro128++.
 
 The code reads the generator's 64-bit words just as a game's `chance` does in Python, so that a
-trial is the same either way. In the rare case that one word does not settle a draw, it bails out
-and Python plays the trial from its start, which leaves every chance exact.
+trial is the same either way. Uniform draws are successive digits of one word, read as a fraction:
+a die takes one multiplication, whose high half is the digit and low half the rest. In the rare case
+that one word does not settle a draw, the code bails out and Python plays the trial from its start,
+which leaves every chance exact.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,11 +14,18 @@ from typing import NamedTuple
 from rollmill.compiler import ir
 from rollmill.compiler.ir import FLOAT, INT, Builder, Draw, Hint, Input, Operand, Packing
 from rollmill.sampling.trial_streams import MIXERS, STEPS
-from rollmill.usercode.chance import SHARED_BITS, UNIT_BITS, sorted_throws
+from rollmill.usercode.chance import (
+    MOST_DICE_AT_ONCE,
+    MOST_THROWS,
+    SHARED_BITS,
+    UNIT_BITS,
+    sorted_throws,
+)
 
 _STATE = ir.Register("state0", INT), ir.Register("state1", INT)
-# Up to this bound a word is rejected so seldom that Python can be left to do it.
-_SMALL_BOUND = 2**36
+_FRACTION, _BITS_LEFT = ir.Register("fraction", INT), ir.Register("bits_left", INT)
+# What a trial starts from: the generator's state after its first word, and that word.
+START_WORDS = 3
 # A weighted draw compares this many top bits of a word with the ends of the items' shares.
 _FRACTION_BITS = 62
 _MOST_COMPARED = 16
@@ -32,28 +41,51 @@ class DicePool(NamedTuple):
 
 
 def lower_draws(function: ir.Function) -> ir.Function:
+    draws = (i for f in ir.functions_from(function) for i in f.instructions() if i.op == "draw")
+    first = next(draws, None)
+
     def lower(b: Builder, draw: ir.Instruction, *operands: Operand) -> Operand | None:
         return _LOWERINGS[draw.detail.kind](b, draw.detail, *operands)
 
-    return ir.rewrite(function, {"draw": lower})
+    def end(b: Builder, old: ir.Instruction, *operands: Operand) -> None:
+        if first:
+            _check_digits(b, first.detail)
+        b.op(old.op, *operands)
+
+    return ir.rewrite(function, {"draw": lower, "return": end, "discard": end})
 
 
-def seed(b: Builder, keys: Sequence[Operand], trial: Operand) -> None:
-    """Start a trial's generator, from two keys and its number, by SplitMix64."""
-    for register, key, step in zip(_STATE, keys, STEPS, strict=True):
+def seed(b: Builder, keys: Sequence[Operand], trial: Operand) -> list[Operand]:
+    """Return the words that a trial starts from, given two keys and its number, by SplitMix64."""
+    state = []
+    for key, step in zip(keys, STEPS, strict=True):
         z = b.op("wrapping_add", key, b.op("wrapping_mul", trial, step))
         for shift, factor in zip((30, 27), MIXERS, strict=True):
             z = b.op("wrapping_mul", b.op("xor", z, b.op("lshr", z, shift)), factor)
-        b.write(register, b.op("xor", z, b.op("lshr", z, 31)))
+        state.append(b.op("xor", z, b.op("lshr", z, 31)))
+    return _step(b, *state)
+
+
+def start(b: Builder, words: Sequence[Operand]) -> None:
+    """Set the registers for a trial, from what `seed` returned."""
+    for register, word in zip((*_STATE, _FRACTION), words, strict=True):
+        b.write(register, word)
+    b.write(_BITS_LEFT, SHARED_BITS)
+
+
+def _step(b: Builder, first: Operand, second: Operand) -> list[Operand]:
+    """Return the generator's next state, and then its word."""
+    word = b.op("wrapping_add", b.op("rotl", b.op("wrapping_add", first, second), 17), first)
+    mixed = b.op("xor", first, second)
+    turned = b.op("xor", b.op("rotl", first, 49), mixed)
+    return [b.op("xor", turned, b.op("shl", mixed, 21)), b.op("rotl", mixed, 28), word]
 
 
 def _word(b: Builder) -> Operand:
-    first, second = map(b.read, _STATE)
-    mixed = b.op("xor", first, second)
-    turned = b.op("xor", b.op("rotl", first, 49), mixed)
-    b.write(_STATE[0], b.op("xor", turned, b.op("shl", mixed, 21)))
-    b.write(_STATE[1], b.op("rotl", mixed, 28))
-    return b.op("wrapping_add", b.op("rotl", b.op("wrapping_add", first, second), 17), first)
+    *state, word = _step(b, *map(b.read, _STATE))
+    for register, value in zip(_STATE, state, strict=True):
+        b.write(register, value)
+    return word
 
 
 def _top_bits(b: Builder, bits: int) -> Operand:
@@ -64,28 +96,55 @@ def _settled(b: Builder, draw: Draw, condition: Operand) -> None:
     b.op("guard", condition, detail=ir.Exit(draw.place, "draws a value on the edge between two"))
 
 
-def _fair_word(b: Builder, bound: Input) -> Operand:
-    """Return a word that Lemire's method accepts: `mulhi(word, bound)` is then uniform."""
-    again, after = b.enter(), b.new_block()
-    word = _word(b)
-    rest = b.op("wrapping_mul", word, bound)
-    # The words to reject are fewer than the bound, so the division is seldom needed.
-    with b.when(b.op("ult", rest, bound), Hint.UNLIKELY):
-        rejected = b.op("urem", b.op("wrapping_sub", 0, bound), bound)
-        b.op("branch", b.op("ult", rest, rejected), targets=[again, after])
-    b.jump(after)
-    b.block = after
-    return word
+def _check_digits(b: Builder, draw: Draw) -> None:
+    """Bail out if the bits that follow the word could change any digit that has been read from it.
+
+    Such a digit leaves the rest just short of 1, and each later digit keeps it there, so one check
+    after the last is enough.
+    """
+    gap = b.op("xor", b.read(_FRACTION), -1)
+    with b.when(b.op("ult", gap, 1 << SHARED_BITS), Hint.UNLIKELY):
+        used = b.op("sub", SHARED_BITS, b.read(_BITS_LEFT))
+        _settled(b, draw, b.op("ne", b.op("lshr", gap, used), 0))
+
+
+def _bits_for(b: Builder, bound: Operand) -> Operand:
+    return b.op("sub", 64, b.op("ctlz", b.op("sub", bound, 1)))
+
+
+def _use_bits(b: Builder, draw: Draw, bits: Input) -> None:
+    with b.when(b.op("slt", b.op("sub", b.read(_BITS_LEFT), bits), 0)):
+        _check_digits(b, draw)
+        b.write(_FRACTION, _word(b))
+        b.write(_BITS_LEFT, SHARED_BITS)
+    b.write(_BITS_LEFT, b.op("sub", b.read(_BITS_LEFT), bits))
+
+
+def _digit(b: Builder, bound: Input) -> Operand:
+    product = b.op("wide_mul", b.read(_FRACTION), bound)
+    b.write(_FRACTION, b.field(product, 0))
+    return b.field(product, 1)
+
+
+def _below(b: Builder, draw: Draw, bound: Operand) -> Operand:
+    _use_bits(b, draw, _bits_for(b, bound))
+    return _digit(b, bound)
 
 
 def _uniform(b: Builder, draw: Draw, bound: Operand) -> Operand:
     """The draw's `data` is the most that the bound can be, if that is known."""
-    if draw.data is None or draw.data > _SMALL_BOUND:
-        return b.op("mulhi", _fair_word(b, bound), bound)
-    word = _word(b)
-    if not (isinstance(bound, ir.Constant) and bound.data.bit_count() == 1):
-        _settled(b, draw, b.op("uge", b.op("wrapping_mul", word, bound), bound))
-    return b.op("mulhi", word, bound)
+    if (draw.data or 2**64) <= 1 << SHARED_BITS:
+        return _below(b, draw, bound)
+    # A bound that is too large to share a word takes two draws, until they make a number below it.
+    drawn, is_large = b.local(0), b.op("sgt", bound, 1 << SHARED_BITS)
+    with b.loop() as leave_unless:
+        highs = b.op("shl", 1, b.op("smax", 0, b.op("sub", _bits_for(b, bound), SHARED_BITS)))
+        drawn.set(_below(b, draw, b.op("select", is_large, highs, bound)))
+        leave_unless(is_large, Hint.UNLIKELY)
+        low = _below(b, draw, ir.operand(1 << SHARED_BITS))
+        drawn.set(b.op("or", b.op("shl", drawn.get(), SHARED_BITS), low))
+        leave_unless(b.op("sge", drawn.get(), bound))
+    return drawn.get()
 
 
 def _table(items: Sequence[int]) -> Operand:
@@ -154,54 +213,35 @@ def _sorted_dice(b: Builder, draw: Draw, n: Operand) -> Operand:
     sides, counts = draw.data
     dice = _table([die for k in counts for way in sorted_throws(k, sides) for die in way])
     firsts = list(accumulate((k * sides**k for k in counts), initial=0))
-    at, way = b.op("sub", n, counts[0]), b.local(0)
-    ways = [sides**k for k in counts]
-    with b.when(b.op("ne", n, 0), Hint.LIKELY):
-        bound = b.op("get", _table(ways), at) if len(ways) > 1 else ir.operand(ways[0])
-        way.set(_uniform(b, draw._replace(data=max(ways)), bound))
-    first = b.op("add", b.op("get", _table(firsts), at), b.op("mul", way.get(), n))
-    return b.op("slice", dice, first, n)
+    at, ways = b.op("sub", n, counts[0]), [sides**k for k in counts]
+    _use_bits(b, draw, b.op("get", _table([(each - 1).bit_length() for each in ways]), at))
+    way = _digit(b, b.op("get", _table(ways), at))
+    return b.op("slice", dice, b.op("add", b.op("get", _table(firsts), at), b.op("mul", way, n)), n)
 
 
-def _several(
-    b: Builder,
-    count: Operand,
-    largest: Operand,
-    bound_of: Callable[[Operand], Operand],
-    use: Callable[[Operand, Operand], None],
-) -> None:
-    """Make draws 0 to `count` - 1, as many from each word as fit: the digits of one larger draw."""
-    bits = b.op("sub", 64, b.op("ctlz", b.op("or", largest, 1)))
-    group = b.op("smax", 1, b.op("udiv", SHARED_BITS, bits))
-    with b.counting(0, count, group) as first:
-        end, ways = b.op("smin", b.op("add", first, group), count), b.local(1)
-        with b.counting(first, end) as at:
-            ways.set(b.op("mul", ways.get(), bound_of(at)))
-        word = b.local(_fair_word(b, ways.get()))
-        with b.counting(first, end) as at:
-            use(at, b.op("mulhi", word.get(), bound_of(at)))
-            word.set(b.op("wrapping_mul", word.get(), bound_of(at)))
+def _dice(b: Builder, draw: Draw, array: Operand, sides: Operand) -> None:
+    """A pool that is small enough for `sorted_dice` must use the same bits here as there."""
+    n, ways, too_many = b.op("length", array), b.local(1), MOST_THROWS + 1
+    with b.counting(0, b.op("smin", n, MOST_DICE_AT_ONCE)):
+        ways.set(b.op("smin", b.op("mul", ways.get(), b.op("smin", sides, too_many)), too_many))
+    is_pool = b.op("and", b.op("sle", n, MOST_DICE_AT_ONCE), b.op("slt", ways.get(), too_many))
+    with b.when(is_pool):
+        _use_bits(b, draw, _bits_for(b, ways.get()))
+        with b.counting(0, n) as at:
+            b.op("set", array, at, b.op("add", _digit(b, sides), 1))
+    with b.when(b.op("xor", is_pool, True)), b.counting(0, n) as at:
+        b.op("set", array, at, b.op("add", _uniform(b, draw, sides), 1))
 
 
-def _dice(b: Builder, _: Draw, array: Operand, sides: Operand) -> None:
-    def put(at: Operand, drawn: Operand) -> None:
-        b.op("set", array, at, b.op("add", drawn, 1))
-
-    _several(b, b.op("length", array), sides, lambda _: sides, put)
-
-
-def _shuffle(b: Builder, _: Draw, array: Operand, places: Operand) -> None:
+def _shuffle(b: Builder, draw: Draw, array: Operand, places: Operand) -> None:
     """Fisher and Yates's shuffle, from the end."""
     length = b.op("length", array)
-    last = b.op("sub", length, 1)
-
-    def swap(at: Operand, other: Operand) -> None:
-        one = b.op("sub", last, at)
+    with b.counting(0, b.op("smin", places, b.op("sub", length, 1))) as done:
+        bound = b.op("sub", length, done)
+        one, other = b.op("sub", bound, 1), _below(b, draw, bound)
         items = b.op("get", array, one), b.op("get", array, other)
         b.op("set", array, one, items[1])
         b.op("set", array, other, items[0])
-
-    _several(b, b.op("smin", places, last), length, lambda at: b.op("sub", length, at), swap)
 
 
 def _unit(b: Builder, _: Draw) -> Operand:

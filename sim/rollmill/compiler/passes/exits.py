@@ -16,16 +16,17 @@ MOST_TICKS = 2**30
 _TICKS_BETWEEN_POLLS = 2**12
 # Calls may take this much of a thread's stack, which is half of the least that any system gives.
 _STACK_BYTES = 2**19
-_STOP, _FUEL = ir.Register("stop", ADDRESS), ir.Register("fuel", INT)
-_STACK_END = ir.Register("stack_end", INT)
-TOO_DEEP = "recurses deeply"
+_STOP, _STACK_END = ir.Register("stop", ADDRESS), ir.Register("stack_end", INT)
+# The ticks until the next poll, and the polls until the run has taken too long.
+_TICKS, _POLLS = ir.Register("ticks", INT), ir.Register("polls", INT)
 
 
 def prepare(b: Builder, stop: Operand) -> None:
     """Set the registers for one run, which ends early if the word at `stop` ceases to be 0."""
     b.write(EXIT, NO_EXIT)
     b.write(_STOP, stop)
-    b.write(_FUEL, MOST_TICKS)
+    b.write(_TICKS, _TICKS_BETWEEN_POLLS)
+    b.write(_POLLS, MOST_TICKS // _TICKS_BETWEEN_POLLS)
     b.write(_STACK_END, b.op("sub", _stack_pointer(b), _STACK_BYTES))
 
 
@@ -47,11 +48,12 @@ def lower_exits(function: ir.Function) -> tuple[ir.Function, list[ir.Exit]]:
         b.block = after
 
     def tick(b: Builder, old: Instruction) -> None:
-        fuel = b.op("sub", b.read(_FUEL), 1)
-        b.write(_FUEL, fuel)
-        with b.when(b.op("eq", b.op("and", fuel, _TICKS_BETWEEN_POLLS - 1), 0), Hint.UNLIKELY):
+        b.write(_TICKS, b.op("sub", b.read(_TICKS), 1))
+        with b.when(b.op("eq", b.read(_TICKS), 0), Hint.UNLIKELY):
+            b.write(_TICKS, _TICKS_BETWEEN_POLLS)
+            b.write(_POLLS, b.op("sub", b.read(_POLLS), 1))
             is_wanted = b.op("eq", b.op("poll", b.read(_STOP)), 0)
-            guard(b, old.detail, b.op("and", is_wanted, b.op("sgt", fuel, 0)))
+            guard(b, old.detail, b.op("and", is_wanted, b.op("sgt", b.read(_POLLS), 0)))
 
     def check_stack(b: Builder, old: Instruction) -> None:
         guard(b, old.detail, b.op("ugt", _stack_pointer(b), b.read(_STACK_END)))

@@ -5,7 +5,7 @@ import math
 import pickle
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +20,7 @@ from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, S
 from rollmill.games.own.probe import Probe, examine, probe
 from rollmill.games.own.program import Code, Program
 from rollmill.games.own.returns import RESULT
+from rollmill.games.replays import Ending, Event, Replayer
 from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.tallies import Counts
 from rollmill.sampling.streams import Stream
@@ -56,7 +57,7 @@ class Sweep:
     is_compiled: bool | None = None
 
 
-class OwnSetup(Setup, Parametric):
+class OwnSetup(Setup, Parametric, Replayer):
     def __init__(self, sweep: Sweep, arguments: dict[str, Any], params: dict[str, Any]) -> None:
         code, self._sweep = sweep.code, sweep
         self.params = params
@@ -127,6 +128,11 @@ class OwnSetup(Setup, Parametric):
                 if not self.condition:
                     del columns[COUNTED]
                 yield columns
+
+    def replay(self, stream: Stream, show: Callable[[Event], None]) -> Ending:
+        from rollmill.games.own.replaying import replay
+
+        return replay(self._program, *key_and_first_trial(stream), show)
 
     def solve(self) -> Solution:
         with self._stoppable() as stop:

@@ -8,18 +8,22 @@ marks a free slot. Given a log, the kernel counts nothing and writes each trial'
 from enum import IntEnum
 
 from rollmill.compiler import ir
-from rollmill.compiler.ir import ADDRESS, INT, Builder, Hint, LocalVariable, Operand
+from rollmill.compiler.ir import ADDRESS, INT, Builder, Hint, Operand
 from rollmill.compiler.passes import draws, exits
 from rollmill.compiler.passes.arrays import ARENA, TOP
 
 SLOT_WORDS = 4
 SMALL = range(-256, 768)
 NO_EXIT = exits.NO_EXIT
+# Trials are seeded this many at a time, which the processor does in its vector registers.
+_CHUNK = 64
+# The hash table has room for this many outcomes beyond its limit, which is checked once a chunk.
+_SPARE_SLOTS = 2048
 _FIBONACCI = 0x9E3779B97F4A7C15
 
 
 class Control(IntEnum):
-    """The words by which Python and the kernel talk."""
+    """The words by which Python and the kernel talk. The trial's arguments follow them."""
 
     # Trials played, and where to stop.
     DONE = 0
@@ -38,59 +42,91 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
     """Return `play(arena, table, log, stop, control)`, which calls a lowered trial in a loop."""
     play = ir.Function.taking("play", *[ADDRESS] * 5)
     b, (arena, table, log, stop, control) = Builder(play), play.entry.parameters
-    words = {word: b.load(INT, control, word) for word in Control}
-    done, room = b.local(words[Control.DONE]), b.local(words[Control.ROOM])
+    starts = b.op("slot", detail=(INT, draws.START_WORDS * _CHUNK))
+    arguments = [
+        b.load(each.type, b.offset(INT, control, at))
+        for at, each in enumerate(trial.entry.parameters, len(Control))
+    ]
+    done, leave = b.local(b.load(INT, control, Control.DONE)), b.new_block(INT, INT)
     b.write(ARENA, arena)
-    b.write(exits.EXIT, NO_EXIT)
     with b.loop() as leave_unless:
-        leave_unless(b.op("slt", done.get(), words[Control.TRIALS]), Hint.LIKELY)
-        leave_unless(b.op("eq", b.op("poll", stop), 0), Hint.LIKELY)
-        leave_unless(b.op("sgt", room.get(), 0), Hint.LIKELY)
-        number = b.op("wrapping_add", words[Control.FIRST], done.get())
-        draws.seed(b, (words[Control.KEY_LOW], words[Control.KEY_HIGH]), number)
-        exits.prepare(b, stop)
-        b.write(TOP, 0)
-        result = b.op("call", detail=trial)
-        leave_unless(b.op("slt", b.read(exits.EXIT), 0), Hint.LIKELY)
-        # A trial that can only bail out returns nothing.
-        outcomes = [b.field(result, at) for at in range(metrics) if trial.result != ir.NOTHING]
-        with b.when(b.op("eq", b.read(exits.EXIT), NO_EXIT)):
-            has_log = b.op("ne", b.op("address_bits", log), 0)
-            with b.when(has_log):
-                row = b.op("mul", done.get(), metrics)
-                for at, outcome in enumerate(outcomes):
-                    b.store(log, b.op("add", row, at), outcome)
-            with b.when(b.op("xor", has_log, True)):
-                for outcome in outcomes:
-                    _count(b, table, words[Control.SHIFT], room, outcome)
-        done.set(b.op("add", done.get(), 1))
-    b.store(control, Control.DONE, done.get())
-    b.store(control, Control.ROOM, room.get())
-    b.store(control, Control.EXIT, b.op("smax", b.read(exits.EXIT), NO_EXIT))
+        left = b.op("sub", b.load(INT, control, Control.TRIALS), done.get())
+        leave_unless(b.op("sgt", left, 0))
+        leave_unless(b.op("eq", b.op("poll", stop), 0))
+        leave_unless(b.op("sgt", b.load(INT, control, Control.ROOM), 0))
+        b.op("call", control, done.get(), starts, detail=_seeder())
+        chunk = b.op("smin", left, max(1, min(_CHUNK, _SPARE_SLOTS // metrics)))
+        with b.counting(0, chunk) as at:
+            rows = range(0, draws.START_WORDS * _CHUNK, _CHUNK)
+            draws.start(b, [b.load(INT, b.offset(INT, starts, row), at) for row in rows])
+            exits.prepare(b, stop)
+            b.write(TOP, 0)
+            result, exit = b.op("call", *arguments, detail=trial), b.read(exits.EXIT)
+            place, after = b.op("add", done.get(), at), b.new_block()
+            with b.when(b.op("ne", exit, NO_EXIT), Hint.UNLIKELY):
+                with b.when(b.op("ne", exit, exits.DISCARDED), Hint.UNLIKELY):
+                    b.jump(leave, place, exit)
+                b.jump(after)
+            # A trial that can only bail out returns nothing.
+            outcomes = [b.field(result, n) for n in range(metrics) if trial.result != ir.NOTHING]
+            with b.when(b.op("ne", b.op("address_bits", log), 0), Hint.UNLIKELY):
+                for metric, outcome in enumerate(outcomes):
+                    b.store(log, b.op("add", b.op("mul", place, metrics), metric), outcome)
+                b.jump(after)
+            _count(b, table, control, outcomes)
+            b.jump(after)
+            b.block = after
+        done.set(b.op("add", done.get(), chunk))
+    b.jump(leave, done.get(), NO_EXIT)
+    b.block = leave
+    b.store(control, Control.DONE, leave.parameters[0])
+    b.store(control, Control.EXIT, leave.parameters[1])
     b.op("return", b.pack())
     return play
 
 
-def _count(b: Builder, table: Operand, shift: Operand, room: LocalVariable, key: Operand) -> None:
-    lane, bits = b.field(key, 0), b.field(key, 1)
-    column = b.op("wrapping_sub", bits, SMALL.start)
-    counter = b.local(b.op("wrapping_add", b.op("mul", lane, -len(SMALL)), column))
-    with b.when(b.op("uge", column, len(SMALL))):
-        mixed = b.op(
-            "wrapping_mul", b.op("wrapping_add", bits, b.op("mul", lane, 1597)), _FIBONACCI
+def _seeder() -> ir.Function:
+    """Return `seed(control, done, starts)`, which fills a row for each word of the starts."""
+    seed = ir.Function.taking("seed", ADDRESS, INT, ADDRESS)
+    b, (control, done, starts), seed.is_inlined = Builder(seed), seed.entry.parameters, False
+    keys = [b.load(INT, control, word) for word in (Control.KEY_LOW, Control.KEY_HIGH)]
+    first = b.op("wrapping_add", b.load(INT, control, Control.FIRST), done)
+    with b.counting(0, _CHUNK) as at:
+        for row, word in enumerate(draws.seed(b, keys, b.op("wrapping_add", first, at))):
+            b.store(starts, b.op("add", at, row * _CHUNK), word)
+    b.op("return", b.pack())
+    return seed
+
+
+def _count(b: Builder, table: Operand, control: Operand, outcomes: list[Operand]) -> None:
+    find = _finder()
+    for outcome in outcomes:
+        lane, bits = b.field(outcome, 0), b.field(outcome, 1)
+        column = b.op("wrapping_sub", bits, SMALL.start)
+        counter = b.local(b.op("wrapping_add", b.op("mul", lane, -len(SMALL)), column))
+        with b.when(b.op("uge", column, len(SMALL)), Hint.UNLIKELY):
+            counter.set(b.op("call", table, control, lane, bits, detail=find))
+        b.store(table, counter.get(), b.op("add", b.load(INT, table, counter.get()), 1))
+
+
+def _finder() -> ir.Function:
+    """Return `find(table, control, lane, bits)`, which gives the place of a count by hashing."""
+    find = ir.Function.taking("find", ADDRESS, ADDRESS, INT, INT, result=INT)
+    b, (table, control, lane, bits), find.is_inlined = Builder(find), find.entry.parameters, False
+    shift = b.load(INT, control, Control.SHIFT)
+    mixed = b.op("wrapping_mul", b.op("wrapping_add", bits, b.op("mul", lane, 1597)), _FIBONACCI)
+    slot = b.local(b.op("lshr", mixed, shift))
+    with b.loop() as leave_unless:
+        words = b.offset(INT, table, b.op("mul", slot.get(), SLOT_WORDS))
+        its_lane, its_bits = b.load(INT, words, 0), b.load(INT, words, 1)
+        leave_unless(
+            b.op("or", b.op("ne", its_lane, lane), b.op("ne", its_bits, bits)), Hint.UNLIKELY
         )
-        slot = b.local(b.op("lshr", mixed, shift))
-        with b.loop() as leave_unless:
-            start = b.op("mul", slot.get(), SLOT_WORDS)
-            counter.set(b.op("add", start, 2))
-            words = b.offset(INT, table, start)
-            its_lane, its_bits = b.load(INT, words, 0), b.load(INT, words, 1)
-            is_other = b.op("or", b.op("ne", its_lane, lane), b.op("ne", its_bits, bits))
-            leave_unless(is_other, Hint.UNLIKELY)
-            is_taken = b.op("ne", its_lane, 0)
-            with b.when(b.op("xor", is_taken, True)):
-                b.store(words, 0, key)
-                room.set(b.op("sub", room.get(), 1))
-            leave_unless(is_taken)
-            slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
-    b.store(table, counter.get(), b.op("add", b.load(INT, table, counter.get()), 1))
+        is_taken = b.op("ne", its_lane, 0)
+        with b.when(b.op("xor", is_taken, True)):
+            b.store(words, 0, b.pack(lane, bits))
+            b.store(control, Control.ROOM, b.op("sub", b.load(INT, control, Control.ROOM), 1))
+        leave_unless(is_taken)
+        slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
+    b.op("return", b.op("add", b.op("mul", slot.get(), SLOT_WORDS), 2))
+    return find
