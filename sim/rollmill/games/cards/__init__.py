@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,17 +16,22 @@ from rollmill.games.cards.exact import CardCounter
 from rollmill.games.cards.parameters import MOST_EVENTS, CardParameters, Typed
 from rollmill.games.cards.parser import LARGEST_VALUE, EventParser
 from rollmill.games.cards.program import build_program
+from rollmill.games.joint_tables import JointTables
 from rollmill.games.metrics import Metric, outcome_name
 from rollmill.games.model import COUNTED, Exact, Game, Headline, ListedSetup, Records
-from rollmill.games.solutions import Distribution, Solution
+from rollmill.games.solutions import Distribution, JointDistribution, Solution
+from rollmill.games.tallies import Counts
+from rollmill.games.together import CountsTogether, Group, Together, from_records
 from rollmill.parsing.names import quoted
 from rollmill.sampling.blocks import BLOCK, blocks_to_record, plan_digits
 from rollmill.sampling.streams import Stream
 
 _TOO_MANY_WAYS = "too many ways to draw; ask about fewer sets, depths or cards, or raise --solve"
+# The combinations of events that a row of bytes can number, and a row of 16 bits.
+_MOST_IN_BYTES, _MOST_IN_A_ROW = 2**7 - 1, 2**15 - 2
 
 
-class Cards(ListedSetup):
+class Cards(ListedSetup, CountsTogether):
     def __init__(self, parameters: CardParameters, folder: Path) -> None:
         builder = DeckBuilder(parameters, folder)
         self.deck, self.draw, self.replace = builder.deck, parameters.draw, parameters.replace
@@ -101,6 +106,20 @@ class Cards(ListedSetup):
 
         return play(stream, trials, self.plan, self.program.tables, self.program.new_rows())
 
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        from rollmill.games.cards.kernel import play
+
+        tables = JointTables(self.metrics, groups, _MOST_IN_BYTES)
+        sizes = list(map(tables.size, tables.shared))
+        if max(sizes) > _MOST_IN_A_ROW:
+            return from_records(self.metrics, trials, self.record(stream), groups)
+        strides = [tables.strides(names).tolist() for names in tables.shared]
+        events = list(self.events.values())
+        program = build_program(events, self.given, self.deck, self.draw, self.replace, strides)
+        counts = play(stream, trials, self.plan, program.tables, program.new_rows())
+        own, *filled = np.split(np.array(counts), len(counts) - np.cumsum(sizes[::-1])[::-1])
+        return tables.together(Counts.in_order(self.metrics, trials, own.tolist()), filled)
+
     def record(self, stream: Stream) -> Iterator[Records]:
         from rollmill.games.cards.kernel import deal
 
@@ -145,6 +164,14 @@ class Cards(ListedSetup):
             obstacle=_TOO_MANY_WAYS if len(answers) < len(self.events) else None,
             gave_up=len(answers) < len(self.events),
         )
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        condition = self.solver.condition(self.allowance)
+        events = [self.events[name] for name in names]
+        chances = self.solver.together(events, condition, self.allowance) if condition else None
+        if chances is None:
+            return None
+        return JointDistribution({tuple(map(outcome_name, row)): p for row, p in chances.items()})
 
 
 def _default_events(deck: Deck, aces: dict[str, Typed]) -> dict[str, Typed]:

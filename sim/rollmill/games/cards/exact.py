@@ -1,8 +1,9 @@
 """Exact chances of card events, as ratios of counted draws."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import compress, product
 from typing import Any, NamedTuple
 
 from rollmill.games.cards.counting import MOST_HELD, OverBudgetError, StepLimit, count_draws
@@ -17,6 +18,8 @@ MOST_STEPS = 80_000_000
 _FEW_STEPS = 200_000
 # Past this, a number of hands says less than a chance does.
 _MOST_HANDS = 10**24
+# The most combinations of numbers, and the most tests, that are solved together.
+_MOST_COMBINED, _MOST_TESTS = 10**12, 10
 
 
 class Answer(NamedTuple):
@@ -56,6 +59,45 @@ class CardCounter:
                 answers[name] = self._answer(event, condition, budget)
             left -= budget.spent
         return answers
+
+    def together(
+        self, events: Sequence[Event], condition: Fraction, allowance: Allowance
+    ) -> dict[tuple[int, ...], Fraction] | None:
+        """Return the chance of each combination of the events' values, if that is within reach.
+
+        The numbers are the digits of one number. Draws are counted for each subset of the tests
+        that hold, and inclusion and exclusion then tells in which of them the others fail.
+        """
+        tests = {at: event for at, event in enumerate(events) if not isinstance(event, Number)}
+        value, digits, place = Number(), {}, 1
+        for at, event in enumerate(events):
+            if isinstance(event, Number):
+                least, most = event.limits(self.deck, self.replace)
+                value = value.plus(event.plus(Number(least), -1), place)
+                digits[at], place = (place, least, most - least + 1), place * (most - least + 1)
+        if place > _MOST_COMBINED or len(tests) > _MOST_TESTS:
+            return None
+        budget, chances = _limit(allowance), {}
+        for holding in product((False, True), repeat=len(tests)):
+            held = list(compress(tests.values(), holding))
+            table = Table(self.deck, self.replace, [*self.given, *held], value)
+            try:
+                counted = count_draws(table, budget)
+            except OverBudgetError:
+                return None
+            for number, ways in counted.items():
+                if ways:
+                    chances[holding, number] = ways / (table.total * condition)
+        for test in range(len(tests)):
+            for (holding, number), chance in list(chances.items()):
+                if holding[test]:
+                    chances[(*holding[:test], False, *holding[test + 1 :]), number] -= chance
+        joint = {}
+        for (holding, number), chance in chances.items():
+            row = {at: least + number // step % size for at, (step, least, size) in digits.items()}
+            row.update(zip(tests, holding, strict=True))
+            joint[tuple(row[at] for at in range(len(events)))] = chance
+        return {row: chance for row, chance in joint.items() if chance}
 
     def _answer(self, event: Event, condition: Fraction, budget: StepLimit) -> Answer:
         if isinstance(event, Number):

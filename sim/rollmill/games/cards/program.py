@@ -5,6 +5,7 @@ kind or a lower one down to some depth, and rows for sums. That is enough for ev
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -47,12 +48,19 @@ class Program:
 
 
 def build_program(
-    events: list[Event], given: Test | None, deck: Deck, draw: int, replace: bool
+    events: list[Event],
+    given: Test | None,
+    deck: Deck,
+    draw: int,
+    replace: bool,
+    combined: Sequence[Sequence[int]] = (),
 ) -> Program:
+    """Each of `combined` is one more output: the events' outcomes times these strides, added up."""
     asked = [*events, given] if given else events
     kinds = split_into_kinds(deck, [cards for event in asked for cards in sets_in(event)])
     builder = _Builder(deck, kinds, draw, replace)
     outputs = list(map(builder.output, events))
+    outputs += [builder.combination(outputs, strides) for strides in combined]
     given_row = builder.row(builder.test(given)) if given else NO_ROW
     ends = list(accumulate(map(deck.size, kinds)))[:-1]
     tables = Tables(
@@ -91,6 +99,17 @@ class _Builder:
         least, most = event.limits(self.deck, self.replace)
         self.largest = max(self.largest, most - least + 1)
         return self.row(self.number(event), -least), most - least + 1
+
+    def combination(
+        self, outputs: list[tuple[int, int]], strides: Sequence[int]
+    ) -> tuple[int, int]:
+        terms: Counter[tuple[int, int, int]] = Counter()
+        size = 1
+        for (row, outcomes), stride in zip(outputs, strides, strict=True):
+            terms[ADD, row, 0] += stride
+            size += stride * (outcomes - 1)
+        self.largest = max(self.largest, size)
+        return self.row((0, terms)), size
 
     def count_table(self, ends: list[int]) -> NDArray[np.int64]:
         lines = []

@@ -3,10 +3,11 @@
 import hashlib
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
 from rollmill._errors import ConfigError, located
@@ -15,12 +16,14 @@ from rollmill.games.holdem.compatible import graph_if_crowded
 from rollmill.games.holdem.overlap import rough_fit
 from rollmill.games.holdem.ranges import Range, card_number, read_range
 from rollmill.games.holdem.table import BOARD_CARDS, lay_table
+from rollmill.games.joint_tables import JointTables, joint_chances
 from rollmill.games.metrics import Metric, Number
 from rollmill.games.model import Coded, Game, Headline, Records, Setup
 from rollmill.games.parameters import Parameters, read_list, reader
 from rollmill.games.poker.hands import CARD_NAMES, HANDS
-from rollmill.games.solutions import Distribution, Solution
+from rollmill.games.solutions import Distribution, JointDistribution, Solution
 from rollmill.games.tallies import Counts
+from rollmill.games.together import CountsTogether, Group, Together, from_records
 from rollmill.parsing.names import canonical, quoted
 from rollmill.sampling.streams import Stream
 from rollmill.solver.limits import Exhausted
@@ -31,6 +34,8 @@ if TYPE_CHECKING:
 _MOST_PLAYERS = 10
 _LONGEST_LABEL = 24
 _RECORD_BLOCKS = 32
+# Places in a table of several metrics' outcomes.
+_MOST_SHARED, _MOST_SOLVED_TOGETHER, _MOST_COUNTED_TOGETHER = 2**12, 2**12, 2**16
 # The default trials below each rough fit, which flatters ranges that leave few cards to spare.
 _CROWDED_TRIALS = {0.05: 10**6, 0.005: 10**5, 1e-9: 10**4}
 
@@ -73,7 +78,7 @@ class HoldemParameters(Parameters):
     )
 
 
-class Holdem(Setup):
+class Holdem(Setup, CountsTogether):
     def __init__(self, parameters: HoldemParameters) -> None:
         ranges: tuple[Range, ...] = parameters.hands
         self.table = lay_table(ranges, parameters.board, parameters.dead)
@@ -124,6 +129,15 @@ class Holdem(Setup):
     def count(self, stream: Stream, trials: int) -> list[int]:
         return self._dealer().count(stream, trials)
 
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        tables = JointTables(self.metrics, groups, _MOST_SHARED)
+        if max(map(tables.size, tables.shared)) > _MOST_COUNTED_TOGETHER:
+            return from_records(self.metrics, trials, self.record(stream), groups)
+        filled = [np.zeros(tables.size(names), np.int64) for names in tables.shared]
+        strides = list(map(tables.strides, tables.shared))
+        counts = self._dealer().count_together(stream, trials, strides, filled)
+        return tables.together(Counts.in_order(self.metrics, trials, counts), filled)
+
     def record(self, stream: Stream) -> Iterator[Records]:
         dealer, players = self._dealer(), len(self.table.seats)
         while True:
@@ -157,6 +171,21 @@ class Holdem(Setup):
                 for metric, counts in zip(self.metrics, deals, strict=True)
             }
         )
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        from rollmill.games.holdem.exact import exact_deals
+
+        tables = JointTables(self.metrics, [tuple(names)], 0)
+        if tables.size(names) > _MOST_SOLVED_TOGETHER:
+            return None
+        strides = tables.strides(tables.shared[0]).tolist()
+        try:
+            (deals,) = exact_deals(self.table, self.abandoned, self.allowance, strides)
+        except Exhausted:
+            return None
+        metrics = [metric for metric in self.metrics if metric.name in names]
+        chances = np.array(deals, object) * Fraction(1, sum(deals))
+        return joint_chances(metrics, names, chances.reshape([len(m.outcomes) for m in metrics]))
 
     def _dealer(self) -> "Dealer":
         from rollmill.games.holdem.playing.dealer import Dealer

@@ -1,21 +1,25 @@
 """One ticket of a lottery or keno."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from math import comb, prod
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from rollmill._errors import ConfigError, at_key, key_error, located
+from rollmill.games.joint_tables import joint_chances
 from rollmill.games.lottery import rules
 from rollmill.games.lottery.exact import chances_after, result_chance
-from rollmill.games.lottery.rounds import best_tier, total_payout
+from rollmill.games.lottery.rounds import Accumulator, best_tier, side_by_side, total_payout
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records, Setup
 from rollmill.games.parameters import OPTIONAL, Parameters, one_of, reader, whole
+from rollmill.games.solutions import JointDistribution
+from rollmill.games.together import CountsTogether, Group, Together, from_records, from_whole_table
 from rollmill.parsing.names import canonical, quoted, unknown
 from rollmill.parsing.numbers import plain_number, read_number
 from rollmill.sampling.blocks import BLOCK, blocks_to_record
@@ -24,6 +28,8 @@ from rollmill.sampling.streams import Stream
 _LARGEST_AMOUNT = 10**18
 # Past this, a number of tickets says less than a chance does.
 _MOST_TICKETS = 10**24
+# The pairs of a tier and a payout that 16 bits can number.
+_MOST_STATES = 2**15 - 1
 
 
 def _read_amount(value: object) -> Fraction:
@@ -67,7 +73,7 @@ class LotteryParameters(Parameters):
     )
 
 
-class Lottery(ListedSetup):
+class Lottery(ListedSetup, CountsTogether):
     def __init__(self, parameters: LotteryParameters) -> None:
         self.parameters = parameters
         self.pools, tiers = _pools_and_tiers(parameters)
@@ -127,17 +133,33 @@ class Lottery(ListedSetup):
         return {"rounds = 1": Lottery(self.parameters.model_copy(update={"rounds": 1}))}
 
     def count(self, stream: Stream, trials: int) -> list[int]:
+        counts = self._count_states(stream, trials, self.accumulators)
+        return [int(count) for row in counts for count in row]
+
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        if prod(self._shape) > _MOST_STATES:
+            return from_records(self.metrics, trials, self.record(stream), groups)
+        (table,) = self._count_states(stream, trials, [side_by_side(*self.accumulators)])
+        return from_whole_table(self.metrics, trials, table.reshape(self._shape), groups)
+
+    @property
+    def _shape(self) -> list[int]:
+        return [len(metric.outcomes) for metric in self.metrics]
+
+    def _count_states(
+        self, stream: Stream, trials: int, accumulators: list[Accumulator]
+    ) -> list[NDArray[np.int64]]:
         from rollmill.games.lottery.kernel import Drum
 
         drum, tier_of = Drum(self.pools), np.array(self.tier_of, np.int16)
         if self.rounds > 1:
-            counts = drum.play_rounds(stream, trials, self.rounds, tier_of, self.accumulators)
+            counts = drum.play_rounds(stream, trials, self.rounds, tier_of, accumulators)
         else:
             by_result = drum.play(stream, trials)
-            counts = [np.zeros(len(metric.outcomes), np.int64) for metric in self.metrics]
-            for row, (start, following) in zip(counts, self.accumulators, strict=True):
+            counts = [np.zeros(len(each.following), np.int64) for each in accumulators]
+            for row, (start, following) in zip(counts, accumulators, strict=True):
                 np.add.at(row, following[start, tier_of], by_result)
-        return [int(count) for row in counts for count in row]
+        return counts
 
     def record(self, stream: Stream) -> Iterator[Records]:
         from rollmill.games.lottery.kernel import Drum
@@ -158,10 +180,20 @@ class Lottery(ListedSetup):
                 columns[metric.name] = states
             yield columns
 
-    def exact(self) -> Exact:
+    def _tier_chances(self) -> list[Fraction]:
         tier_chances = [Fraction(0)] * len(self.metrics[0].outcomes)
         for result, tier in zip(rules.all_results(self.pools), self.tier_of, strict=True):
             tier_chances[tier] += result_chance(self.pools, result)
+        return tier_chances
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        if prod(self._shape) > _MOST_STATES:
+            return None
+        chances = chances_after(self.rounds, side_by_side(*self.accumulators), self._tier_chances())
+        return joint_chances(self.metrics, names, np.array(chances, object).reshape(self._shape))
+
+    def exact(self) -> Exact:
+        tier_chances = self._tier_chances()
         return {
             metric.name: chances_after(self.rounds, accumulator, tier_chances)
             for metric, accumulator in zip(self.metrics, self.accumulators, strict=True)

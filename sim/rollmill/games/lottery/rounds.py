@@ -28,6 +28,15 @@ def best_tier(tiers: int) -> Accumulator:
     return Accumulator(tiers - 1, np.minimum.outer(positions, positions))
 
 
+def side_by_side(first: Accumulator, second: Accumulator) -> Accumulator:
+    """Follow two metrics at once. A state is `first * width + second`."""
+    width = len(second.following)
+    following = first.following[:, None] * width + second.following
+    return Accumulator(
+        first.start * width + second.start, following.reshape(-1, following.shape[-1])
+    )
+
+
 def total_payout(paid: Sequence[Fraction], rounds: int) -> tuple[list[Fraction], Accumulator]:
     """Return every total that the rounds can pay, in order, given what each tier pays.
 

@@ -1,6 +1,6 @@
 """One round of Yubisuma: everyone raises fingers, and the first player calls the total."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -12,11 +12,14 @@ import numpy as np
 from pydantic import Field
 
 from rollmill._errors import ConfigError, key_error
+from rollmill.games.joint_tables import joint_chances
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records
 from rollmill.games.parameters import Parameters, read_list, reader, whole
+from rollmill.games.solutions import JointDistribution
 from rollmill.games.strategies import digest_of, load_strategy, read_chances, read_count
-from rollmill.games.thumbs.exact import round_chances
+from rollmill.games.thumbs.exact import hits_by_total, round_chances
+from rollmill.games.together import CountsTogether, Group, Together, from_whole_table
 from rollmill.parsing.names import choose
 from rollmill.parsing.numbers import plain_number, read_number
 from rollmill.sampling.blocks import BLOCK, Counts, Rows, plan_digits
@@ -62,7 +65,7 @@ class ThumbsParameters(Parameters):
     strategy: Any = Field("mean", description='The call: a built-in one, or "file.py:function"')
 
 
-class Thumbs(ListedSetup):
+class Thumbs(ListedSetup, CountsTogether):
     def __init__(self, given: ThumbsParameters, folder: Path) -> None:
         self.players, self.raises = given.players, _raise_chances(given)
         most = given.players * given.fingers
@@ -101,24 +104,34 @@ class Thumbs(ListedSetup):
         each = self.rows_each / 6 if bounds else 1 if self.tables[2].span else 10 + given.fingers
         self.pace(each * given.players + (0.5 if self.tables[3].span else 10 + most))
 
-    def _play(self, stream: Stream, trials: int, blocks_kept: int) -> tuple[Counts, Rows]:
+    def _play(
+        self, stream: Stream, trials: int, blocks_kept: int, shift: int = 0
+    ) -> tuple[Counts, Rows]:
         from rollmill.games.thumbs.kernel import play
 
-        counts = np.zeros(len(self.metrics[0].outcomes) + 2, np.int64)
+        counts = np.zeros(len(self.metrics[0].outcomes) + shift + 2, np.int64)
         blocks = aligned((blocks_kept, self.players * self.rows_each + 3, BLOCK), np.int16)
-        play(stream, trials, self.tables, blocks, counts)
+        play(stream, trials, self.tables, blocks, counts, shift)
         return counts, blocks
 
     def count(self, stream: Stream, trials: int) -> list[int]:
-        counts = np.zeros(len(self.metrics[0].outcomes) + 2, np.int64)
-        if self.fits_bytes:
+        return list(self._count(stream, trials, 0).tolist())
+
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        totals = len(self.metrics[0].outcomes)
+        misses, hits = self._count(stream, trials, totals)[:-2].reshape(2, totals)
+        return from_whole_table(self.metrics, trials, np.column_stack([hits, misses]), groups)
+
+    def _count(self, stream: Stream, trials: int, shift: int) -> Counts:
+        counts = np.zeros(len(self.metrics[0].outcomes) + shift + 2, np.int64)
+        if self.fits_bytes and 2 * shift <= _BYTE_VALUES:
             from rollmill.games.thumbs.byte_kernel import count_rounds, lay_out
 
             plan, coin_rows, _, calls = self.tables
-            count_rounds(stream, trials, lay_out(plan, bool(coin_rows), calls), counts)
+            count_rounds(stream, trials, lay_out(plan, bool(coin_rows), calls), counts, shift)
         else:
-            counts += self._play(stream, trials, 1)[0]
-        return list(counts.tolist())
+            counts += self._play(stream, trials, 1, shift)[0]
+        return counts
 
     def record(self, stream: Stream) -> Iterator[Records]:
         at_once = max(1, _ROWS_RECORDED // (self.players * self.rows_each + 3))
@@ -136,6 +149,11 @@ class Thumbs(ListedSetup):
 
     def exact(self) -> Exact:
         return round_chances(self.players, self.raises, self.calls)
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        hits = np.array(hits_by_total(self.players, self.raises, self.calls), object)
+        table = np.column_stack([hits, np.array(self.exact()["total"], object) - hits])
+        return joint_chances(self.metrics, names, table)
 
 
 def _raise_chances(given: ThumbsParameters) -> tuple[Fraction, ...]:

@@ -56,20 +56,26 @@ def lay_out(plan: DigitPlan, coins: bool, calls: Weights) -> Round:
     return Round(words, int(plan[0, 0]), coins, calls.span, pages)
 
 
-def count_rounds(stream: Stream, trials: int, layout: Round, counts: Counts) -> None:
-    """Add each total's count, and then the hits and misses, to `counts`."""
+def count_rounds(
+    stream: Stream, trials: int, layout: Round, counts: Counts, shift: int = 0
+) -> None:
+    """Add each total's count, and then the hits and misses, to `counts`.
+
+    The total of a round that is a hit is counted `shift` places further on.
+    """
     spans = [*layout.words[:, 0], *[layout.call_span] * (layout.call_span > 1)]
     at_once = max(1, _ROWS_AT_ONCE // len(spans))
     rows = WordRows.for_spans(np.tile(spans, at_once))
     totals, lines = aligned((2, _BLOCKS_TALLIED // at_once * at_once, BLOCK), np.uint8)
     blocks, rest = divmod(trials, BLOCK)
-    _count(stream, blocks, layout, rows, totals, lines, counts)
+    _count(stream, blocks, layout, rows, totals, lines, counts, shift)
     if rest:
         # A whole block is played, and only its first trials are counted.
-        _count(stream, 1, layout, rows, totals, lines, np.zeros_like(counts))
+        _count(stream, 1, layout, rows, totals, lines, np.zeros_like(counts), 0)
         total, line = _unpacked(totals[0])[:rest], _unpacked(lines[0])[:rest]
-        hits = np.count_nonzero(layout.call_pages[:, :_PAGE].ravel()[line] == total)
-        counts += [*np.bincount(total, minlength=len(counts) - 2), hits, rest - hits]
+        is_hit = layout.call_pages[:, :_PAGE].ravel()[line] == total
+        places, hits = total + shift * is_hit, np.count_nonzero(is_hit)
+        counts += [*np.bincount(places, minlength=len(counts) - 2), hits, rest - hits]
 
 
 def _unpacked(row: Row) -> Row:
@@ -86,6 +92,7 @@ def _count(
     totals: Rows,
     lines: Rows,
     counts: Counts,
+    shift: int,
 ) -> None:
     rows_each = len(layout.words) + (layout.call_span > 1)
     for left in range(blocks, 0, -len(totals)):
@@ -102,6 +109,8 @@ def _count(
         hits = _count_hits(layout.call_pages, lines, totals[:played])
         counts[-2] += hits
         counts[-1] += played * BLOCK - hits
+        if shift:
+            _shift_hits(layout.call_pages, lines, totals[:played], shift)
         tally_bytes(totals, played * BLOCK, counts[:-2])
 
 
@@ -180,3 +189,13 @@ def _count_hits(pages: NDArray[np.uint8], lines: Rows, total: Rows) -> int:
                     hits -= (line < _PAGE) & (look_up(calls, line & (_PAGE - 1)) == raised)
             found += lane_sum(hits)
     return found
+
+
+@inline
+def _shift_hits(pages: NDArray[np.uint8], lines: Rows, total: Rows, shift: int) -> None:
+    for page in range(len(pages)):
+        calls = load(pages, page * LANES_8)
+        for at in range(0, total.size, LANES_8):
+            line, raised = load(lines, at) - page * _PAGE, load(total, at)
+            is_hit = (line < _PAGE) & (look_up(calls, line & (_PAGE - 1)) == raised)
+            store(total, at, raised + (is_hit & shift))

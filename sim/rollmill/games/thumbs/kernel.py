@@ -25,6 +25,7 @@ def _play(
     blocks: Rows,
     scratch: Scratch,
     counts: Counts,
+    shift: int,
 ) -> None:
     for left in range(trials, 0, -BLOCK):
         rows = blocks[(trials - left) // BLOCK % len(blocks)]
@@ -43,6 +44,8 @@ def _play(
         _add_rows(raised, total)
         for at in range(0, BLOCK, LANES_16):
             store(missed, at, (load(call, at) == load(total, at)) + 1)
+        for at in range(0, BLOCK if shift else 0, LANES_16):
+            store(total, at, load(total, at) + ((load(missed, at) == 0) & shift))
         tally(total, left, counts[:-2], scratch)
         tally(missed, left, counts[-2:], scratch)
 
@@ -65,6 +68,10 @@ def play(
     tables: tuple[DigitPlan, int, Weights, Weights],
     blocks: Rows,
     counts: Counts,
+    shift: int = 0,
 ) -> None:
-    """Add to `counts`. Each block of trials gets the next rows of `blocks`, in a ring."""
-    _play(stream, trials, *tables, blocks, new_scratch(), counts)
+    """Add to `counts`. Each block of trials gets the next rows of `blocks`, in a ring.
+
+    The total of a round that is a hit is counted `shift` places further on.
+    """
+    _play(stream, trials, *tables, blocks, new_scratch(), counts, shift)

@@ -1,21 +1,25 @@
 """A whole Yubisuma match: a correct caller withdraws a hand, and the first with none wins."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from rollmill._errors import ConfigError, key_error
+from rollmill.games.joint_tables import joint_chances
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records
 from rollmill.games.parameters import Parameters, Switch, whole
+from rollmill.games.solutions import JointDistribution
 from rollmill.games.strategies import digest_of, load_strategy
 from rollmill.games.thumbs_match.best_play import SEATS, winning_chance, with_best_response
-from rollmill.games.thumbs_match.exact import match_chances
+from rollmill.games.thumbs_match.exact import endings_by_winner, match_chances
 from rollmill.games.thumbs_match.moves import View, tabulate_moves
+from rollmill.games.together import CountsTogether, Group, Together, from_whole_table
 from rollmill.parsing.names import canonical
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.weights import SPARE_BITS, pack_weights
@@ -42,7 +46,7 @@ class MatchParameters(Parameters):
     strategy: Any = Field("mixed", description='Built in or "file.py:function"; or a list by seat')
 
 
-class Match(ListedSetup):
+class Match(ListedSetup, CountsTogether):
     def __init__(self, given: MatchParameters, folder: Path) -> None:
         self.players, self.hands, self.again = given.players, given.hands, given.again
         if given.hands**given.players > MOST_POSITIONS:
@@ -115,12 +119,19 @@ class Match(ListedSetup):
         return state_rules(self.moves, self.weights, self.again)
 
     def count(self, stream: Stream, trials: int) -> list[int]:
+        table = self._count(stream, trials)
+        return [*table.sum(axis=1).tolist(), *table.sum(axis=0).tolist()]
+
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        return from_whole_table(self.metrics, trials, self._count(stream, trials), groups)
+
+    def _count(self, stream: Stream, trials: int) -> NDArray[np.int64]:
         from rollmill.games.thumbs_match.kernel import count_matches, new_crowd
 
-        counts = np.zeros(sum(len(metric.outcomes) for metric in self.metrics), np.int64)
+        counts = np.zeros([len(metric.outcomes) for metric in self.metrics], np.int64)
         crowd, no_trace = new_crowd(self._rules), np.zeros((0, 0), np.int16)
         count_matches(stream, trials, self.crowd_size, self._rules, crowd, counts, no_trace)
-        return list(counts.tolist())
+        return counts
 
     def record(self, stream: Stream) -> Iterator[Records]:
         from rollmill.games.thumbs_match.records import record_matches
@@ -129,6 +140,13 @@ class Match(ListedSetup):
 
     def exact(self) -> Exact:
         return {"winner": self.chances.winner, "calls": self.chances.calls}
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        table, longest = (
+            endings_by_winner(self.moves, self.again, self.chances),
+            self.chances.calls[-1],
+        )
+        return joint_chances(self.metrics, names, table, longest if type(longest) is float else 0.0)
 
 
 def _favour_extremes(view: View) -> dict[Any, float]:

@@ -39,7 +39,7 @@ def match_chances(moves: Moves, again: bool) -> MatchChances:
     flat = [hit for by_caller in hits for hit in by_caller]
     calls: list[Any] = []
     for ended, playing in _endings(moves, again, np.array(flat, float), 1):
-        calls.append(float(ended))
+        calls.append(float(ended.sum()))
         if playing < NEGLIGIBLE:
             calls.append(float(playing))
             break
@@ -51,10 +51,35 @@ def match_chances(moves: Moves, again: bool) -> MatchChances:
         return MatchChances(winner, calls, longest)
     weights = np.array([int(hit * scale) for hit in flat], object)
     endings = islice(_endings(moves, again, weights, scale), longest - 1)
-    calls = [Fraction(ended, scale**call) for call, (ended, _) in enumerate(endings, 1)]
+    calls = [Fraction(ended.sum(), scale**call) for call, (ended, _) in enumerate(endings, 1)]
     rest = 1 - sum(calls)
     shortfall = mean - sum(call * chance for call, chance in enumerate(calls, 1))
     return MatchChances(winner, [*calls, rest], shortfall / rest if rest else longest)
+
+
+def endings_by_winner(moves: Moves, again: bool, known: MatchChances) -> NDArray[Any]:
+    """Return the chance of each winner and length. In floats, the negligible last is left at 0."""
+    flat = [hit for by_caller in _hit_chances(moves) for hit in by_caller]
+    in_fractions = isinstance(known.calls[0], Fraction)
+    scale = lcm(*(hit.denominator for hit in flat)) if in_fractions else 1
+    hits = (
+        np.array([int(hit * scale) for hit in flat], object)
+        if in_fractions
+        else np.array(flat, float)
+    )
+    seats = np.flatnonzero(np.ravel(moves.positions) == 1) % len(known.winner)
+    table = np.zeros((len(known.winner), len(known.calls)), object)
+    for call, (ended, _) in enumerate(
+        islice(_endings(moves, again, hits, scale), len(known.calls) - 1)
+    ):
+        for seat in range(len(table)):
+            weight = ended[seats == seat].sum()
+            table[seat, call] = (
+                Fraction(weight, scale ** (call + 1)) if in_fractions else float(weight)
+            )
+    if in_fractions:
+        table[:, -1] = known.winner - table.sum(axis=1)
+    return table
 
 
 def _hit_chances(moves: Moves) -> list[list[Fraction]]:
@@ -115,7 +140,7 @@ def _bounded(number: Probability) -> Probability:
 def _endings(
     moves: Moves, again: bool, hits: NDArray[Any], scale: int
 ) -> Iterator[tuple[Any, Any]]:
-    """Yield for each call the weight of matches that end on it, and of those that go on."""
+    """Yield for each call the weights of matches that end on it, by state, and that go on."""
     players = len(moves.strides)
     at, seat = np.divmod(np.arange(len(hits)), players)
     following = (seat + 1) % players
@@ -129,4 +154,4 @@ def _endings(
         playing = np.empty_like(hits)
         playing[after_miss] = missed
         np.add.at(playing, after_hit, correct[~wins])
-        yield correct[wins].sum(), playing.sum()
+        yield correct[wins], playing.sum()

@@ -75,7 +75,7 @@ def new_crowd(rules: Rules) -> Crowd:
 def count_matches(
     stream: Stream, trials: int, size: int, rules: Rules, crowd: Crowd, counts: Counts, none: Rows
 ) -> None:
-    """Count winners, then lengths, in crowds of `size`. `none` is a trace with no room."""
+    """Count by winner and length, in crowds of `size`. `none` is a trace with no room."""
     states, players = rules.mix_at.shape
     for left in range(trials, 0, -size):
         crowd.waiting[rules.start, PLAYING] = size
@@ -86,8 +86,7 @@ def count_matches(
             calls += 1
             for seat in range(players):
                 won = crowd.waiting[states + seat, COUNTED]
-                counts[seat] += won
-                counts[min(players + calls, len(counts)) - 1] += won
+                counts[seat, min(calls, counts.shape[1]) - 1] += won
                 unfinished -= won
 
 

@@ -1,16 +1,24 @@
 """The game as the rest of the program sees it, counted plainly or by splitting."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from rollmill._errors import ConfigError
 from rollmill.games.advice import Advice, Adviser
 from rollmill.games.metrics import Metric
-from rollmill.games.model import Exact, Headline, ListedSetup, Records, Setup
+from rollmill.games.model import Coded, Exact, Headline, ListedSetup, Records, Setup
 from rollmill.games.opening_parameters import require_opening
 from rollmill.games.solutions import Distribution, Solution
-from rollmill.games.tallies import Replicates
+from rollmill.games.tallies import Counts, Replicates
+from rollmill.games.together import (
+    CountsTogether,
+    Group,
+    JointCounts,
+    Together,
+)
 from rollmill.games.yahtzee_game.advice import expected_scores, legal_moves
 from rollmill.games.yahtzee_game.policy import Policy
 from rollmill.games.yahtzee_game.rules import LOWEST_SCORE, PERFECT_SCORE
@@ -48,7 +56,7 @@ class _WholeGame(Setup, Adviser):
         )
 
 
-class PlainGame(_WholeGame, ListedSetup):
+class PlainGame(_WholeGame, ListedSetup, CountsTogether):
     default_trials = 10**7
     headlines = (Headline("mean score", "mean(score)"),)
 
@@ -67,6 +75,29 @@ class PlainGame(_WholeGame, ListedSetup):
         from rollmill.games.yahtzee_game.playing.counting import count_games
 
         return count_games(stream, self._start, self._policy, trials)
+
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        from rollmill.games.yahtzee_game.playing.counting import count_games, outcomes_in
+
+        wanted = {name for group in groups for name in group}
+        parts: dict[int, list[Any]] = {
+            at: [] for at, each in enumerate(self.metrics) if each.name in wanted
+        }
+
+        def look(block: Any, games: int) -> None:
+            for metric, own in parts.items():
+                own.append(outcomes_in(block, games, self._start, metric))
+
+        counts = count_games(stream, self._start, self._policy, trials, look)
+        columns = {
+            self.metrics[at].name: Coded(np.concatenate(own), self.metrics[at].outcomes)
+            for at, own in parts.items()
+        }
+        joint = {
+            group: [JointCounts.of_rows({name: columns[name] for name in group}, trials)]
+            for group in groups
+        }
+        return Together(Counts.in_order(self.metrics, trials, counts), joint)
 
     def record(self, stream: Stream) -> Iterator[Records]:
         from rollmill.games.yahtzee_game.playing.recording import record_games

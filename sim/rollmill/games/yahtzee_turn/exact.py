@@ -10,6 +10,9 @@ from functools import cache
 from math import factorial, prod
 from typing import Any, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn.policy import Policy
 from rollmill.games.yahtzee_turn.rules import Rules, throws
@@ -42,6 +45,26 @@ def turn_chances(rules: Rules, policy: Policy) -> dict[str, list[Fraction]]:
         "matches": [Fraction(states[count][0], total) for count in counts],
         "reached-on": [*reached_on, never],
     }
+
+
+def turn_pairs(rules: Rules, policy: Policy) -> NDArray[Any]:
+    """Return the chance of each number of matches with each first roll to show the goal."""
+    ways_from, (first,) = _ways(rules, policy), policy.first_holds
+    stages = (*policy.order, None)
+    # Ways to each hold, by the roll that first showed the goal. The last is that none has.
+    states: dict[Any, NDArray[Any]] = {first: np.array([*[0] * len(stages), 1], object)}
+    for roll, stage in enumerate(stages):
+        following: dict[Any, Any] = defaultdict(int)
+        for held, before in states.items():
+            reached = before.copy()
+            reached[roll], reached[-1] = before[-1], 0
+            for (kept, shown), ways in ways_from(stage, held).items():
+                following[kept] += (reached if shown else before) * ways
+        states = following
+    table = np.zeros((rules.dice + 1, len(stages) + 1), object)
+    for count, ways_by_roll in states.items():
+        table[count] = ways_by_roll * Fraction(1, rules.sides ** (rules.dice * len(stages)))
+    return table[rules.fewest_matches :]
 
 
 def goal_chances(rules: Rules, policy: Policy) -> dict[Dice, Fraction]:

@@ -1,23 +1,27 @@
 """The turn as the rest of the program sees it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rollmill._errors import key_error
 from rollmill.games.advice import Advice, Adviser
 from rollmill.games.form_bounds import FormBound, Parametric
+from rollmill.games.joint_tables import joint_chances
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Headline, ListedSetup, Records
 from rollmill.games.opening_parameters import read_opening, require_opening
 from rollmill.games.openings import Opening, Score
-from rollmill.games.solutions import Distribution, Solution
+from rollmill.games.solutions import Distribution, JointDistribution, Solution
 from rollmill.games.strategies import Strategy, load_strategy
+from rollmill.games.together import CountsTogether, Group, Together, from_records, from_whole_table
 from rollmill.games.yahtzee_turn.automaton import build_automaton
-from rollmill.games.yahtzee_turn.exact import goal_chances, turn_chances
+from rollmill.games.yahtzee_turn.exact import goal_chances, turn_chances, turn_pairs
 from rollmill.games.yahtzee_turn.limits import check_size
 from rollmill.games.yahtzee_turn.lumped import can_lump, lumped_bound, lumped_chances
 from rollmill.games.yahtzee_turn.parameters import STRATEGIES, TurnParameters
@@ -29,7 +33,7 @@ from rollmill.sampling.streams import Stream
 _MOST_BIT_ROLLS = 24
 
 
-class YahtzeeTurn(ListedSetup, Adviser, Parametric):
+class YahtzeeTurn(ListedSetup, Adviser, Parametric, CountsTogether):
     headlines = (Headline("goal reached", "reached-on != never"),)
 
     def __init__(self, given: TurnParameters, folder: Path) -> None:
@@ -76,7 +80,7 @@ class YahtzeeTurn(ListedSetup, Adviser, Parametric):
         return self.policy.digest == _built_in_policy(name, rules, self.rolls, None).digest
 
     @cached_property
-    def _count(self) -> Callable[[Stream, int], list[int]]:
+    def _count(self) -> Callable[..., list[int]]:
         from rollmill.games.yahtzee_turn.bitwise.turns import count_turns
         from rollmill.games.yahtzee_turn.tabled.counting import turn_counter
 
@@ -86,6 +90,23 @@ class YahtzeeTurn(ListedSetup, Adviser, Parametric):
 
     def count(self, stream: Stream, trials: int) -> list[int]:
         return self._count(stream, trials)
+
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs
+
+        matches, width = (len(metric.outcomes) for metric in self.metrics)
+        if self.automaton is None:
+            # These strategies keep a Yahtzee, so it is reached exactly when five dice match.
+            counts, table = self.count(stream, trials), np.zeros((matches, width), np.int64)
+            table[:-1, -1], table[-1, :-1] = counts[: matches - 1], counts[matches:-1]
+        elif (matches + 1) * width > 2**16:
+            return from_records(self.metrics, trials, self.record(stream), groups)
+        else:
+            # One row more, for the turns that fill up a last block.
+            pairs = TurnPairs.with_room((matches + 1) * width)
+            self._count(stream, trials, pairs=pairs)
+            table = pairs.table.reshape(-1, width)[:matches]
+        return from_whole_table(self.metrics, trials, table, groups)
 
     def record(self, stream: Stream) -> Iterator[Records]:
         from rollmill.games.yahtzee_turn.bitwise import recording as bitwise
@@ -116,6 +137,9 @@ class YahtzeeTurn(ListedSetup, Adviser, Parametric):
             each.name: Distribution.in_order(each.outcomes, chances[each.name]) for each in metrics
         }
         return metrics, Solution(solved)
+
+    def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
+        return joint_chances(self.metrics, names, turn_pairs(self.rules, self.policy))
 
     def advise(self) -> Advice:
         opening, rules = require_opening(self.opening), self.rules

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Sequence
 from math import comb, inf
 
 from rollmill.games.holdem.exact.matchups import list_matchups
@@ -16,9 +17,14 @@ BUDGET = 2 * 10**9
 _WORTH_CACHING = 10**7
 
 
-def exact_deals(table: Table, abandoned: threading.Event, allowance: Allowance) -> list[list[int]]:
-    """Return each metric's weighed deals by outcome. Raise `Exhausted` if they are too many."""
-    key = f"{module_digest(__name__)} {table}"
+def exact_deals(
+    table: Table, abandoned: threading.Event, allowance: Allowance, strides: Sequence[int] = ()
+) -> list[list[int]]:
+    """Return each metric's weighed deals by outcome. Raise `Exhausted` if they are too many.
+
+    With a stride for each metric, return one list: the deals by the sum of outcome times stride.
+    """
+    key = f"{module_digest(__name__)} {table} {list(strides)}"
     if saved := read_sealed("answers", key):
         return list(json.loads(saved))
     steps_each = len(table.seats) * _board_classes(table)
@@ -30,7 +36,7 @@ def exact_deals(table: Table, abandoned: threading.Event, allowance: Allowance) 
         raise Exhausted(seconds_needed=steps / BUDGET * Allowance.seconds)
     from rollmill.games.holdem.exact.counting import count_deals
 
-    deals = count_deals(table, matchups, abandoned)
+    deals = count_deals(table, matchups, abandoned, strides)
     if steps >= _WORTH_CACHING:
         write_sealed("answers", key, json.dumps(deals).encode())
     return deals

@@ -1,5 +1,6 @@
 """Counting every board's result for given hands, a class of boards at a time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +28,11 @@ class Notepad(NamedTuple):
     starts: NDArray[np.uint64]
     in_suit: NDArray[np.uint16]
     strength: NDArray[np.int32]
+    # If metrics are counted together: how far each share, and then each kind, moves a result.
+    strides: Numbers
 
     @classmethod
-    def new(cls, players: int, shapes: int) -> "Notepad":
+    def new(cls, players: int, shapes: int, strides: Sequence[int] = ()) -> "Notepad":
         return cls(
             ways=np.zeros(shapes, np.int64),
             deck=np.zeros(4, np.int64),
@@ -38,6 +41,7 @@ class Notepad(NamedTuple):
             starts=np.zeros(players, np.uint64),
             in_suit=np.zeros(players, np.uint16),
             strength=np.zeros(players, np.int32),
+            strides=np.array(strides, np.int64),
         )
 
 
@@ -63,7 +67,7 @@ def count_boards(
             if pad.ways[shape]:
                 for seat in range(len(hands)):
                     pad.strength[seat] = unsuited[pad.starts[seat] + np.uint64(shape)]
-                _settle(pad.strength, pad.ways[shape], result)
+                _settle(pad.strength, pad.strides, pad.ways[shape], result)
 
 
 @inline
@@ -129,15 +133,22 @@ def _settle_suit(
         for seat in range(len(hands)):
             flush = strengths.suited[pad.in_suit[seat] | inside]
             pad.strength[seat] = max(flush, strengths.unsuited[pad.starts[seat] + shape])
-        _settle(pad.strength, ways, result)
+        _settle(pad.strength, pad.strides, ways, result)
 
 
 @inline
-def _settle(strength: NDArray[np.int32], boards: int, result: Numbers) -> None:
+def _settle(strength: NDArray[np.int32], strides: Numbers, boards: int, result: Numbers) -> None:
     best, winners = strength[0], 1
     for seat in range(1, len(strength)):
         winners = 1 if strength[seat] > best else winners + (strength[seat] == best)
         best = max(best, strength[seat])
+    if len(strides):
+        players, place = len(strength), 0
+        for seat in range(players):
+            place += strides[seat] * (players + 1 - winners) * (strength[seat] == best)
+            place += strides[players + seat] * (strength[seat] >> KIND_SHIFT)
+        result[0, np.uint64(place)] += boards
+        return
     for seat in range(len(strength)):
         result[seat, np.uint64(winners * (strength[seat] == best))] += boards
         result[seat, np.uint64(FIRST_KIND + (strength[seat] >> KIND_SHIFT))] += boards

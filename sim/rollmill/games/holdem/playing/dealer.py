@@ -22,11 +22,13 @@ from rollmill.games.holdem.ranges import Weighted
 from rollmill.games.holdem.table import Table
 from rollmill.games.poker.hands import CARD_NAMES, HANDS
 from rollmill.sampling.blocks import BLOCK, Rows, new_rows, new_scratch, plan_digits
+from rollmill.sampling.joint_tally import tally_combinations
 from rollmill.sampling.streams import Stream, open_stream
 from rollmill.usercode.patience import StoppedError
 
 # Ranges that take more attempts than this for each deal are dealt faster by tracking cards.
 _MOST_ATTEMPTS = 128
+_LOGGED_BLOCKS = 128
 _planning = threading.Lock()
 
 
@@ -53,7 +55,22 @@ class Dealer:
             self.space.cards[row] = self.space.positions[row] = card
 
     def count(self, stream: Stream, trials: int) -> list[int]:
-        counts = self._play(stream, trials, new_rows(0, np.int8))
+        return self._listed(self._play(stream, trials, new_rows(0, np.int8)))
+
+    def count_together(
+        self, stream: Stream, trials: int, strides: list[Rows], tables: list[Rows]
+    ) -> list[int]:
+        """Count as `count` does, and each table's combinations of metrics besides."""
+        counts = np.zeros((2 * self.players, len(HANDS) + 1), np.int64)
+        log = np.empty((2 * self.players, BLOCK * (1 if self.crowd else _LOGGED_BLOCKS)), np.int8)
+        for left in range(trials, 0, -log.shape[1]):
+            deals = min(left, log.shape[1])
+            counts += self._play(stream, deals, log)
+            for own, table in zip(strides, tables, strict=True):
+                tally_combinations(log, deals, own, table)
+        return self._listed(counts)
+
+    def _listed(self, counts: Rows) -> list[int]:
         shares, kinds = counts[: self.players, : self.players + 1], counts[self.players :]
         return [*shares.ravel().tolist(), *kinds[:, : len(HANDS)].ravel().tolist()]
 

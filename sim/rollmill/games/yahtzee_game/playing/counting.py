@@ -1,6 +1,7 @@
 """Counting whole games."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ from rollmill.sampling.streams import Stream
 from rollmill.sampling.tally import tally
 
 _GAMES_A_CALL = 32 * BLOCK
+Look: TypeAlias = Callable[[Block, int], None]
 
 
 class _Tallies(NamedTuple):
@@ -35,19 +37,41 @@ class _Tallies(NamedTuple):
     boxes: NDArray[np.int64]
 
 
-def count_games(stream: Stream, start: Start, policy: Policy, trials: int) -> list[int]:
+def count_games(
+    stream: Stream, start: Start, policy: Policy, trials: int, look: Look | None = None
+) -> list[int]:
+    """`look` is shown each block once it is played, with the number of its games that count."""
     rules, scoring, course = start.rules, scoring_of(start.rules), Course.of(start, policy)
     shapes = (rules.top_score + 1, scoring.boxes + 1, 2, (scoring.boxes, POINTS_ROOM))
     tallies = _Tallies(*(np.zeros(shape, np.int64) for shape in shapes))
     block, scratch = Block.of(start), blocks.new_scratch()
     most = np.array([points[-1] for points in rules.box_points])
-    for played in range(0, trials, _GAMES_A_CALL):
-        count = min(trials - played, _GAMES_A_CALL)
+    at_once = BLOCK if look else _GAMES_A_CALL
+    for played in range(0, trials, at_once):
+        count = min(trials - played, at_once)
         _count(stream, scoring, course, count, block, most, tallies, scratch)
+        if look:
+            look(block, count)
     boxes = (tallies.boxes[box, list(points)] for box, points in enumerate(rules.box_points))
     totals = (tallies.scores[LOWEST_SCORE:], tallies.yahtzees, tallies.upper_bonus)
     counts: list[int] = np.concatenate([*totals, *boxes]).tolist()
     return counts
+
+
+def outcomes_in(block: Block, games: int, start: Start, metric: int) -> NDArray[Any]:
+    """Return one metric's outcome in each game: the score, Yahtzees, the bonus, and then boxes."""
+    rules, earned = start.rules, block.games[UPPER, :games] == UPPER_TARGET
+    outcomes: NDArray[Any]
+    if metric == 0:
+        outcomes = (
+            block.games[POINTS, :games] + earned * np.uint16(rules.upper_bonus) - LOWEST_SCORE
+        )
+    elif metric < 3:
+        outcomes = block.games[YAHTZEES, :games].copy() if metric == 1 else (~earned).view(np.uint8)
+    else:
+        outcome_of = np.searchsorted(rules.box_points[metric - 3], np.arange(POINTS_ROOM))
+        outcomes = outcome_of.take(block.scorecards[metric - 3, :games])
+    return outcomes
 
 
 @kernel

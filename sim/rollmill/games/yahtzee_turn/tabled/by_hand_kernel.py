@@ -10,10 +10,12 @@ import numpy as np
 
 from rollmill.games.yahtzee_turn.rules import Rules
 from rollmill.games.yahtzee_turn.tabled.by_hand import GOAL, HIGH, LOW, THROWN, WEIGHTS, ByHand
+from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs, add_waits
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
 from rollmill.sampling.compiler import inline, kernel
 from rollmill.sampling.draws import draw_words
 from rollmill.sampling.internals.byte_tables import translate
+from rollmill.sampling.joint_tally import tally_pairs
 from rollmill.sampling.lanes import (
     LANES_8,
     LANES_16,
@@ -36,11 +38,14 @@ _NO_DIE = 15
 _WEIGHTS = np.tile(np.pad(WEIGHTS, [(0, 0), (0, 16 - WEIGHTS.shape[1])]), LANES_8 // 16)
 
 
-def count_turns(stream: Stream, trials: int, rules: Rules, policy: ByHand) -> list[int]:
+def count_turns(
+    stream: Stream, trials: int, rules: Rules, policy: ByHand, pairs: TurnPairs | None = None
+) -> list[int]:
     # One outcome more, for the turns that fill up the last block.
     matches = np.zeros(rules.dice - rules.fewest_matches + 2, np.int64)
     waiting = np.zeros(len(policy.stages), np.int64)
-    _play(stream, trials, policy, new_rows(4, np.uint8), new_scratch(), matches, waiting)
+    rows, pairs = new_rows(4, np.uint8), pairs or TurnPairs.with_room(0)
+    _play(stream, trials, policy, rows, new_scratch(), matches, waiting, pairs)
     return [*matches[:-1].tolist(), *(-np.diff([trials, *waiting, 0])).tolist()]
 
 
@@ -53,6 +58,7 @@ def _play(
     scratch: Scratch,
     matches: Counts,
     still_waiting: Counts,
+    pairs: TurnPairs,
 ) -> None:
     """Count the matches, and after each roll the turns that have not yet seen the goal."""
     lows, highs, thrown, waiting = rows[LOW], rows[HIGH], rows[THROWN], rows[_WAITING]
@@ -76,9 +82,14 @@ def _play(
                 store(waiting, at, still)
                 total += still
             still_waiting[roll] += lane_sum(total)
+            if len(pairs.table):
+                add_waits(waiting, roll, pairs.waited)
         for unplayed in range(left, BLOCK):
             thrown[_place_of(unplayed)] = len(matches) - 1
         tally(thrown, BLOCK, matches, scratch)
+        if len(pairs.table):
+            width = len(policy.stages) + 1
+            tally_pairs(thrown, pairs.waited, width, BLOCK, pairs.table, pairs.scratch)
 
 
 @inline

@@ -9,10 +9,12 @@ import numpy as np
 from rollmill.games.yahtzee_turn.rules import Rules
 from rollmill.games.yahtzee_turn.tabled.compact import GOAL, HOLD_SHIFT, THROWN_MASK, Compact
 from rollmill.games.yahtzee_turn.tabled.overlap import look_up_and_draw
+from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs, add_waits
 from rollmill.sampling.blocks import BLOCK, Counts, Rows, new_rows
 from rollmill.sampling.compiler import inline, kernel
 from rollmill.sampling.draws import draw_words
 from rollmill.sampling.internals.memory import gather
+from rollmill.sampling.joint_tally import tally_pairs
 from rollmill.sampling.lanes import (
     LANES_16,
     Lanes,
@@ -30,10 +32,13 @@ from rollmill.sampling.tally import tally
 _HOLD_MASK = 2**16 - 2**HOLD_SHIFT
 
 
-def count_turns(stream: Stream, trials: int, rules: Rules, table: Compact) -> list[int]:
+def count_turns(
+    stream: Stream, trials: int, rules: Rules, table: Compact, pairs: TurnPairs | None = None
+) -> list[int]:
     matches = np.zeros(rules.dice - rules.fewest_matches + 1, np.int64)
     waiting = np.zeros(len(table.starts), np.int64)
-    _play(stream, trials, table, new_rows(2, np.uint16), new_rows(3, np.uint16), matches, waiting)
+    rows, words = new_rows(2, np.uint16), new_rows(3, np.uint16)
+    _play(stream, trials, table, rows, words, matches, waiting, pairs or TurnPairs.with_room(0))
     return [*matches.tolist(), *(-np.diff([trials, *waiting, 0])).tolist()]
 
 
@@ -46,6 +51,7 @@ def _play(
     words: Rows,
     matches: Counts,
     still_waiting: Counts,
+    pairs: TurnPairs,
 ) -> None:
     """Count the matches, and after each roll the turns that have not yet seen the goal."""
     # The first row has each turn's place in a table, and then the hold that is found there.
@@ -83,8 +89,12 @@ def _play(
                 )
                 store(turns, at, following)
             still_waiting[roll] += lane_sum(total) // GOAL
+            if len(pairs.table):
+                add_waits(waiting, roll, pairs.waited)
         # This leaves the first row of words alone, which is the next block's.
         tally(turns, left, matches, words)
+        if len(pairs.table):
+            tally_pairs(turns, pairs.waited, rolls + 1, left, pairs.table, pairs.scratch)
 
 
 @inline

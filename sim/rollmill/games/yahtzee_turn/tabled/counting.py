@@ -11,9 +11,9 @@ from rollmill.games.yahtzee_turn.tabled import by_hand_kernel, compact_kernel, k
 from rollmill.games.yahtzee_turn.tabled.by_hand import by_hand
 from rollmill.games.yahtzee_turn.tabled.compact import compact
 from rollmill.sampling.internals.byte_tables import TRANSLATES_AT_ONCE
-from rollmill.sampling.streams import Stream
 
-TurnCounter: TypeAlias = Callable[[Stream, int], list[int]]
+# It takes a stream and a number of trials, and `pairs` by name to count the metrics together.
+TurnCounter: TypeAlias = Callable[..., list[int]]
 
 
 def turn_counter(rules: Rules, policy: Policy, automaton: Automaton) -> TurnCounter:

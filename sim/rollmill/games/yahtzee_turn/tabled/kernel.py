@@ -17,9 +17,11 @@ from rollmill.games.yahtzee_turn.automaton import (
     Entries,
 )
 from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
 from rollmill.sampling.compiler import inline, kernel
 from rollmill.sampling.draws import draw_words
+from rollmill.sampling.joint_tally import tally_pairs
 from rollmill.sampling.lanes import (
     LANES_16,
     LANES_32,
@@ -44,15 +46,23 @@ class Work(NamedTuple):
     rows: Rows
     scratch: Scratch
     counts: Counts
+    pairs: TurnPairs
 
     @classmethod
-    def of(cls, rules: Rules, automaton: Automaton) -> "Work":
+    def of(cls, rules: Rules, automaton: Automaton, pairs: TurnPairs | None = None) -> "Work":
         outcomes = rules.dice - rules.fewest_matches + len(automaton.rolls) + 2
-        return cls(new_rows(3, np.uint32), new_scratch(), np.zeros(outcomes, np.int64))
+        return cls(
+            new_rows(3, np.uint32),
+            new_scratch(),
+            np.zeros(outcomes, np.int64),
+            pairs or TurnPairs.with_room(0),
+        )
 
 
-def count_turns(stream: Stream, trials: int, rules: Rules, automaton: Automaton) -> list[int]:
-    work = Work.of(rules, automaton)
+def count_turns(
+    stream: Stream, trials: int, rules: Rules, automaton: Automaton, pairs: TurnPairs | None = None
+) -> list[int]:
+    work = Work.of(rules, automaton, pairs)
     play_turns(stream, trials, automaton.entries, automaton.steps, work, _NO_TRACE)
     return list(work.counts.tolist())
 
@@ -62,7 +72,7 @@ def play_turns(
     stream: Stream, trials: int, entries: Entries, steps: NDArray[np.int64], work: Work, trace: Rows
 ) -> None:
     """While a turn is played, `waited` is its rolls without the goal, plus _WAITING until then."""
-    rows, scratch, counts = work
+    rows, scratch, counts, pairs = work
     states, waited, places, rolls = rows[0], rows[1], rows[2], len(steps)
     for left in range(trials, 0, -BLOCK):
         for roll in range(rolls):
@@ -90,6 +100,8 @@ def play_turns(
             store(states, at, state >> STATE_SHIFT)
         tally(states, left, counts[: -rolls - 1], scratch)
         tally(waited, left, counts[-rolls - 1 :], scratch)
+        if len(pairs.table):
+            tally_pairs(states, waited, rolls + 1, left, pairs.table, pairs.scratch)
 
 
 @inline
