@@ -32,7 +32,7 @@ from rollmill.usercode.patience import StoppedError
 _FEWEST_ROUNDS = 9
 _AS_QUIET = 1.05
 _SOLVING_SECONDS = 10.0
-_LONGEST_SAMPLE = 0.05
+_LONGEST_SAMPLE = 0.1
 _log = logging.getLogger("rollmill")
 
 
@@ -69,15 +69,20 @@ class Benchmark:
         _log.info("preparing %s", name)
         _, self.compile_seconds = timed(self.setup.compile)
         self.solve_seconds = 0.0
-        # Short, because the machine's speed can change within a tenth of a second.
-        self.sample_trials = max(1, self.setup.batch_trials // 4)
-        if not self.setup.is_compiled:
-            few = max(1, min(self.sample_trials, self.setup.trials_within(_LONGEST_SAMPLE)) // 8)
-            self.play(few)
-            self.sample_trials = max(1, int(few * _LONGEST_SAMPLE / self.play(few)))
+        self.sample_trials = self._size_sample()
         # An earlier commit's rate, if it is timed in turn, and each sample's rate over that one.
         self.earlier_rate: Callable[[], float] | None = None
         self.ratios: list[float] = []
+
+    def _size_sample(self) -> int:
+        """Keep a sample short, as the machine's speed can change within a tenth of a second."""
+        trials, most = 1, max(1, self.setup.batch_trials // 4)
+        while trials < most:
+            # The better of two, since a first call may have more to load.
+            if all(self.play(trials) > _LONGEST_SAMPLE / 4 for _ in range(2)) and trials * 4 < most:
+                return trials
+            trials *= 4
+        return most
 
     def play(self, trials: int) -> float:
         """Play a fresh batch, keep its counts for checking, and return the seconds taken."""
