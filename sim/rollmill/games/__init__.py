@@ -12,6 +12,7 @@ from rollmill._errors import ConfigError
 from rollmill._paths import bundled
 from rollmill.parsing.names import choose
 from rollmill.parsing.notation import looks_like_notation
+from rollmill.usercode.children import start_a_child
 
 # A child process that plays a user's game starts faster without the parameters' library.
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def game_names() -> list[str]:
 def find_game(target: object, folder: Path = Path()) -> "Game":
     """Import this game, and no other. A user's file is relative to `folder`."""
     if callable(target):
+        get_ready_for(target)
         return _own("game_of")(target, function_name(target))
     if file := game_file(target):
         return _own("game_in_file")(*file, folder)
@@ -38,6 +40,16 @@ def find_game(target: object, folder: Path = Path()) -> "Game":
         return _own("bundled_game")(name, _bundled_files()[name])
     game: Game = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").GAME
     return replace(game, name=name)
+
+
+def get_ready_for(target: object) -> None:
+    """Start the child process that an own game will need, so that it loads beside this one."""
+    if (
+        callable(target)
+        or game_file(target)
+        or (isinstance(target, str) and target in _bundled_files())
+    ):
+        start_a_child(f"{__name__}.own.files", f"{__name__}.own.probe")
 
 
 def game_file(target: object) -> tuple[str, str] | None:

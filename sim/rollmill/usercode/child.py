@@ -1,6 +1,7 @@
 """What a child process does: it runs the calls that `children.py` sends, one at a time."""
 
 import faulthandler
+import importlib
 import io
 import mmap
 import os
@@ -54,7 +55,7 @@ def prints_held() -> Iterator[None]:
         raise
 
 
-def serve(status_path: str) -> NoReturn:
+def serve(status_path: str, *modules: str) -> NoReturn:
     global _status
     # A user's prints go to standard error, and input() finds nothing to read.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -71,7 +72,10 @@ def serve(status_path: str) -> NoReturn:
         _exit_at_once(code)
 
     os._exit, time.sleep = exit_with_stack, sleep  # type: ignore[assignment]
-    parent, usual = os.getppid(), threading.stack_size(_STACK_BYTES)
+    parent = os.getppid()
+    for module in modules:
+        importlib.import_module(module)
+    usual = threading.stack_size(_STACK_BYTES)
     worker = threading.Thread(target=_answer, args=(requests, replies, status_file))
     worker.start()
     threading.stack_size(usual)

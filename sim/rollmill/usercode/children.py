@@ -42,7 +42,7 @@ ENVIRONMENT = {"PYTHONHASHSEED": "6640", "PYTHONBREAKPOINT": "0"}
 ENVIRONMENT |= {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"}
 _START = (
     "import sys; sys.path.insert(0, sys.argv[1]); import rollmill; del sys.path[0]; "
-    "from rollmill.usercode.child import serve; serve(sys.argv[2])"
+    "from rollmill.usercode.child import serve; serve(*sys.argv[2:])"
 )
 _FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
 _idle: list["_Child"] = []
@@ -81,9 +81,10 @@ def run_in_child(
     return result
 
 
-def start_a_child() -> None:
-    """Let a child get ready while this process does other work."""
-    _idle.append(_free_child())
+def start_a_child(*modules: str) -> None:
+    """Let a child start and import these modules, while this process does other work."""
+    if not _idle:
+        _idle.append(_Child(*modules))
 
 
 def _free_child() -> "_Child":
@@ -102,7 +103,7 @@ def _end_idle_children() -> None:
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         handle, path = tempfile.mkstemp(prefix="rollmill-")
         self._path, self._parent = Path(path), os.getpid()
         self._status = os.fdopen(handle, "r+b", buffering=0)
@@ -111,7 +112,7 @@ class _Child:
         # -P keeps a random.py in the working directory from being taken for Python's. A session of
         # its own keeps Ctrl-C from the child, since it is for this process to stop a run.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(PACKAGE.parent), path],
+            [sys.executable, "-P", "-c", _START, str(PACKAGE.parent), path, *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ENVIRONMENT,

@@ -15,7 +15,6 @@ from rollmill.games.own.program import Description
 from rollmill.games.own.setup import OwnSetup, Sweep
 from rollmill.games.parameters import Parameters
 from rollmill.parsing.names import quoted
-from rollmill.usercode.children import start_a_child
 from rollmill.usercode.loading import load_in_child, path_of
 
 VERSION = 2
@@ -36,7 +35,6 @@ def game_in_file(file: str, function: str, folder: Path) -> Game:
 
 
 def game_of(function: Callable[..., Any], name: str) -> Game:
-    start_a_child()
     with located(f"game {quoted(name)}", "game"):
         return _game(name, Description.of(function), {})
 

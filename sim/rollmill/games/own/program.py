@@ -10,7 +10,7 @@ from typing import Any
 
 from rollmill._errors import ConfigError
 from rollmill.games.own.decisions.strategies import Strategies
-from rollmill.games.own.signatures import defaults_of, takes_chance
+from rollmill.games.own.signatures import defaults_of, takes_chance, with_its_generator
 from rollmill.usercode.bytecode import mentions_in
 from rollmill.usercode.failures import Place, describe_failure, running
 from rollmill.usercode.fingerprint import Fingerprint
@@ -116,6 +116,7 @@ class Description:
     @classmethod
     def of(cls, function: Callable[..., Any], module: ModuleType | None = None) -> "Description":
         texts = [inspect.getdoc(each) or "" for each in (function, module) if each]
+        function = with_its_generator(function)
         code = Code.of(function)
         return cls("\n".join(filter(None, texts)), defaults_of(function, code.takes_chance), code)
 

@@ -2,8 +2,11 @@
 
 import inspect
 import math
+import random
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -11,8 +14,14 @@ import numpy as np
 from rollmill._errors import ConfigError, key_error
 from rollmill.parsing.names import quoted
 from rollmill.parsing.numbers import plain_number
+from rollmill.usercode.failures import running
+from rollmill.usercode.fingerprint import Fingerprint
+from rollmill.usercode.generators import RANDOM, stand_in_for
 
 REQUIRED = inspect.Parameter.empty
+_GENERATOR_NAMES = {"rng", "prng", "rnd", "rand", "gen", "generator", "random_state"}
+_ONLY_CHANCE = {"die", "dice", "coin", "shuffled", "deck", "given", "decide"}
+_ONLY_GENERATORS = {"random", "randint", "randrange", "integers", "shuffle", "permutation", "gauss"}
 _MOST_ITEMS = 1_000_000
 
 
@@ -24,6 +33,36 @@ def takes_chance(function: Callable[..., Any], uses_generators: bool) -> bool:
     if found[0].name == "chance":
         return found[0].default is REQUIRED or found[0].default is None
     return found[0].default is REQUIRED and not uses_generators
+
+
+def with_its_generator(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a generator to a function like `def trial(rng)`, of the kind that its file imports."""
+    required = (each.name for each in _arguments_of(function) if each.default is REQUIRED)
+    name = next((each for each in required if each in _GENERATOR_NAMES), None)
+    if name is None or not isinstance(function, FunctionType):
+        return function
+    with running("reading it"):
+        used = Fingerprint({"game": function}).names
+    imported = list(function.__globals__.values())
+    kinds = {each.module == RANDOM for each in filter(None, map(stand_in_for, imported))}
+    kinds |= {False for each in imported if each is np}
+    # It may be only the user's own name for chance.
+    if used & _ONLY_CHANCE or not (kinds or used & _ONLY_GENERATORS):
+        return function
+    if len(kinds) != 1:
+        raise ConfigError(
+            f"cannot tell which kind of generator {name} is; give it a default, as in "
+            f"{name}=random.Random() or {name}=np.random.default_rng()"
+        )
+    is_old_numpy = used & {"randint", "rand", "randn", "random_sample"}
+    make = (
+        random.Random
+        if True in kinds
+        else np.random.RandomState
+        if is_old_numpy
+        else np.random.default_rng
+    )
+    return partial(function, **{name: make(0)})
 
 
 def defaults_of(function: Callable[..., Any], with_chance: bool) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rollmill.games.metrics import outcome_name
 from rollmill.games.model import COUNTED, Coded, Records
+from rollmill.games.own.columns import as_float, is_varied
 from rollmill.games.own.compiled.trial import FLOAT_MASK, Lane
 from rollmill.games.own.plain import Row, counts_of
 from rollmill.games.tallies import Counts
@@ -50,9 +51,7 @@ class Log:
         joined = {metric: np.concatenate(parts) for metric, parts in floats.items()}
         counted = int(np.count_nonzero(self.entries[:, 0, 0]))
         own = Counts.of(len(self.entries) - len(self._by_python), counted, hits, joined)
-        total = own + counts_of(list(self._by_python.values()), self._metrics)
-        assert isinstance(total, Counts)
-        return total
+        return own.plus(counts_of(list(self._by_python.values()), self._metrics))
 
     def columns(self) -> Records:
         counted = self.entries[:, 0, 0] != 0
@@ -61,7 +60,27 @@ class Log:
             metric: self._column(place) for place, metric in enumerate(self._metrics)
         }
 
-    def _column(self, place: int) -> Coded:
+    def _column(self, place: int) -> Coded | NDArray[np.float64]:
+        floats = self._floats(place)
+        return self._names(place) if floats is None else floats
+
+    def _floats(self, place: int) -> NDArray[np.float64] | None:
+        """Return a metric's values, if they are all numbers and too varied to be worth naming."""
+        parts = [(trials, _as_floats(lane, bits)) for lane, trials, bits in self._by_lane(place)]
+        if not any(values is not None and is_varied(values) for _, values in parts):
+            return None
+        column = np.zeros(len(self.entries))
+        for lane, trials, bits in self._by_lane(place):
+            if lane.type is not float and not _are_exact_wholes(lane, bits):
+                return None
+            column[trials] = _as_floats(lane, bits) if lane.type is float else bits
+        for trial, row in self._by_python.items():
+            if row and (value := as_float(row[place])) is None:
+                return None
+            column[trial] = value if row else 0
+        return column
+
+    def _names(self, place: int) -> Coded:
         names: dict[str, int] = {}
         column = np.zeros(len(self.entries), np.int32)
         for lane, trials, bits in self._by_lane(place):
@@ -88,9 +107,13 @@ def _as_floats(lane: Lane, bits: Integers) -> NDArray[np.float64] | None:
     """Return a lane's values, if they are floats, or whole numbers that are spread thinly."""
     if lane.type is float:
         return (bits ^ FLOAT_MASK).view(np.float64)
-    if lane.type is int and np.ptp(bits) >= _WIDEST_TABLE and np.abs(bits).max() < _EXACT_AS_FLOAT:
+    if _are_exact_wholes(lane, bits) and np.ptp(bits) >= _WIDEST_TABLE:
         return bits.astype(np.float64)
     return None
+
+
+def _are_exact_wholes(lane: Lane, bits: Integers) -> bool:
+    return lane.type is int and -_EXACT_AS_FLOAT < bits.min() <= bits.max() < _EXACT_AS_FLOAT
 
 
 def _coded(bits: Integers) -> tuple[list[int], NDArray[Any]]:
