@@ -73,3 +73,11 @@ def test_the_gain_of_a_best_response_is_stated_and_confirmed_by_play():
 def test_best_play_is_refused_for_three():
     with pytest.raises(rollmill.ConfigError, match="solved for two players"):
         prepare("thumbs-match", players=3, strategy="optimal")
+
+
+def test_advice_at_the_equilibrium_is_uniform_and_no_move_loses():
+    sheet = prepare("thumbs-match", strategy="optimal").strategy_sheet()
+    rows = sheet.table.to_pandas().query("player == 1 and hands == 2 and others == 2 and calling")
+    assert list(rows.move) == ["call own + 0", "call own + 1", "call own + 2"]
+    assert (set(rows.share), set(rows.exact), set(rows.loss)) == ({1 / 3}, {11 / 20}, {0})
+    assert sheet.gap == 0

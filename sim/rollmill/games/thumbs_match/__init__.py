@@ -1,7 +1,8 @@
 """A whole Yubisuma match: a correct caller withdraws a hand, and the first with none wins."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,11 +11,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from rollmill._errors import ConfigError, key_error
+from rollmill.games.advice import StrategyAdviser, StrategySheet
 from rollmill.games.joint_tables import joint_chances
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Exact, Game, Headline, ListedSetup, Records
 from rollmill.games.parameters import Parameters, Switch, whole
-from rollmill.games.solutions import JointDistribution
+from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.strategies import digest_of, load_strategy
 from rollmill.games.thumbs_match.best_play import SEATS, winning_chance, with_best_response
 from rollmill.games.thumbs_match.exact import endings_by_winner, match_chances
@@ -37,6 +39,7 @@ STRATEGIES = {
     "equilibrium": "For two players: the play that no other strategy can exploit",
     "optimal": "For two players: the best response to the other seat, or else the equilibrium",
 }
+_SOLVED_STRATEGIES = {"optimal", "equilibrium"}
 
 
 class MatchParameters(Parameters):
@@ -46,7 +49,7 @@ class MatchParameters(Parameters):
     strategy: Any = Field("mixed", description='Built in or "file.py:function"; or a list by seat')
 
 
-class Match(ListedSetup, CountsTogether):
+class Match(ListedSetup, CountsTogether, StrategyAdviser):
     def __init__(self, given: MatchParameters, folder: Path) -> None:
         self.players, self.hands, self.again = given.players, given.hands, given.again
         if given.hands**given.players > MOST_POSITIONS:
@@ -56,7 +59,7 @@ class Match(ListedSetup, CountsTogether):
         if len(typed) != given.players:
             raise key_error("strategy", f"{len(typed)} are listed for {given.players} players")
         built_in = [canonical(each) if isinstance(each, str) else None for each in typed]
-        if given.players > 2 and {"optimal", "equilibrium"} & set(built_in):
+        if given.players > 2 and _SOLVED_STRATEGIES & set(built_in):
             raise key_error("strategy", "best play is solved for two players; for more, use mixed")
         optimal = [seat for seat, name in enumerate(built_in) if name == "optimal"]
         strategies = [
@@ -80,6 +83,7 @@ class Match(ListedSetup, CountsTogether):
             Metric("calls", lengths, values, open_ended=True),
         )
         names = ["optimal" if at in optimal else each.name for at, each in enumerate(strategies)]
+        self._solved_seats = [s for s, name in enumerate(built_in) if name in _SOLVED_STRATEGIES]
         if given.players == 2 and "strategy" in given.model_fields_set:
             self.notes = (self._best_responses(),)
         self.params = given.in_effect() | {"strategy": names if by_seat else names[0]}
@@ -111,6 +115,29 @@ class Match(ListedSetup, CountsTogether):
         if not gains:
             return "This is an equilibrium: neither player can gain by another strategy."
         return f"With a best response (optimal) to the other's strategy, {'; '.join(gains)}."
+
+    @property
+    def has_solved_strategy(self) -> bool:
+        return bool(self._solved_seats)
+
+    def strategy_sheet(self) -> StrategySheet:
+        from rollmill.games.thumbs_match.sheets import moves_table
+
+        if self.players > 2:
+            raise key_error("players", "advice is worked out for two players")
+        table = moves_table(self.moves, self.again)
+        return StrategySheet(
+            table, "winner == 1", True, True, self._gap(self._solved_seats or SEATS)
+        )
+
+    def solve(self) -> Solution:
+        gap = self._gap(self._solved_seats) if self._solved_seats else None
+        return replace(super().solve(), gap=gap)
+
+    def _gap(self, seats: Sequence[int]) -> float:
+        """Return the most that any of these seats could gain by a best response."""
+        chance = partial(winning_chance, self.moves, self.again)
+        return float(max(chance(seat, True) - chance(seat, False) for seat in seats))
 
     @cached_property
     def _rules(self) -> "Rules":
