@@ -2,19 +2,29 @@
 
 import math
 import re
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from rollmill.analysis.binned import Binned
+from rollmill.analysis.binned_estimators import (
+    BinnedChance,
+    BinnedDuel,
+    BinnedExtreme,
+    BinnedQuantile,
+)
 from rollmill.analysis.cell_evidence import CellEvidence
 from rollmill.analysis.correlations import Correlation
 from rollmill.analysis.duels import Duel, strengths
 from rollmill.analysis.estimators import Chance, Estimator
 from rollmill.analysis.evidence import Counted, Measure
+from rollmill.analysis.intervals import TAIL
 from rollmill.analysis.outcomes import fraction_text
 from rollmill.analysis.significance import verdict_of
 from rollmill.analysis.statistics import Deviation, Extreme, Mean, Quantile, WeightedSum
 from rollmill.analysis.table import Row
-from rollmill.config.derived import factors_of
+from rollmill.config.conditions import OneOf
+from rollmill.config.derived import factors_of, threshold_metric
 from rollmill.config.model import DUEL, Question
 from rollmill.config.questions import chance_of, statistic_of
 from rollmill.games.metrics import YES_NO
@@ -28,6 +38,10 @@ ANSWER_TYPES = {
 }
 _ROUNDING = 1e-14
 NOT_PLAYED = "the saved trials were not counted for it; run plays them again"
+IN_A_BIN = (
+    "its threshold lies inside a bin of the saved histogram, so its interval allows for the whole "
+    "bin; run, given this question, counts it exactly"
+)
 
 
 class Sides(NamedTuple):
@@ -46,6 +60,8 @@ def estimator_for(question: Question, sides: Sides) -> Estimator | None:
         return None
     if seen and derived and derived.paired:
         return Correlation(seen, derived, sides.own)
+    if isinstance(seen, Binned) and question.kind != DUEL:
+        return _binned_estimator(question, seen, sides)
     if seen and question.condition:
         outcomes = seen.meeting(question.condition)
         return Chance(seen, outcomes) if outcomes or seen.counts is not None else None
@@ -54,7 +70,10 @@ def estimator_for(question: Question, sides: Sides) -> Estimator | None:
     if question.kind == DUEL:
         rival = sides.baseline and sides.baseline.about(question)
         if isinstance(rival, Counted) and strengths(seen.metric) and strengths(rival.metric):
-            return Duel(seen, rival, sides.alike)
+            if not (isinstance(seen, Binned) or isinstance(rival, Binned)):
+                return Duel(seen, rival, sides.alike)
+            if all(side.counted and side.metric.values for side in (seen, rival)):
+                return BinnedDuel(seen, rival, sides.alike)
         return None
     if question.kind == "mean" and (weighted_sum := _weighted_sum(question, seen, sides)):
         return weighted_sum
@@ -65,6 +84,25 @@ def estimator_for(question: Question, sides: Sides) -> Estimator | None:
     if question.kind in ("min", "max"):
         return Extreme(seen, greatest=question.kind == "max")
     return Mean(seen) if question.kind == "mean" else Deviation(seen)
+
+
+def _binned_estimator(question: Question, seen: Binned, sides: Sides) -> Estimator | None:
+    if question.condition:
+        chance = BinnedChance(seen, question.condition)
+        if chance.unsure and (derived := threshold_metric(question.metric, question.condition)):
+            counted = sides.own.about(replace(question, derived=derived))
+            if counted and counted.trials == seen.trials:
+                return Chance(counted, counted.meeting(OneOf(YES_NO[:1])))
+        return chance
+    if seen.metric.values is None:
+        return None
+    if question.share:
+        return BinnedQuantile(seen, question.share)
+    if question.kind in ("min", "max"):
+        return BinnedExtreme(seen, greatest=question.kind == "max")
+    if question.kind == "mean":
+        return _weighted_sum(question, seen.as_points, sides) or Mean(seen.as_points)
+    return Deviation(seen.as_points)
 
 
 def _weighted_sum(question: Question, seen: Counted, sides: Sides) -> WeightedSum | None:
@@ -136,6 +174,9 @@ def answer(question: Question, sides: Sides, level: float) -> Row:
         row |= {"exact": float(exact), "exact_fraction": fraction_text(exact)}
     if measure.estimate is None:
         row["note"] = why_no_estimate(question, sides.own)
+    if isinstance(estimator, BinnedChance) and estimator.unsure:
+        row["note"] = IN_A_BIN
+        row["ci_low"], row["ci_high"] = estimator.interval(TAIL)
     base = sides.baseline and estimator_for(question, Sides(sides.baseline, sides.baseline, True))
     if estimator and base:
         row |= _difference(estimator, measure, base, sides.alike)

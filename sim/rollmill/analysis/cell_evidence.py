@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rollmill.analysis.binned import Binned
+from rollmill.analysis.bins import Bins
 from rollmill.analysis.evidence import Counted, Evidence, Weighted
 from rollmill.config.derived import Derived, bounds_of
 from rollmill.config.evaluation import FAULTS
@@ -95,5 +97,10 @@ def gather(entry: Entry, solution: Solution, tally: Tally) -> CellEvidence:
 def _evidence(metric: Metric, solution: Solution, tally: Tally) -> Evidence:
     exact = solution.distributions.get(metric.name)
     if isinstance(tally, Counts):
+        is_listed = (
+            metric.declared or metric.textual or (exact and metric.name not in tally.histograms)
+        )
+        if not is_listed and (bins := Bins.of(tally, metric.name)):
+            return Binned(metric, exact, tally, bins)
         return Counted(metric, exact, tally)
     return Weighted(metric, exact, tally)

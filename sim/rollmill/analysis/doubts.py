@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.evidence import Evidence
 from rollmill.config.conditions import Compared, OneOf, simple_parts
 from rollmill.config.derived import Meets
@@ -26,7 +27,8 @@ def doubts_about(cells: Sequence[tuple[Entry, Mapping[str, Evidence]]]) -> list[
         watched = (each for each in entry.headlines if each.condition)
         asked = (*entry.questions, *watched, *claimed)
         for question in (part for each in asked for part in _parts_about_one_metric(each)):
-            metric = evidence[question.metric].metric
+            seen = evidence[question.metric]
+            metric = (seen.unbinned if isinstance(seen, Binned) else seen).metric
             doubts |= dict.fromkeys(_about_rounding(question, metric))
             if metric.declared or not metric.outcomes:
                 continue

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.evidence import Evidence, measure_chances
 from rollmill.analysis.significance import verdict_of
 from rollmill.analysis.table import Row, Table
-from rollmill.games.metrics import Metric
 from rollmill.games.solutions import Probability
 
 RESULT_TYPES = {
@@ -38,7 +38,7 @@ def outcomes_table(
             len(rows),
             keys | {"metric": seen.metric.name, "trials": seen.trials, "counted": seen.counted},
             outcome=[seen.metric.outcomes[at] for at in rows],
-            value=[_value(seen.metric, at) for at in rows],
+            value=[_value(seen, at) for at in rows],
             count=[seen.counts[at] if seen.counts else None for at in rows],
             exact=[seen.floats[at] if seen.exact else None for at in rows],
             exact_fraction=list(map(fraction_text, exact)),
@@ -50,7 +50,10 @@ def outcomes_table(
     return table
 
 
-def _value(metric: Metric, at: int) -> float | None:
+def _value(seen: Evidence, at: int) -> float | None:
+    if isinstance(seen, Binned):
+        return seen.ranges[at].start if at < len(seen.ranges) else None
+    metric = seen.metric
     number = metric.numbers[at]
     many = metric.open_ended and at == len(metric.outcomes) - 1
     return None if number is None or many else float(number)

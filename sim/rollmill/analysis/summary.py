@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.evidence import Counted
 from rollmill.analysis.intervals import mean_intervals
 from rollmill.analysis.significance import verdict_of
@@ -24,10 +25,11 @@ def summary_table(
     table = Table(SUMMARY_TYPES, types)
     played = {}
     for keys, seen in metrics:
-        mean = Mean(seen)
+        mean = Mean(seen.as_points if isinstance(seen, Binned) else seen)
         if seen.counted:
             played[len(table)] = mean.with_range(np.array(mean.counts, float))
-        table.add(1, keys | _summarise(mean, level))
+        no_mode = {"mode": None} if isinstance(seen, Binned) else {}
+        table.add(1, keys | _summarise(mean, level) | no_mode)
     if played:
         for row, low, high in zip(played, *mean_intervals(list(played.values())), strict=True):
             table.columns["ci_low"][row], table.columns["ci_high"][row] = float(low), float(high)

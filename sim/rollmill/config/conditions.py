@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
-from rollmill.games.metrics import Number
+from rollmill.games.metrics import Number, number_named
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 COMPARISONS = {**ORDERINGS, "==": operator.eq}
@@ -43,6 +43,13 @@ class Joined:
 
 
 Condition: TypeAlias = OneOf | Compared | Joined
+
+
+def thresholds_in(condition: Condition) -> Iterator[Fraction]:
+    """Yield the numbers at which a condition can change from holding to failing."""
+    for part in simple_parts(condition):
+        numbers = [part.bound] if isinstance(part, Compared) else map(number_named, part.outcomes)
+        yield from (Fraction(number) for number in numbers if number is not None)
 
 
 def simple_parts(condition: Condition | None) -> Iterator[OneOf | Compared]:

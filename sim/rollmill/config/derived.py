@@ -13,8 +13,9 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
-from rollmill.config.conditions import COMPARISONS, Compared, Condition, OneOf
+from rollmill.config.conditions import COMPARISONS, Compared, Condition, OneOf, thresholds_in
 from rollmill.games.bounds import Bounds
+from rollmill.games.histograms import is_always_an_edge
 
 LOGIC = ("and", "or", "not")
 ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -91,6 +92,13 @@ class Derived:
     @property
     def is_yes_no(self) -> bool:
         return self.paired is None and is_condition(self.value)
+
+
+def threshold_metric(metric: str, condition: Condition | None) -> Derived | None:
+    """Return the yes or no to count in each trial, if a histogram's bins might not tell it."""
+    if condition and not all(map(is_always_an_edge, thresholds_in(condition))):
+        return Derived(Meets(metric, condition))
+    return None
 
 
 def is_condition(term: Term) -> bool:

@@ -198,7 +198,7 @@ class _Rows:
     def _meets(self, name: str, condition: Condition) -> Mask:
         column, metric = self.columns[name], self.metrics[name]
         if not isinstance(column, Coded):
-            return _floats_meeting(column, condition)
+            return floats_meeting(column, condition)
         listed = dict(zip(metric.outcomes, metric.numbers, strict=True))
         if not (metric.declared or metric.textual):
             listed |= dict(zip(YES_NO, (1, 0), strict=True))
@@ -256,7 +256,7 @@ def _any(masks: Iterator[Mask]) -> Mask:
     return reduce(np.logical_or, masks)
 
 
-def _floats_meeting(floats: NDArray[np.float64], condition: Condition) -> Mask:
+def floats_meeting(floats: NDArray[np.float64], condition: Condition) -> Mask:
     if isinstance(condition, Compared):
         bound = float(min(max(condition.bound, -_LARGEST_FLOAT), _LARGEST_FLOAT))
         met: Mask = COMPARISONS[condition.sign](floats, bound)
@@ -264,6 +264,6 @@ def _floats_meeting(floats: NDArray[np.float64], condition: Condition) -> Mask:
     if isinstance(condition, OneOf):
         numbers = map(number_named, condition.outcomes)
         return np.isin(floats, [float(number) for number in numbers if number is not None])
-    parts = [_floats_meeting(floats, part) for part in condition.parts]
+    parts = [floats_meeting(floats, part) for part in condition.parts]
     joined: Mask = reduce(np.logical_and if condition.word == "and" else np.logical_or, parts)
     return ~joined if condition.word == "not" else joined

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rollmill.config.conditions import Condition
-from rollmill.config.derived import Derived
+from rollmill.config.derived import Derived, threshold_metric
 from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Game, Setup
@@ -137,9 +137,10 @@ class Entry:
         """
         declared = {metric.name for metric in self.cell.metrics if metric.declared}
         asked = (*self.questions, *self.headlines, *(claim.question for claim in self.claims))
+        wanted = (each.derived or threshold_metric(each.metric, each.condition) for each in asked)
         return [
             derived
-            for derived in dict.fromkeys(question.derived for question in asked)
+            for derived in dict.fromkeys(wanted)
             if derived and (len(derived.metrics) > 1 or derived.metrics[0] not in declared)
         ]
 

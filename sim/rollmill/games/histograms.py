@@ -15,7 +15,7 @@ neighbours, and a negative key mirrors the positive one.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -81,7 +81,7 @@ class Histogram:
     def __add__(self, other: "Histogram") -> "Histogram":
         least, greatest = min(self.least, other.least), max(self.greatest, other.greatest)
         digits = _digits_for(least, greatest)
-        keys = np.concatenate([each._keys_with(digits) for each in (self, other)])
+        keys = np.concatenate([each.keys_with(digits) for each in (self, other)])
         order = np.argsort(keys, kind="stable")
         keys, counts = keys[order], np.concatenate([self.counts, other.counts])[order]
         firsts = np.flatnonzero(np.diff(keys, prepend=keys[0] - 1))
@@ -95,11 +95,20 @@ class Histogram:
             np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
         )
 
-    def _keys_with(self, digits: int) -> Integers:
+    def keys_with(self, digits: int) -> Integers:
         """Return the keys on a coarser grid. Each of its edges is an edge of this one too."""
         edge, rest = np.divmod(np.abs(self.keys), 2 * 10 ** (self.digits - digits))
         keys: Integers = np.sign(self.keys) * (2 * edge + (rest > 0))
         return keys
+
+
+def is_always_an_edge(number: Fraction) -> bool:
+    """Tell whether a threshold lies between the bins of every histogram.
+
+    >>> is_always_an_edge(Fraction("0.125")), is_always_an_edge(Fraction("1234"))
+    (True, False)
+    """
+    return Context(FEWEST_DIGITS).divide(number.numerator, number.denominator) == number
 
 
 def _digits_for(least: float, greatest: float) -> int:

@@ -56,12 +56,12 @@ def _counted_by_name(values: Floats) -> dict[str, int] | None:
     """Return None if the values are too many to name. The first few nearly always tell."""
     for sample in values[: 2 * MOST_UNROUNDED], values:
         distinct, counts = np.unique(sample, return_counts=True)
-        if len(distinct) > MOST_OUTCOMES or _count_unrounded(distinct) > MOST_UNROUNDED:
+        if len(distinct) > MOST_OUTCOMES or count_unrounded(distinct) > MOST_UNROUNDED:
             return None
     return dict(zip(map(outcome_name, distinct.tolist()), counts.tolist(), strict=True))
 
 
-def _count_unrounded(values: Floats) -> int:
+def count_unrounded(values: Floats) -> int:
     fractional = values[values != np.rint(values)]
     return int(np.count_nonzero(np.rint(fractional * 1e6) / 1e6 != fractional))
 
@@ -78,7 +78,7 @@ def _is_crowded(outcomes: Mapping[str, int]) -> bool:
     # A shorter name has no room for seven decimal places.
     long = [name for name in outcomes if (len(name) > 8 or "e" in name) and "/" not in name]
     floats = [float(name) for name in long if number_named(name) is not None]
-    return _count_unrounded(np.array(floats)) > MOST_UNROUNDED
+    return count_unrounded(np.array(floats)) > MOST_UNROUNDED
 
 
 def _with_crowds_binned(

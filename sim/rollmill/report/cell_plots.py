@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from scipy import special
 
 from rollmill.analysis.answers import Sides, estimator_for
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.cell_evidence import gather
 from rollmill.analysis.claims import REFUTED
 from rollmill.analysis.results import CellResult, MetricResult
 from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row
 from rollmill.config.model import CHANCE, Question
-from rollmill.config.questions import chance_of
+from rollmill.config.questions import chance_of, statistic_of
 from rollmill.report import axes as style
 from rollmill.report.axes import add_legend, chance_axis, column, literal, place, with_intervals
 
@@ -97,12 +98,16 @@ def followed(cell: CellResult, metric: str) -> tuple[Question, float | None]:
     if refuted:
         question, row = min(refuted, key=lambda claim: abs(claim[1]["off_by"] or 0))
         return question, row["claimed"] / row["times"]
-    rows = cell.metrics[metric].outcomes
+    rows, seen = cell.metrics[metric].outcomes, cell.metrics[metric].seen
     wrong = [row for row in rows if row["verdict"] == DISAGREES]
     for question in () if wrong else (*cell.entry.questions, *cell.entry.headlines):
         fits = question.metric == metric and question.kind in _FOLLOWED
         if fits and cell.ask(question)["estimate"] is not None:
             return question, None
+    if isinstance(seen, Binned):
+        return chance_of(metric, list(seen.texts)) if seen.texts else statistic_of(
+            metric, "mean"
+        ), None
     likeliest = max(wrong or rows, key=lambda row: (row["outcome"] == "yes", row["estimate"] or 0))
     return chance_of(metric, [likeliest["outcome"]]), None
 

@@ -13,6 +13,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.claims import REFUTED
 from rollmill.analysis.results import CellResult
 from rollmill.analysis.significance import DISAGREES
@@ -22,7 +23,8 @@ from rollmill.config.model import Question
 from rollmill.games.metrics import YES_NO
 from rollmill.report import cell_plots, sweep_plots
 from rollmill.report.answer_wording import name_of
-from rollmill.report.axes import is_numeric, literal
+from rollmill.report.axes import is_numeric, literal, spread
+from rollmill.report.density_plots import plot_cumulative, plot_histogram
 from rollmill.report.sections import Section, is_doubted, label
 
 _WIDTH, _HEIGHT = 4.3, 3.1
@@ -142,8 +144,14 @@ def _some(shown: int, total: int, things: str) -> str:
 
 def _overlay_chart(section: Section, cells: list[CellResult], metric: str) -> Iterator[Chart]:
     seen = [cell.metrics[metric].seen for cell in cells]
+    if cells[1:] and any(isinstance(each, Binned) for each in seen):
+        caption = (
+            f"{metric} across the sweep{_some(sweep_plots.MOST_OVERLAID, len(cells), 'cells')}"
+        )
+        plot = partial(plot_cumulative, spread(cells, sweep_plots.MOST_OVERLAID), metric)
+        yield Chart(section.experiment, metric, "overlay", caption, plot)
     # For a plain yes or no, the curve says it all.
-    if section.keys and cells[1:] and seen[-1].metric.outcomes != YES_NO:
+    elif section.keys and cells[1:] and seen[-1].metric.outcomes != YES_NO:
         caption = (
             f"{metric} across the sweep{_some(sweep_plots.MOST_OVERLAID, len(cells), 'cells')}"
         )
@@ -162,7 +170,11 @@ def _cell_charts(experiment: str, cells: list[CellResult], metric: str) -> Itera
     caption = (
         f"{metric}, {kinds}{where}{_some(cell_plots.MOST_POINTS, len(seen.possible), 'outcomes')}"
     )
-    yield chart("distribution", caption, partial(cell_plots.plot_distribution, featured, metric))
+    if isinstance(seen, Binned):
+        yield chart("distribution", f"{metric}, histogram{where}", partial(plot_histogram, seen))
+    else:
+        plot = partial(cell_plots.plot_distribution, featured, metric)
+        yield chart("distribution", caption, plot)
     if seen.counted and seen.exact:
         checks = sum(len(cell.metrics[metric].seen.possible) for cell in cells)
         caption = f"{metric}, deviations{_some(cell_plots.MOST_POINTS, checks, 'checks')}"

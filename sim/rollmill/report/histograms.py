@@ -7,11 +7,12 @@ from decimal import Context
 from fractions import Fraction
 from itertools import accumulate
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.estimators import Chance
 from rollmill.analysis.evidence import Evidence
 from rollmill.report import margins
 from rollmill.report.grids import MARGIN, Grid
-from rollmill.report.wording import brief, percent
+from rollmill.report.wording import brief, number, percent
 
 _MOST_BINS, _BAR = 12, 16
 # The share on each side that goes into one open bin.
@@ -24,6 +25,30 @@ def histogram(seen: Evidence, numbered: list[int], simulated: bool) -> Grid:
     numbers = dict(sorted(numbers.items(), key=lambda item: item[1]))
     bins = list(bins_of(seen, numbers, _MOST_BINS))
     bins += [(seen.metric.outcomes[at], [at]) for at in seen.possible if at not in numbers]
+    grid = _bars(seen, bins, simulated)
+    first, last = (seen.metric.outcomes[list(numbers)[at]] for at in (0, -1))
+    grid.notes.append(
+        f"These bins hold {len(numbers):,} outcomes, {first} to {last}; --json lists each one."
+    )
+    if seen.dropped:
+        grid.notes.append(
+            f"Any others have a chance of at most about {brief(seen.dropped)} in all."
+        )
+    return grid
+
+
+def histogram_of_ranges(seen: Binned) -> Grid:
+    coarse = seen.in_ranges(_MOST_BINS)
+    grid = _bars(coarse, [(name, [at]) for at, name in enumerate(coarse.metric.outcomes)], True)
+    tallied = seen.bins.histogram
+    note = f"The values ran from {number(tallied.least)} to {number(tallied.greatest)}."
+    if not seen.bins.is_exact:
+        note += f" Percentiles are resolved to {tallied.digits} significant digits."
+    grid.notes.append(note)
+    return grid
+
+
+def _bars(seen: Evidence, bins: list[tuple[str, list[int]]], simulated: bool) -> Grid:
     chances = [Chance(seen, members) for _, members in bins]
     sizes = [float(each.exact() or each.estimate() or 0) for each in chances]
     grid = Grid([seen.metric.name, "simulated", MARGIN, "exact", ""])
@@ -33,14 +58,6 @@ def histogram(seen: Evidence, numbered: list[int], simulated: bool) -> Grid:
         if simulated and seen.counted and exact and not members:
             estimate = exact, ""
         grid.rows.append([f" {name}", *estimate, exact, "#" * round(_BAR * size / max(sizes))])
-    first, last = (seen.metric.outcomes[list(numbers)[at]] for at in (0, -1))
-    grid.notes.append(
-        f"These bins hold {len(numbers):,} outcomes, {first} to {last}; --json lists each one."
-    )
-    if seen.dropped:
-        grid.notes.append(
-            f"Any others have a chance of at most about {brief(seen.dropped)} in all."
-        )
     return grid.without_empty_columns()
 
 

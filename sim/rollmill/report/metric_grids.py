@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.results import CellResult, MetricResult
 from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row
@@ -10,7 +11,7 @@ from rollmill.config.model import QUANTILE, Question
 from rollmill.report import margins
 from rollmill.report.figures import answer_texts, mean_texts, outcome_texts
 from rollmill.report.grids import MARGIN, Grid
-from rollmill.report.histograms import histogram
+from rollmill.report.histograms import histogram, histogram_of_ranges
 from rollmill.report.rolls import roll_grid
 from rollmill.report.wording import number, one_in, percent, returns_text
 
@@ -63,7 +64,8 @@ def _one_metric(
         return
     long = len(seen.possible) > most
     numbered = [at for at in seen.possible if seen.metric.numbers[at] is not None]
-    binned = long and seen.metric.is_ordered_by_number and len(numbered) > most // 2
+    many_numbers = long and seen.metric.is_ordered_by_number and len(numbered) > most // 2
+    binned = many_numbers or isinstance(seen, Binned)
     if not binned:
         _add_outcomes(grid, metric, simulated, most)
     if metric.summary:
@@ -77,7 +79,9 @@ def _one_metric(
         grid.header[1] = "simulated" if simulated else "exact"
     if grid.rows:
         yield grid.without_empty_columns()
-    if binned and (seen.counted or seen.exact):
+    if isinstance(seen, Binned):
+        yield histogram_of_ranges(seen)
+    elif binned and (seen.counted or seen.exact):
         yield histogram(seen, numbered, simulated)
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from rollmill.analysis.answers import IN_A_BIN
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.evidence import Evidence
 from rollmill.analysis.results import CellResult
 from rollmill.config.model import CORRELATION
@@ -90,8 +92,24 @@ def remarks(section: Section, simulated: bool) -> list[str]:
         *notes,
         *_conditions(section, simulated),
         *question_remarks(section, simulated),
+        *_resolutions(section),
         *_missing_answers(section, simulated),
     ]
+
+
+def _resolutions(section: Section) -> Iterator[str]:
+    """Say where an answer is only as fine as the bins of a real-valued metric."""
+    digits = []
+    for question in section.questions:
+        rows = (section.answer(cell, question) for cell in section.cells)
+        if any(row and row["note"] == IN_A_BIN for row in rows):
+            yield f"{question.name}: {IN_A_BIN}."
+        for cell in section.cells if question.share else ():
+            seen = cell.sides.own.about(question)
+            if isinstance(seen, Binned) and not seen.bins.is_exact:
+                digits.append(seen.bins.histogram.digits)
+    if digits:
+        yield f"Percentiles are resolved to {min(digits)} significant digits."
 
 
 def _conditions(section: Section, simulated: bool) -> Iterator[str]:

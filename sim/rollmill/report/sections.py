@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any
 from zlib import crc32
 
+from rollmill.analysis.binned import Binned
 from rollmill.analysis.claims import REFUTED
+from rollmill.analysis.evidence import Evidence
 from rollmill.analysis.results import CellResult, Results
 from rollmill.analysis.significance import AGREES, DISAGREES, NO_EXACT, TOO_FEW
 from rollmill.analysis.table import Row
@@ -79,7 +81,7 @@ class Section:
             return self._headlines
         metric = next(iter(self.cells[0].metrics))
         seen = (cell.sides.own[metric] for cell in self.cells if metric in cell.metrics)
-        outcomes = {each.metric.outcomes[at]: None for each in seen for at in each.possible}
+        outcomes = {name: None for each in seen for name in _outcomes_to_ask(each)}
         return [_named_in_full(metric, outcome) for outcome in list(outcomes)[:MOST_OUTCOMES]]
 
     def answer(self, cell: CellResult, question: Question) -> Row | None:
@@ -94,6 +96,13 @@ class Section:
             fitting = (own for own in self._headlines_of(cell) if (own.row, own.name) == key)
             return next(map(cell.ask, fitting), None)
         return cell.ask(question) if question.metric in cell.metrics else None
+
+
+def _outcomes_to_ask(seen: Evidence) -> list[str]:
+    """The ranges of a real-valued metric differ from cell to cell, so only its text is asked."""
+    if isinstance(seen, Binned):
+        return list(seen.texts)
+    return [seen.metric.outcomes[at] for at in seen.possible]
 
 
 def _named_in_full(metric: str, outcome: str) -> Question:

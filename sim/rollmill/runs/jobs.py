@@ -7,7 +7,7 @@ from rollmill._errors import ConfigError
 from rollmill.config.derived import Derived
 from rollmill.games.metrics import Metric
 from rollmill.games.model import Setup
-from rollmill.games.tallies import Tally
+from rollmill.games.tallies import MOST_OUTCOMES, Counts, Tally
 from rollmill.parsing.names import quoted
 from rollmill.runs.batches import FIRST_BATCH, last_boundary, next_checkpoint
 from rollmill.runs.derived import with_derived
@@ -16,7 +16,6 @@ from rollmill.runs.tasks import Stretch, Task
 
 # A cell's first task is tiny, so that every cell soon has data. Later ones grow by this much.
 _GROWTH = 16
-MOST_OUTCOMES = 100_000
 
 
 @dataclass
@@ -145,8 +144,8 @@ class Job:
         try:
             if crowded := self._crowded_metric(total):
                 raise ConfigError(
-                    f"{quoted(crowded)} has more than {MOST_OUTCOMES:,} different outcomes; "
-                    "round it, as with round(x, 2)"
+                    f"{quoted(crowded)} has more than {MOST_OUTCOMES:,} different texts; "
+                    "return a number, which may take any value, or group them"
                 )
             for goal in self.goals:
                 if goal.check:
@@ -157,8 +156,15 @@ class Job:
         return True
 
     def _crowded_metric(self, total: Tally) -> str | None:
-        undeclared = (metric.name for metric in self.setup.metrics if not metric.declared)
-        return next((name for name in undeclared if len(total.seen(name)) > MOST_OUTCOMES), None)
+        binned = total.histograms if isinstance(total, Counts) else {}
+        for metric in self.setup.metrics:
+            # Text that looks like numbers must not pass for them in a histogram.
+            is_binned_text = metric.textual and metric.name in binned
+            if is_binned_text or (
+                not metric.declared and len(total.seen(metric.name)) > MOST_OUTCOMES
+            ):
+                return metric.name
+        return None
 
     def _is_kept(self, position: int) -> bool:
         return (
