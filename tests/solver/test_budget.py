@@ -9,7 +9,7 @@ import pytest
 import rollmill
 from helpers import prepare
 from rollmill.config.plans import read_plan
-from rollmill.games.own import exact
+from rollmill.games.own import answers, exact
 from rollmill.games.solutions import Solution
 from rollmill.solver.budget import Allowance, Budget
 
@@ -19,16 +19,14 @@ def attempts(monkeypatch):
     """Replace the solver by one that needs a minute, and list the allowance of each call."""
     seen, saved = [], {}
 
-    def solve_function(function, arguments, budget):
+    def solve(program, budget):
         seen.append(budget.allowance)
         too_little = budget.allowance.seconds < 60
         return Solution(obstacle="too many states" if too_little else None, gave_up=too_little)
 
-    monkeypatch.setattr(exact, "solve_function", solve_function)
-    monkeypatch.setattr("rollmill.games.own.answers.read_sealed", lambda _, key: saved.get(key))
-    monkeypatch.setattr(
-        "rollmill.games.own.answers.write_sealed", lambda _, key, kept: saved.update({key: kept})
-    )
+    monkeypatch.setattr(answers, "solved_by_either", solve)
+    monkeypatch.setattr(answers, "read_sealed", lambda _, key: saved.get(key))
+    monkeypatch.setattr(answers, "write_sealed", lambda _, key, kept: saved.update({key: kept}))
     return seen
 
 
@@ -42,9 +40,11 @@ def test_giving_up_is_remembered_until_the_allowance_is_larger(attempts):
 
 
 def test_being_stopped_is_not_remembered(attempts, monkeypatch):
-    setup, solve = prepare("craps"), exact.solve_function
+    setup, solve = prepare("craps"), answers.solved_by_either
     with monkeypatch.context() as interrupted:
-        interrupted.setattr(exact, "solve_function", lambda *all: setup.abandon() or solve(*all))
+        interrupted.setattr(
+            answers, "solved_by_either", lambda *all: setup.abandon() or solve(*all)
+        )
         setup.solution()
     setup.solution()
     assert len(attempts) == 2

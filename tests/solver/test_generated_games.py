@@ -7,15 +7,13 @@ import pytest
 from every_path import assert_agrees, walked
 from generated_games import Writer
 from rollmill.games.own.exact import solve_function
-from rollmill.solver.running import dice, loops
+from rollmill.solver.running import loops
 
 GAMES_A_BATCH = 25
 
 
 @pytest.mark.parametrize("batch", range(6))
 def test_generated_games_have_the_chances_of_their_paths(batch, tmp_path, monkeypatch):
-    # So that dice small enough to walk are merged as large handfuls are.
-    monkeypatch.setattr(dice, "_FEW", 0)
     monkeypatch.setattr(loops, "_SPARE_STEPS", 5000)
     checked = 0
     for seed in range(batch * GAMES_A_BATCH, (batch + 1) * GAMES_A_BATCH):

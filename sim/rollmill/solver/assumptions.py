@@ -30,8 +30,12 @@ class Assumptions:
     views: bool = True
     symmetry: bool = True
     lazy_shuffles: bool = True
-    # Whether a pack is done with once a hand has been dealt from it.
-    one_hand: bool = True
+    # Whether `max(items, key=...)` and its like never meet a tie between different items.
+    unique_keys: bool = True
+    # Whether the order of a hand is never looked at, so that it can be dealt in one draw, and
+    # whether that holds for all the hands of a pack.
+    deals: bool = True
+    joint_deals: bool = True
     # Whether each place in a shuffled list is read once at most.
     forgetful: bool = True
 

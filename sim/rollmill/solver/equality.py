@@ -4,9 +4,10 @@ Python's `==` is too loose for merging states: `1 == True`, and a class may defi
 Only the exact types listed here are compared by content. Any other object is equal only to itself.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from enum import Enum
 from fractions import Fraction
+from itertools import pairwise
 from types import FunctionType
 from typing import Any
 
@@ -17,6 +18,7 @@ from rollmill.solver.objects import attributes_of
 # Among these, equal values are the same value.
 ATOMS = frozenset({int, str, type(None)})
 SCALARS = ATOMS | {bool, float, bytes, range, Fraction}
+_NEVER_TIE = ({int}, {str}, {bool}, set())
 
 
 def is_record(value: object) -> bool:
@@ -62,7 +64,7 @@ def _parts(value: Any) -> Iterable[Any] | None:
     return attributes_of(value) if is_record(value) else None
 
 
-def has_twins(items: list[Any] | tuple[Any, ...]) -> bool:
+def has_twins(items: Sequence[Any]) -> bool:
     """Tell whether two items are equal and yet differ, so that it matters which comes first."""
     if ATOMS.issuperset(map(type, items)):
         return False
@@ -75,3 +77,23 @@ def has_twins(items: list[Any] | tuple[Any, ...]) -> bool:
         return any(different.index(item) < at for at, item in enumerate(different))
     except ValueError:  # arrays, whose equality is no truth value
         return True
+
+
+def has_ties(items: list[Any], keys: list[Any] | None = None) -> bool:
+    """Tell whether sorting, by `keys` if given, leaves the order of two different items open."""
+    if keys is None and set(map(type, items)) in _NEVER_TIE:
+        return False
+    keys = items if keys is None else keys
+    try:
+        places = sorted(range(len(items)), key=keys.__getitem__)
+        return not all(
+            keys[low] < keys[high] or exact_key(items[low]) == exact_key(items[high])
+            for low, high in pairwise(places)
+        )
+    except (TypeError, ValueError):
+        return True
+
+
+def adds_exactly(term: Any) -> bool:
+    """Tell whether a number is so short that sums of such numbers are never rounded."""
+    return type(term) in (int, bool, float) and abs(term) < 2**30 and (term * 1024) % 1 == 0

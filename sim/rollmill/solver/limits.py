@@ -39,9 +39,13 @@ class Exhausted(Obstacle):
         self._cases = 0.0
 
     def blame(self, culprit: str, cases: float) -> None:
-        """Name a variable or a draw as the cause, unless one with more cases has been named."""
-        if cases > self._cases:
-            self.culprit, self._cases = culprit, cases
+        """Name a variable or a draw as the cause, unless one with more cases has been named.
+
+        The number of cases goes in place of `{}`.
+        """
+        if cases > max(self._cases, 1):
+            shown = f"{int(cases):,}" if cases < 1e12 else f"{min(cases, 1e300):.0e}"
+            self.culprit, self._cases = culprit.replace("{}", f"{shown} or more"), cases
 
     def forecast(self, seconds: float) -> None:
         """Note that the whole work would take at least this long."""

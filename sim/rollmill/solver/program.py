@@ -3,9 +3,12 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from rollmill.usercode.failures import Place
+
+if TYPE_CHECKING:
+    from rollmill.solver.reading.effects import Effects
 
 
 class Label:
@@ -76,8 +79,12 @@ class Program:
     counting: set[str]
     # Variables that seem to hold a deck or a shuffled list, so that using them may be a draw.
     decks: set[str]
+    # Variables that seem to hold one card from those.
+    cards: set[str]
     # Variables whose additions were regrouped, which only whole numbers allow.
     regrouped: set[str]
+    # By step, once they have been worked out.
+    effects: "dict[Step, Effects]" = field(default_factory=dict)
 
     def steps(self) -> list[Step]:
         bodies = [self.body, *(routine.body for routine in self.routines)]

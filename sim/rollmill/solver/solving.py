@@ -7,6 +7,7 @@ spoil the others. In `return {"win": won, "rolls": rolls}`, `win` is solved with
 import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,12 +21,15 @@ from rollmill.solver.program import ONWARD, REJECTED, Program, Step
 from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
 from rollmill.solver.reading.world import World
-from rollmill.solver.running.cards import cut
+from rollmill.solver.running.cards import merged
+from rollmill.solver.running.dealing import Dealer
 from rollmill.solver.running.distributions import StateDistribution
 from rollmill.solver.running.draws import EveryDraw
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.staging import distribution_of
+from rollmill.solver.running.sums import SumWeights
 from rollmill.solver.running.values import thawed
+from rollmill.usercode.notation import notation_function
 
 Answer = TypeVar("Answer")
 # A key of the dict that the function returns, or None for all that it returns.
@@ -102,8 +106,10 @@ class Reading:
         assumptions: Assumptions,
     ) -> None:
         self.assumptions, self.world = assumptions, World(budget, assumptions)
-        self.chance = EveryDraw(self.world, assumptions)
-        self.world.scope |= {"$dice": self.chance.dice_for, "$cut": cut}
+        self.chance = EveryDraw(self.world, assumptions, partial(_totals_of_roll, budget))
+        dealer = Dealer(self.chance)
+        self.world.scope |= {"$dice": self.chance.dice_for, "$merged": merged}
+        self.world.scope |= {"$cut": dealer.cut, "$deal": dealer.deal}
         self.world.fix(CHANCE, self.chance)
         self.program: Program = lowered(function, arguments, self.world, assumptions)
         if _inspects_types(self.world):
@@ -148,8 +154,17 @@ class Reading:
         except Mistake as mistake:
             # These are also what a stand-in raises when it is asked for more than it can do.
             if isinstance(mistake.__cause__, TypeError | AttributeError):
-                self.assumptions.withdraw("regrouped_sums", "repeats", "one_hand", "lazy_shuffles")
+                self.assumptions.withdraw(
+                    "regrouped_sums", "repeats", "deals", "joint_deals", "lazy_shuffles"
+                )
             raise
+
+
+def _totals_of_roll(budget: Budget, notation: str) -> SumWeights:
+    """Solve dice notation as a game of its own, once for each text."""
+    found = StepSolver(notation_function(notation), {}, budget).returns([None])
+    weights: dict[Any, int] = dict(found.returns)
+    return SumWeights(weights, found.total, found.is_exact)
 
 
 def _inspects_types(world: World) -> bool:

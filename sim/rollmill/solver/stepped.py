@@ -19,11 +19,11 @@ from rollmill.solver.graphs.graph import CHANCE, END, Odds, StateGraph
 from rollmill.solver.limits import Exhausted, Obstacle
 from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import REJECTED, Block, Call, Jump, Loop, Node, Program, Step, within
+from rollmill.solver.running.assembling import PLACE, Assembler
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.steps import Action
+from rollmill.solver.running.steps import run_checked
 from rollmill.solver.running.values import thawed
 from rollmill.solver.solving import Key, Reading
-from rollmill.usercode.chance import Uncounted
 
 # The calls that are under way, each with its caller's variables.
 Stack: TypeAlias = tuple[tuple[Call, Any], ...]
@@ -48,8 +48,8 @@ def stepped_graph(
     budget: Budget,
 ) -> StateGraph:
     """Every decision is player 1's in the result, and is labelled by the number of its position."""
-    trusted = Assumptions(regrouped_sums=False, repeats=False, symmetry=False, one_hand=False)
-    trusted.views = False
+    trusted = Assumptions(regrouped_sums=False, repeats=False, symmetry=False, views=False)
+    trusted.deals = trusted.joint_deals = False
     while True:
         try:
             reading = Reading(function, arguments, budget, trusted)
@@ -59,11 +59,6 @@ def stepped_graph(
             continue
         finally:
             progress.report("")
-
-
-class _PlainSlots(Slots):
-    def may_add_to(self, name: str) -> bool:
-        return False
 
 
 class _Walk:
@@ -79,9 +74,13 @@ class _Walk:
         }
         # A decision must be in the graph even where no metric depends on it.
         calls = [step for step in program.steps() if _has(step.statement, ast.Call)]
-        self._plan = Slice(program, self._results.values(), self._world, reading.assumptions, calls)
-        self._slots = _PlainSlots(self._plan, self._chance)
-        self._actions = {step: Action(step, self._slots) for step in self._plan.steps()}
+        self._plan = Slice(
+            program, list(self._results.values()), self._world, reading.assumptions, calls
+        )
+        self._slots = Slots(self._plan, self._chance)
+        self._actions = {
+            step: Assembler(Block([step]), self._slots, set()) for step in self._plan.steps()
+        }
         self._pauses = {step for step in self._actions if self._plan.effects[step].draws}
         self._after: dict[Node, Node | None] = {}
         for body in (program.body, *(routine.body for routine in program.routines)):
@@ -203,11 +202,9 @@ class _Walk:
                     return self._state(node, stack), rewards
                 drawn, has_run = self._chance._at, True
                 self._world.budget.spend(5)
-                try:
-                    if not self._actions[node].run() and node.otherwise:
-                        following = node.otherwise
-                except Uncounted:
+                if not run_checked(self._actions[node]):
                     break
+                following = self._actions[node].exits.get(scope[PLACE], following)
                 self._world.check_unchanged()
                 if self._chance._at > drawn:
                     self._pauses.add(node)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
 from rollmill.solver.assumptions import Assumptions, Retry
-from rollmill.solver.planning.demands import Demands
-from rollmill.solver.planning.views import ORDER, Demand
+from rollmill.solver.planning.abstraction import AbstractionAnalysis
+from rollmill.solver.planning.observations import ORDER, Abstraction
 from rollmill.solver.program import (
     REJECTED,
     Block,
@@ -23,7 +23,7 @@ from rollmill.solver.reading.effects import effects_of
 from rollmill.solver.reading.world import World
 
 # The variables that are still needed at some point, and what is needed of each.
-Live: TypeAlias = dict[str, Demand]
+Live: TypeAlias = dict[str, Abstraction]
 
 
 def groups(links: Iterable[Iterable[str]]) -> dict[str, frozenset[str]]:
@@ -40,7 +40,7 @@ def may_raise(step: Step, world: World) -> bool:
     match step.statement:
         case ast.Assign([ast.Name()], ast.Constant() | ast.Name()) | ast.Expr(ast.Name()):
             return False
-        case ast.Assign(value=ast.Call(ast.Name("$unmatched" | "$unsummed"))):
+        case ast.Assign(value=ast.Call(ast.Name("$unmatched" | "$unsummed" | "$undealt"))):
             return False
         case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), ast.Constant(int())):
             return name not in world.counters
@@ -51,7 +51,7 @@ class Slice:
     def __init__(
         self,
         program: Program,
-        results: Iterable[str],
+        results: Collection[str],
         world: World,
         assumptions: Assumptions,
         also: Collection[Step] = (),
@@ -59,9 +59,13 @@ class Slice:
         """Keep the steps that the variables in `results` depend on, and those in `also`."""
         self.program, self.world, self.assumptions = program, world, assumptions
         self._also = also
-        self.effects = {step: effects_of(step.statement, world) for step in program.steps()}
-        world.budget.spend(100 * len(self.effects))
-        self.demands = Demands(world)
+        self.effects = program.effects or {
+            x: effects_of(x.statement, world) for x in program.steps()
+        }
+        program.effects = self.effects
+        world.budget.spend(30 * len(self.effects))
+        changed = {name for effects in self.effects.values() for name in effects.changes}
+        self.analysis = analysis = AbstractionAnalysis(program, world, changed)
         self.tied = groups(assumptions.ties)
         # Variables that may share an object.
         self._kin = groups(effects.shares for effects in self.effects.values())
@@ -71,9 +75,17 @@ class Slice:
         self.before: dict[Node, Live] = {}
         self.after: dict[Node, Live] = {}
         self.at: dict[Label, Live] = {REJECTED: {}}
-        self._back(program.body, dict.fromkeys(results, ORDER))
-        for routine in program.routines:
-            self._back(routine.body, {routine.result: ORDER})
+        while True:
+            aliased = set(analysis.aliased)
+            self._back(program.body, dict.fromkeys(results, ORDER))
+            for routine in program.routines:
+                self._back(routine.body, {routine.result: ORDER})
+            # An alias is made before the list is added to, and so is found after it.
+            if analysis.aliased == aliased or not analysis.grown_unseen:
+                break
+
+    def may_be_shared(self, name: str) -> bool:
+        return name in self.tied or name in self.analysis.aliased
 
     def steps(self) -> list[Step]:
         return [step for step in self.effects if step in self.before]
@@ -163,7 +175,7 @@ class Slice:
         effects = self.effects[step]
         if step.otherwise:
             live = _either(live, self.at[step.otherwise])
-        reads = self.demands.of(step.statement, effects, live, step.otherwise is not None)
+        reads = self.analysis.of(step.statement, effects, live, step.otherwise is not None)
         for name in reads:
             if name in self.tied or not self.assumptions.views:
                 reads[name] = ORDER
@@ -171,4 +183,4 @@ class Slice:
 
 
 def _either(one: Live, other: Live) -> Live:
-    return one | {name: demand | one.get(name, demand) for name, demand in other.items()}
+    return one | {name: wanted | one.get(name, wanted) for name, wanted in other.items()}

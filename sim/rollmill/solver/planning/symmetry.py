@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rollmill.solver.planning.observations import LENGTH, is_nameless, is_order_free
 from rollmill.solver.planning.slicing import Slice, groups
-from rollmill.solver.planning.views import LENGTH, NAMELESS, SHAPE, is_order_free
 from rollmill.solver.program import Step
 from rollmill.solver.reading.effects import constant_value, effects_of
 from rollmill.solver.reading.syntax import called, copied, load
@@ -173,14 +173,14 @@ class _Search(ast.NodeTransformer):
                 self.spoilt |= effects.writes
         after = plan.after[step]
         later = {name: after[name] if name in effects.sets else frozenset() for name in after}
-        demands = plan.demands.of(rest, effects, later, step.otherwise is not None)
-        for name in demands.keys() & self.roles.keys():
-            role, demand = self.roles[name], demands[name]
-            if role.single or not is_order_free(demand):
+        needs = plan.analysis.of(rest, effects, later, step.otherwise is not None)
+        for name in needs.keys() & self.roles.keys():
+            role, wanted = self.roles[name], needs[name]
+            if role.single or not is_order_free(wanted):
                 self.spoilt.add(name)
-            role.cap = role.cap if demand <= LENGTH else math.inf
-            role.counts |= demand >= SHAPE
-            role.scanned |= not demand <= NAMELESS
+            role.cap = role.cap if wanted <= LENGTH else math.inf
+            role.counts |= any("counter" in seen.names() for seen in wanted)
+            role.scanned |= not all(map(is_nameless, wanted))
 
 
 class _Scans(ast.NodeTransformer):

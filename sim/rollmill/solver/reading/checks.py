@@ -9,14 +9,20 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.budget import Budget
-from rollmill.solver.equality import SCALARS, exact_key, has_twins, is_record
+from rollmill.solver.equality import (
+    SCALARS,
+    adds_exactly,
+    exact_key,
+    has_ties,
+    has_twins,
+    is_record,
+)
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.sets import (
     ORDER_OF_A_SET,
@@ -27,16 +33,20 @@ from rollmill.solver.sets import (
     is_in_doubt,
 )
 
-_NEVER_TIE = ({int}, {str}, {bool})
+# Whether the code that is running has read a set in an order of the solver's choosing.
+CHOSE_AN_ORDER = "$chose_an_order"
 # CPython keeps one object for each of these.
 _SHARED_INTEGERS = range(-5, 257)
 
 
 class CheckedBuiltins:
-    def __init__(self, budget: Budget, assumptions: Assumptions) -> None:
+    def __init__(self, budget: Budget, assumptions: Assumptions, scope: dict[str, Any]) -> None:
         self._budget, self._assumptions = budget, assumptions
-        # Whether a set has been read in an order of the solver's choosing.
-        self._chose_an_order = False
+        self._scope = scope
+
+    @property
+    def _chose_an_order(self) -> bool:
+        return bool(self._scope.get(CHOSE_AN_ORDER))
 
     def by_name(self) -> dict[str, Any]:
         return {
@@ -67,7 +77,7 @@ class CheckedBuiltins:
         """Hand a set to a function that is checked here, or whose result has no order."""
         if not is_in_doubt(items):
             return items
-        self._chose_an_order = True
+        self._scope[CHOSE_AN_ORDER] = True
         return in_any_order(items)
 
     def add_up(self, terms: Iterable[Any], start: Any = 0) -> Any:
@@ -77,7 +87,7 @@ class CheckedBuiltins:
         if type(total) in (int, Fraction, np.int64):
             return total
         # Rounding makes a sum of floats depend on their order, and lists are joined in order.
-        is_exact = type(total) is float and all(map(_adds_exactly, (start, *terms)))
+        is_exact = type(total) is float and all(map(adds_exactly, (start, *terms)))
         if not is_exact and (self._chose_an_order or type(start) is int):
             self._order_matters()
         return total
@@ -85,7 +95,7 @@ class CheckedBuiltins:
     def term(self, value: Any) -> Any:
         """Check a term of a `sum` that is added up with `+=`."""
         # From Python 3.12, `sum` rounds floats otherwise than `+=` does.
-        is_alike = type(value) is float and (sys.version_info < (3, 12) or _adds_exactly(value))
+        is_alike = type(value) is float and (sys.version_info < (3, 12) or adds_exactly(value))
         if not is_alike and type(value) not in (int, bool, Fraction, np.int64, np.bool_):
             self._assumptions.withdraw("regrouped_sums")
         return value
@@ -112,22 +122,24 @@ class CheckedBuiltins:
             if others:
                 return function(items, *others, **options)
             items = list(items)
-            if options.get("key") is None:
-                self._check_ties(items)
-            elif self._chose_an_order:
-                return self._ranked_by_key(function, items, options)
+            if options.get("key") is not None:
+                if self._is_relied_on(is_keyed=True):
+                    return self._ranked_by_key(function, items, options)
+            elif has_ties(items) and self._is_relied_on(is_keyed=False):
+                self._order_matters()
             return function(items, **options)
 
         return rank
 
-    def sort(self, items: Any) -> None:
+    def sort(self, items: Any, **options: Any) -> None:
         if type(items) is list:
-            self._check_ties(items)
+            items[:] = self._ranking(sorted)(items, **options)
+        else:
+            items.sort(**options)
 
-    def _check_ties(self, items: list[Any]) -> None:
-        relied_on = self._assumptions.views or self._chose_an_order
-        if relied_on and set(map(type, items)) not in _NEVER_TIE and _ties(items, items):
-            self._order_matters()
+    def _is_relied_on(self, is_keyed: bool) -> bool:
+        trusted = self._assumptions
+        return self._chose_an_order or (trusted.views and (trusted.unique_keys or not is_keyed))
 
     def _ranked_by_key(
         self, function: Callable[..., Any], items: list[Any], options: dict[str, Any]
@@ -139,8 +151,8 @@ class CheckedBuiltins:
         rivals = range(len(items))
         if function is not sorted:
             rivals = [at for at in rivals if not (keys[at] < keys[found] or keys[found] < keys[at])]  # type: ignore[assignment]
-        if _ties([items[at] for at in rivals], [keys[at] for at in rivals]):
-            self._order_matters()
+        if has_ties([items[at] for at in rivals], [keys[at] for at in rivals]):
+            self._order_matters("unique_keys")
         return [items[at] for at in found] if function is sorted else items[found]
 
     def identical(self, one: Any, other: Any) -> bool:
@@ -155,22 +167,6 @@ class CheckedBuiltins:
         elif is_merged and exact_key(one) == exact_key(other):
             raise Obstacle(f"it asks whether two equal {kind.__name__}s are one object; use ==")
         return one is other
-
-
-def _ties(items: list[Any], keys: list[Any]) -> bool:
-    """Tell whether sorting by these keys leaves the order of two different items open."""
-    try:
-        places = sorted(range(len(items)), key=keys.__getitem__)
-        return not all(
-            keys[low] < keys[high] or exact_key(items[low]) == exact_key(items[high])
-            for low, high in pairwise(places)
-        )
-    except (TypeError, ValueError):
-        return True
-
-
-def _adds_exactly(term: Any) -> bool:
-    return type(term) in (int, bool, float) and abs(term) < 2**30 and (term * 1024) % 1 == 0
 
 
 def _real_type(value: object) -> type:

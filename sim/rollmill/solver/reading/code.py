@@ -9,13 +9,15 @@ import ast
 from types import CodeType, FunctionType
 from typing import Any
 
-from rollmill.solver.reading.syntax import CHANGING_METHODS, call, called, load, names_in
+from rollmill.solver.reading.syntax import call, called, load, names_in
 from rollmill.usercode.failures import Place
+from rollmill.usercode.purity import CHANGING_METHODS, Trait, functions_with
 
 _NOWHERE = Place("<string>", 1)
 _GUARDED = {"$set": "$guarded_set", "$frozenset": "$guarded_frozenset"}
 # Their results do not depend on the order of their argument, or else they check that themselves.
-_ORDER_FREE = {"$sorted", "$min", "$max", "$sum", "$any", "$all", "$len"}
+_ORDER_FREE = {"$sum", *(f"${each.__name__}" for each in functions_with(Trait.IGNORES_ORDER))}
+_ORDER_FREE -= {*_GUARDED, "$bool"}
 # Where `set` is the class itself, and not a way to make one.
 _NAMES_A_CLASS = {(ast.MatchClass, "cls"), (ast.Attribute, "value"), (ast.Compare, "comparators")}
 
@@ -108,7 +110,7 @@ def _rewritten_call(node: ast.Call) -> ast.AST | None:
         case ast.Call(ast.Attribute(ast.Name("$set" | "$frozenset"))):
             return call("$guarded", _left_alone(node))
         case ast.Call(ast.Name(name), [items]) if name in _ORDER_FREE:
-            if name != "$len" or not isinstance(items, ast.Name):
+            if name != "$len" or isinstance(items, ast.ListComp) or called(items) == "$list":
                 return ast.Call(node.func, [_in_any_order(items)], node.keywords)
     return None
 

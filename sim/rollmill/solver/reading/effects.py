@@ -7,22 +7,23 @@ from typing import Any
 from rollmill.solver.limits import TooLarge
 from rollmill.solver.reading import library
 from rollmill.solver.reading.code import runnable
-from rollmill.solver.reading.syntax import (
-    CHANCE,
-    CHANGING_METHODS,
-    READING_METHODS,
-    called,
-    counters_of,
-    load,
-    names_in,
-)
+from rollmill.solver.reading.syntax import CHANCE, called, counters_of, load, names_in
 from rollmill.solver.reading.world import World
 from rollmill.usercode import chance
+from rollmill.usercode.purity import CHANGING_METHODS, READING_METHODS, Trait, functions_with
 
-DRAWS = {"$dice", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
+DRAWS = {"$dice", "$deal", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
 # Their results hold no part of their arguments.
-_SCALAR = {"$len", "$int", "$bool", "$float", "$str", "$range", "$any", "$all", "$whole"}
-_SCALAR |= {f"{CHANCE}.die", f"{CHANCE}.coin", "$dice", "$unsummed", "$repeats", "$unmatched"}
+_SCALAR = {"$whole", *(f"${each.__name__}" for each in functions_with(Trait.SCALAR))}
+_SCALAR |= {
+    f"{CHANCE}.die",
+    f"{CHANCE}.coin",
+    "$dice",
+    "$unsummed",
+    "$undealt",
+    "$repeats",
+    "$unmatched",
+}
 
 
 @dataclass
@@ -81,14 +82,27 @@ def is_tangled(world: World) -> bool:
 
 def constant_value(node: ast.expr, world: World) -> tuple[Any] | None:
     """Return the value, in a tuple, of an expression that is the same in every trial."""
+    found = fixed_value(node, world)
+    return found if found and world.is_immutable(*found) else None
+
+
+def fixed_value(node: ast.expr, world: World) -> tuple[Any] | None:
+    """Do as `constant_value` does, even if each trial gets an object of its own."""
+    match node:
+        case ast.Constant(value):
+            return (value,)
+        case ast.Name(name):
+            is_known = name not in world.variables and name in world.scope
+            return (world.scope[name],) if is_known else None
+    if not world.variables.isdisjoint(names_in(node)):
+        return None
     effects = effects_of(node, world)
-    if effects.reads or not (effects.pure or isinstance(node, ast.Name | ast.Constant)):
+    if effects.reads or not effects.pure:
         return None
     try:
-        value = runnable(node, world.scope)()
+        return (runnable(node, world.scope)(),)
     except (Exception, TooLarge):
         return None
-    return (value,) if world.is_immutable(value) else None
 
 
 def _only_counts(tree: ast.AST) -> bool:
@@ -164,6 +178,8 @@ class _Search:
         name = called(node)
         if name in DRAWS:
             self.found.draws = True
+            if name == "$deal":
+                self.found.changes |= self._carried(node.args[1])
         elif name == f"{CHANCE}.given":
             self.found.vital = True
         elif isinstance(node.func, ast.Attribute) and node.func.attr in CHANGING_METHODS:

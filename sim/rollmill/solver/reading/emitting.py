@@ -35,6 +35,7 @@ class Emitter:
         self.file, self.line = "", 0
         self.holds: dict[str, Holds] = {}
         self.assigned: set[str] = set()
+        self.cards: set[str] = set()
         self.cursors: set[str] = set()
         self.counting: set[str] = set()
         self.regrouped: set[str] = set()
@@ -46,9 +47,17 @@ class Emitter:
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) if held := self.held(value):
                 self.holds[name] = held
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if self._is_card(value):
+                self.cards.add(name)
         if isinstance(statement, ast.Assign):
             self.assigned |= names_in(*statement.targets)
         self.nodes.append(Step(statement, Place(self.file, self.line), otherwise))
+
+    def _is_card(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Call(ast.Attribute(pack, "draw" | "pop")) | ast.Subscript(pack):
+                return self.held(pack) in (Holds.DECK, Holds.SHUFFLE)
+        return isinstance(node, ast.Name) and node.id in self.cards
 
     def held(self, node: ast.expr) -> Holds | None:
         match node:
@@ -115,6 +124,8 @@ class Emitter:
         self.emit(assign(cursor, call("$iter", source)))
         if any(self.holds.get(name) is Holds.SHUFFLE for name in names_in(source)):
             self.holds[cursor] = Holds.SHUFFLE
+        if self.held(source) in (Holds.SHUFFLE, Holds.HAND):
+            self.cards.add(item)
         with self.block(loop=True, endless=False):
             taken = ast.NamedExpr(store(item), call("$advance", load(cursor), load("$end")))
             self.test(ast.Compare(taken, [ast.IsNot()], [load("$end")]), done)

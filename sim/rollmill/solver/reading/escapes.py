@@ -13,7 +13,8 @@ Each such way out is given a number, and is taken after the step:
 import ast
 from typing import Any
 
-from rollmill.solver.reading.syntax import Function, assign, load
+from rollmill.solver.reading.syntax import assign, load
+from rollmill.usercode.scopes import Definition
 
 
 def as_one_step(node: ast.Try, way: str, returned: str) -> tuple[ast.stmt, list[ast.stmt]]:
@@ -47,7 +48,7 @@ class _WaysOut(ast.NodeTransformer):
                 self._loops -= 1
                 node.orelse = self._block(node.orelse)
                 return node
-        return node if isinstance(node, Function) else self.generic_visit(node)
+        return node if isinstance(node, Definition) else self.generic_visit(node)
 
     def _block(self, body: list[ast.stmt]) -> list[ast.stmt]:
         self.generic_visit(holder := ast.Module(body, []))

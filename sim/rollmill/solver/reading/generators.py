@@ -18,18 +18,8 @@ from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.reading.syntax import (
-    assign,
-    bindings,
-    call,
-    called,
-    copied,
-    in_scope,
-    load,
-    parameters_of,
-    signature_of,
-    store,
-)
+from rollmill.solver.reading.syntax import assign, call, called, copied, load, signature_of, store
+from rollmill.usercode.scopes import bindings, in_scope, parameters_of
 
 _AT, _SENT, _SAVED = "$at", "$sent", "$saved"
 _FINISHED = -1
@@ -70,10 +60,6 @@ class Resumable:
 
     def throw(self, *_: object) -> NoReturn:
         raise Obstacle("it throws an exception into a generator")
-
-
-def is_generator(definition: ast.FunctionDef) -> bool:
-    return _yields(definition.body)
 
 
 def as_generator_function(items: ast.GeneratorExp, name: str, line: int) -> ast.FunctionDef:

@@ -9,9 +9,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from rollmill.solver.program import Label
+from rollmill.solver.reading.deals import dealing
 from rollmill.solver.reading.effects import DRAWS, effects_of
 from rollmill.solver.reading.emitting import Emitter, Holds
 from rollmill.solver.reading.syntax import (
+    CHANCE,
     Comprehension,
     assign,
     call,
@@ -26,6 +28,7 @@ from rollmill.solver.reading.syntax import (
 # Takes an expression that is not yet hoisted, and puts its value where it belongs.
 Delivery: TypeAlias = Callable[[ast.expr], None]
 
+_CARD = "#card"
 # These read a generator to its end before they do anything else.
 _EAGER = {"$list", "$tuple", "$sorted", "$min", "$max", "$set", "$frozenset", "$Counter", "$sum"}
 
@@ -83,11 +86,17 @@ class Hoister(Emitter, ABC):
                 self._folds(node, parts)
             ):
                 self._fold(called(node), parts, result)
-            case ast.ListComp() if dealing := self._only_hand(node):
-                self.emit(assign(result, dealing))
-                self.holds[result] = Holds.THROWS
-            case ast.ListComp() | ast.SetComp() | ast.DictComp() if self._draws_inside(node):
+            case ast.ListComp() | ast.SetComp() if self._deals(node):
+                return self._dealt(node)
+            case ast.SetComp(item, loops) if self._draws_inside(node):
+                return call("$set", self.hoisted(ast.ListComp(item, loops)))
+            case ast.ListComp() | ast.DictComp() if self._draws_inside(node):
                 self._collect(node, result)
+            case ast.Call(args=[items, size], keywords=[]) if called(node) == "$chance.sample":
+                pack = self.kept(self.hoisted(method(CHANCE, "shuffled", items), whole=True))
+                size = self.kept(self.hoisted(size))
+                self.emit(ast.Expr(call("$fits", call("$len", pack), size)))
+                return self.hoisted(ast.Subscript(pack, ast.Slice(None, size), ast.Load()), whole)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 node.generators[0].iter = self.hoisted(node.generators[0].iter)
                 return node
@@ -129,10 +138,15 @@ class Hoister(Emitter, ABC):
             place.set(part if at == drawing[-1] or self.is_settled(part) else self.kept(part))
         match node:
             case ast.Call() if called(node) == "$chance.dice":
-                return ast.Call(load("$dice"), [load("$demand"), *node.args], node.keywords)
+                # As steps of their own, the sizes are all that the throw depends on.
+                given = [
+                    x if isinstance(x, ast.Starred | ast.Constant) else self.kept(x)
+                    for x in node.args
+                ]
+                return ast.Call(load("$dice"), [load("$request"), *given], node.keywords)
             case ast.Subscript(slice=ast.Slice() as span) if self.is_draw(node):
                 ends = [each or ast.Constant(None) for each in (span.lower, span.upper, span.step)]
-                return call("$cut", load("$demand"), node.value, call("$slice", *ends))
+                return call("$cut", load("$request"), node.value, call("$slice", *ends))
         return node
 
     def _draws_inside(self, node: Comprehension) -> bool:
@@ -144,7 +158,7 @@ class Hoister(Emitter, ABC):
     def _folds(self, node: ast.Call, parts: ast.GeneratorExp | ast.ListComp) -> bool:
         stops_early = called(node) in ("$any", "$all") and isinstance(parts, ast.GeneratorExp)
         adds = called(node) == "$sum" and self.assumptions.regrouped_sums
-        return (stops_early or adds) and self._draws_inside(parts)
+        return (stops_early or (adds and not self._deals(parts))) and self._draws_inside(parts)
 
     def _fold(self, name: str | None, parts: ast.GeneratorExp | ast.ListComp, result: str) -> None:
         def take(item: ast.expr) -> None:
@@ -162,27 +176,49 @@ class Hoister(Emitter, ABC):
             self.emit(assign(result, ast.Constant(0 if name == "$sum" else name == "$all")))
             self._run_through(parts, take)
 
-    def _only_hand(self, node: ast.ListComp) -> ast.expr | None:
-        """Read `[deck.draw() for _ in range(size)]` as one draw."""
-        match node:
-            case ast.ListComp(
-                ast.Call(ast.Attribute(ast.Name(name) as deck, "draw"), [], []),
-                [ast.comprehension(ast.Name(), ast.Call(ast.Name("$range"), [size], []), [])],
-            ) if self.held(deck) is Holds.DECK and not self.has_draw(size):
-                is_safe = self.assumptions.one_hand and effects_of(size, self.world).pure
-                if is_safe and not self.world.tangled:
-                    return method(name, "only_hand", load("$demand"), size)
-        return None
+    def _deals(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> ast.Call | None:
+        """Find the one draw in `[deck.draw()[0] for _ in range(size)]`, which deals a hand."""
+        match node.generators:
+            case [ast.comprehension(ast.Name(count), ast.Call(ast.Name("$range"), [size], []), [])]:
+                draw = _innermost(node.elt)
+            case _:
+                return None
+        match draw:
+            case ast.Call(ast.Attribute(ast.Name() as pack, how), [] | [ast.Constant(0)], []):
+                holds = (
+                    Holds.DECK
+                    if how == "draw" and not draw.args
+                    else how == "pop" and Holds.SHUFFLE
+                )
+                rest = _with_card(node.elt, draw)
+            case _:
+                return None
+        is_plain = self.assumptions.deals and not self.world.tangled and self.held(pack) is holds
+        is_alone = names_in(rest).isdisjoint({count, pack.id}) and not self.has_draw(size)
+        is_pure = is_plain and effects_of(ast.Tuple([rest, size], ast.Load()), self.world).pure
+        return draw if is_alone and is_pure else None
 
-    def _collect(self, node: ast.ListComp | ast.SetComp | ast.DictComp, result: str) -> None:
+    def _dealt(self, node: ast.ListComp | ast.SetComp) -> ast.expr:
+        draw: Any = self._deals(node)
+        hand, (size,) = self.world.variable(), vars(node.generators[0].iter)["args"]
+        self.emit(
+            dealing([hand], draw.func.value.id, "first" if draw.args else draw.func.attr, [size])
+        )
+        self.holds[hand] = Holds.THROWS
+        if node.elt is draw and isinstance(node, ast.ListComp):
+            return load(hand)
+        cards = ast.comprehension(store(_CARD), load(hand), [], 0)
+        return type(node)(_with_card(node.elt, draw), [cards])
+
+    def _collect(self, node: ast.ListComp | ast.DictComp, result: str) -> None:
         def take(item: ast.expr) -> None:
             if isinstance(node, ast.DictComp):
                 added = method(result, "update", ast.List([item], ast.Load()))
             else:
-                added = method(result, "append" if isinstance(node, ast.ListComp) else "add", item)
+                added = method(result, "append", item)
             self.emit(ast.Expr(self.hoisted(added)))
 
-        kind = {ast.ListComp: "$list", ast.SetComp: "$set", ast.DictComp: "$dict"}[type(node)]
+        kind = "$list" if isinstance(node, ast.ListComp) else "$dict"
         self.holds[result] = Holds.THROWS
         with self.block():
             self.emit(assign(result, call(kind)))
@@ -209,6 +245,29 @@ class Hoister(Emitter, ABC):
                 self.each(self.hoisted(loops[depth].iter), body)
 
         enter(0)
+
+
+def _innermost(item: ast.expr) -> ast.expr:
+    """Return the `deck.draw()` in an expression that is sure to call it, and only once."""
+    match item:
+        case ast.Call(ast.Attribute(_, "draw" | "pop")):
+            return item
+    for place in _operands(item) or ():
+        match found := _innermost(place.get()):
+            case ast.Call(ast.Attribute(_, "draw" | "pop")):
+                return found
+    return item
+
+
+def _with_card(item: Any, draw: ast.expr) -> Any:
+    """Return a copy of an expression with a name in place of the draw."""
+    if item is draw:
+        return load(_CARD)
+    if isinstance(item, list):
+        return [_with_card(part, draw) for part in item]
+    if not isinstance(item, ast.AST):
+        return item
+    return type(item)(**{name: _with_card(part, draw) for name, part in ast.iter_fields(item)})
 
 
 class _Place:

@@ -10,28 +10,24 @@ from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Call, Label, Routine
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.emitting import Holds
-from rollmill.solver.reading.generators import is_generator
 from rollmill.solver.reading.hoisting import Delivery, Hoister
 from rollmill.solver.reading.methods import as_function_call
 from rollmill.solver.reading.syntax import (
     CHANCE,
     assign,
-    bindings,
-    body_of,
     call,
     called,
     counters_of,
-    in_scope,
     load,
     names_in,
-    parameters_of,
     renamed,
     store,
 )
 from rollmill.solver.reading.world import World
+from rollmill.usercode.scopes import bindings, body_of, in_scope, is_generator, parameters_of
 
 # A helper that draws nothing is inlined only if it is this short, and is handed what was drawn.
-_SHORT = 8
+_SHORT = 60
 
 
 @dataclass

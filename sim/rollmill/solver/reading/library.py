@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import operator
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
@@ -13,13 +14,9 @@ from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Mistake, Obstacle, TooLarge
 from rollmill.solver.reading.checks import CheckedBuiltins
 from rollmill.solver.reading.generators import Resumable
+from rollmill.usercode.purity import PURE_BUILTINS
 
-# These change no argument, unless reading it does.
-_HARMLESS = (
-    *(abs, all, any, bin, bool, chr, dict, divmod, enumerate, float, format, frozenset, hex, int),
-    *(isinstance, iter, len, list, max, min, ord, pow, range, repr, reversed, round, set),
-    *(slice, sorted, str, sum, tuple, zip, print, Counter, type, callable),
-)
+_HARMLESS = (*PURE_BUILTINS, print)
 NAMED = {id(each): f"${each.__name__}" for each in _HARMLESS}
 _OTHER_BUILTINS = (map, filter, object, super, next, NotImplemented, getattr, setattr, hasattr)
 _LOGGING = (logging.debug, logging.info, logging.warning, logging.error)
@@ -115,7 +112,7 @@ class _Silence:
         raise Obstacle(f"it uses a logger's {name}")
 
 
-def builtins_for(budget: Budget, assumptions: Assumptions) -> dict[str, Any]:
+def builtins_for(budget: Budget, assumptions: Assumptions, scope: dict[str, Any]) -> dict[str, Any]:
     """Return the functions that steps call by a `$` name."""
 
     def pay(steps: int) -> bool:
@@ -141,16 +138,18 @@ def builtins_for(budget: Budget, assumptions: Assumptions) -> dict[str, Any]:
 
     return (
         {NAMED[id(each)]: each for each in _HARMLESS}
-        | CheckedBuiltins(budget, assumptions).by_name()
+        | CheckedBuiltins(budget, assumptions, scope).by_name()
         | {
             "$tick": ticks.__next__,
             "$pow": power,
             "$shift": shift,
             "$unmatched": lambda: assumptions.withdraw("repeats"),
             "$print": _Silence(),
+            "$fits": _check_sample,
             "$entries": _entries,
             "$whole": _whole,
             "$unsummed": lambda: assumptions.withdraw("regrouped_sums"),
+            "$undealt": lambda: assumptions.withdraw("deals"),
             "$nothing": lambda: Mistake("a trial can end without returning anything"),
             "$dispatches": _check_dispatch,
             "$advance": next,
@@ -202,6 +201,11 @@ def _check_dispatch(receiver: object, name: str, function: object) -> None:
     method = getattr(receiver, name)
     if getattr(method, "__func__", None) is not function or method.__self__ is not receiver:
         raise Obstacle(f"{name} is the name of more than one method")
+
+
+def _check_sample(items: int, taken: int) -> None:
+    if not 0 <= operator.index(taken) <= items:
+        raise ValueError(f"cannot take {taken} of {items} items")
 
 
 def _check_length(bits: int, times: Any) -> None:

@@ -8,16 +8,18 @@ from typing import Any
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Block, Label, Program
-from rollmill.solver.reading.effects import constant_value, is_tangled
+from rollmill.solver.reading.deals import deal_together
+from rollmill.solver.reading.effects import constant_value, fixed_value, is_tangled
 from rollmill.solver.reading.emitting import Holds
 from rollmill.solver.reading.escapes import as_one_step
 from rollmill.solver.reading.generators import as_generator_function
+from rollmill.solver.reading.grouping import group_throws
+from rollmill.solver.reading.idioms import as_one_deal, is_only_read
 from rollmill.solver.reading.inlining import Inliner
 from rollmill.solver.reading.repeats import UNMATCHED, with_repeats_asked
 from rollmill.solver.reading.syntax import (
     CHANCE,
     assign,
-    bindings,
     call,
     called,
     load,
@@ -28,6 +30,7 @@ from rollmill.solver.reading.syntax import (
 )
 from rollmill.solver.reading.tallying import tallies_in
 from rollmill.solver.reading.world import World
+from rollmill.usercode.scopes import bindings
 
 
 def lowered(
@@ -42,7 +45,9 @@ def lowered(
     apart = _Lowering(world, assumptions, apart=True)
     program = apart.program(game)
     if len(apart.shapes) > 1:
-        return _Lowering(world, assumptions, apart=False).program(game)
+        program = _Lowering(world, assumptions, apart=False).program(game)
+    deal_together(program, world)
+    group_throws(program, world)
     return program
 
 
@@ -60,9 +65,16 @@ class _Lowering(Inliner):
         # With no `return`, running the steps shows whether that is a mistake or an obstacle.
         self.results = self.results or {None: self.world.variable()}
         routines = list(self.routines.values())
-        decks = {name for name, held in self.holds.items() if held is not Holds.THROWS}
+        decks = {name for name, held in self.holds.items() if held in (Holds.DECK, Holds.SHUFFLE)}
         return Program(
-            body, self.results, routines, self.cursors, self.counting, decks, self.regrouped
+            body,
+            self.results,
+            routines,
+            self.cursors,
+            self.counting,
+            decks,
+            self.cards,
+            self.regrouped,
         )
 
     def _finish(self, value: ast.expr) -> None:
@@ -106,22 +118,25 @@ class _Lowering(Inliner):
         for node in body:
             self.line = node.lineno
             self.world.budget.spend(100)
-            if not (outermost and self._is_fixed(node)):
+            if not (outermost and self._is_fixed(node, body)):
                 self._statement(node)
 
-    def _is_fixed(self, node: ast.stmt) -> bool:
+    def _is_fixed(self, node: ast.stmt, body: list[ast.stmt]) -> bool:
         """Make a constant of a name that gets one value, the same in every trial."""
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                if name not in self.frames[-1].single or called(value) == UNMATCHED:
+                if name not in self.frames[-1].single or called(value) in (UNMATCHED, "$undealt"):
                     return False
                 if isinstance(value, ast.Lambda):
                     body: list[ast.stmt] = [ast.Return(value.body, lineno=self.line)]
                     self.define(ast.FunctionDef(name, value.args, body, [], lineno=self.line))
                     return True
                 if not isinstance(value, ast.Name) or value.id not in self.world.definitions:
-                    known = constant_value(value, self.world)
-                    return bool(known and self.world.fix(name, *known))
+                    known = fixed_value(value, self.world)
+                    if known and (
+                        self.world.is_immutable(*known) or is_only_read(name, *known, body)
+                    ):
+                        return bool(self.world.fix(name, *known))
         return False
 
     def _statement(self, node: ast.stmt) -> None:
@@ -144,6 +159,8 @@ class _Lowering(Inliner):
                 self._if(node)
             case ast.While():
                 self._while(node)
+            case ast.For() if dealt := as_one_deal(node, self.held, self.world):
+                self.statements(dealt)
             case ast.For():
                 self._for(node)
             case ast.Match():

@@ -9,17 +9,8 @@ from typing import Any
 
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.objects import OUTLASTS
-from rollmill.solver.reading.syntax import (
-    Function,
-    Renamer,
-    bindings,
-    body_of,
-    call,
-    copied,
-    in_scope,
-    load,
-    parameters_of,
-)
+from rollmill.solver.reading.syntax import CHANCE, Renamer, call, copied, load
+from rollmill.usercode.scopes import Definition, bindings, body_of, in_scope, parameters_of
 
 _REFUSED: dict[type[ast.AST], str] = {
     ast.TryStar: "except*",
@@ -35,7 +26,7 @@ _LEAVING = (ast.Return, ast.Break, ast.Continue)
 
 
 def resolved(
-    tree: Function, function: FunctionType, name: str, constant: Callable[[Any], str]
+    tree: Definition, function: FunctionType, name: str, constant: Callable[[Any], str]
 ) -> ast.FunctionDef:
     """Return the function as `name`, without defaults, its outside names given by `constant`."""
     tree = copied(tree)
@@ -79,7 +70,7 @@ class _Resolver(Renamer):
                 for part in rest if alias.asname else ():
                     value = getattr(value, part)
             name = alias.asname or first
-            if name in bindings(self.definition) or self.imported.get(name, value) is not value:
+            if bindings(self.definition)[name] > 1 or self.imported.get(name, value) is not value:
                 raise Obstacle(f"{name} is both imported and assigned")
             self.imported[name] = value
         return True
@@ -93,7 +84,9 @@ class _Resolver(Renamer):
         raise Obstacle(f"{name} is not defined")
 
     def _constant_for(self, name: str) -> str:
-        return name if name == self.definition.name else self.constant(self._value_of(name))
+        return (
+            name if name in (self.definition.name, CHANCE) else self.constant(self._value_of(name))
+        )
 
     def _is_built_in(self, name: str) -> bool:
         return name not in self.inner and self._value_of(name) is getattr(builtins, name)
@@ -108,7 +101,7 @@ class _Resolver(Renamer):
 
     def _module(self, node: ast.expr) -> ModuleType | None:
         found = None
-        if isinstance(node, ast.Name) and node.id not in self.inner:
+        if isinstance(node, ast.Name) and node.id not in self.inner | {CHANCE}:
             found = self._value_of(node.id)
         elif isinstance(node, ast.Attribute) and (module := self._module(node.value)):
             found = getattr(module, node.attr, None)

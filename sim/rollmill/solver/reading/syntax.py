@@ -1,25 +1,18 @@
-"""Building and searching syntax trees, and Python's rules for the scope of a name."""
+"""Building and searching syntax trees, and renaming the names in them."""
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
+
+from rollmill.usercode.scopes import Definition, bindings, body_of, in_scope
 
 _Part = TypeVar("_Part")
 Tree = TypeVar("Tree", bound=ast.AST)
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-Function: TypeAlias = ast.FunctionDef | ast.Lambda
 
 # Names that no user can type stand for the solver's own objects and for built-in functions.
 CHANCE = "$chance"
-# Methods of lists, sets, dicts, text and decks.
-CHANGING_METHODS = {"append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse"}
-CHANGING_METHODS |= {"add", "discard", "update", "setdefault", "popitem", "subtract"}
-CHANGING_METHODS |= {"draw", "put_back", "only_hand"}
-READING_METHODS = {"count", "index", "get", "keys", "values", "items", "copy", "most_common"}
-READING_METHODS |= {"total", "issubset", "issuperset", "isdisjoint", "union", "intersection"}
-READING_METHODS |= {"difference", "join", "startswith", "endswith", "lower", "upper", "split"}
-READING_METHODS |= {"strip", "format", "bit_count", "elements"}
 
 
 def load(name: str) -> ast.Name:
@@ -71,48 +64,7 @@ def names_in(*nodes: ast.AST) -> set[str]:
     return {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
-def parameters_of(function: Function) -> list[str]:
-    given = function.args
-    every = (*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg)
-    return [parameter.arg for parameter in every if parameter]
-
-
-def body_of(function: Function) -> list[ast.stmt]:
-    if isinstance(function, ast.Lambda):
-        return [ast.copy_location(ast.Return(function.body), function)]
-    return function.body
-
-
-def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Walk statements, leaving out inner functions' bodies and comprehensions' own names."""
-    for node in nodes:
-        yield node
-        if isinstance(node, ast.comprehension):
-            yield from in_scope([node.iter, *node.ifs])
-        elif not isinstance(node, Function):
-            yield from in_scope(ast.iter_child_nodes(node))
-
-
-def bindings(function: Function) -> Counter[str]:
-    """Count the places where each of a function's own names is given a value."""
-    bound, outer = Counter(parameters_of(function)), set()
-    for node in in_scope(body_of(function)):
-        match node:
-            case ast.Name(id=name, ctx=ast.Store() | ast.Del()) | ast.FunctionDef(name=name):
-                bound[name] += 1
-            case ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
-                bound[name] += 1
-            case ast.ExceptHandler(name=str(name)):
-                bound[name] += 1
-            case ast.Nonlocal(names=names) | ast.Global(names=names):
-                outer.update(names)
-    for node in ast.walk(function):
-        if isinstance(node, ast.Nonlocal):
-            bound.update(name for name in node.names if name in bound)
-    return Counter({name: times for name, times in bound.items() if name not in outer})
-
-
-def counters_of(function: Function) -> set[str]:
+def counters_of(function: Definition) -> set[str]:
     """Find the names that are only set to a written number, and added to."""
     harmless: Counter[str] = Counter()
     for node in in_scope(body_of(function)):
@@ -163,7 +115,7 @@ class Renamer(ast.NodeTransformer):
         node.name = node.name and self.name(node.name)
         return self.generic_visit(node)
 
-    def _function(self, node: Function) -> ast.AST:
+    def _function(self, node: Definition) -> ast.AST:
         node.args = self.visit(node.args)
         outer, self.inner = self.inner, self.inner | bindings(node).keys()
         if isinstance(node, ast.Lambda):
@@ -186,7 +138,7 @@ class Renamer(ast.NodeTransformer):
         return node
 
     def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, Function):
+        if isinstance(node, Definition):
             return self._function(node)
         if isinstance(node, Comprehension):
             return self._comprehension(node)

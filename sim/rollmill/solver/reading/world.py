@@ -24,9 +24,14 @@ from rollmill.solver.reading import generators, library
 from rollmill.solver.reading.classes import ClassCopier
 from rollmill.solver.reading.code import compiled, runnable
 from rollmill.solver.reading.resolving import resolved
-from rollmill.solver.reading.syntax import CHANCE, CHANGING_METHODS, READING_METHODS, names_in
+from rollmill.solver.reading.syntax import CHANCE, names_in
 from rollmill.solver.sets import Scrambled, ScrambledFrozen, guarded
+from rollmill.usercode import generators as stand_ins
 from rollmill.usercode.failures import Place
+from rollmill.usercode.fingerprint import closure_of
+from rollmill.usercode.generators import is_stand_in
+from rollmill.usercode.purity import CHANGING_METHODS, READING_METHODS
+from rollmill.usercode.scopes import is_generator
 from rollmill.usercode.sources import definition_of, is_own
 
 _BUILDING = ("__init__", "__post_init__")
@@ -36,7 +41,7 @@ class World:
     def __init__(self, budget: Budget, assumptions: Assumptions) -> None:
         self.budget, self.assumptions = budget, assumptions
         self.scope: dict[str, Any] = {"__builtins__": {}}
-        self.scope |= library.builtins_for(budget, assumptions)
+        self.scope |= library.builtins_for(budget, assumptions, self.scope)
         self.variables: set[str] = set()
         # Variables that are only set to a written number and added to, and so share no object.
         self.counters: set[str] = set()
@@ -114,7 +119,7 @@ class World:
     def _to_run(self, definition: ast.FunctionDef, place: Place) -> ast.FunctionDef:
         """Return the definition, or for a generator one whose results a state can hold."""
         name = self.constant_name()
-        parts = generators.is_generator(definition) and generators.resumable(definition, name)
+        parts = is_generator(definition) and generators.resumable(definition, name)
         if not parts:
             return definition
         runnable(parts[1], self.scope, place)()
@@ -195,7 +200,7 @@ class World:
             return array
         if id(value) in library.NAMED:
             return self.scope["$guarded_set" if value is set else library.NAMED[id(value)]]
-        if kind is FunctionType and is_own(value):
+        if kind is FunctionType and (is_own(value) or is_stand_in(value)):
             return self._function(value, name or self.constant_name())
         if isinstance(value, Enum):
             return self.copy(kind)(self.copy(value._value_))
@@ -229,6 +234,10 @@ class World:
         tree = definition_of(function)
         if tree is None:
             raise Obstacle(f"the source of {function.__name__} is not at hand")
+        if _uses_random(function):
+            from rollmill.usercode.generators.rewriting import in_terms_of_chance
+
+            tree = in_terms_of_chance(tree, function, CHANCE)
         definition = resolved(tree, function, name, self.constant)
         place = Place(function.__code__.co_filename, definition.lineno)
         module = compiled(self._to_run(definition, place), place)
@@ -253,3 +262,18 @@ class World:
             return answers[key]
 
         return remembered
+
+
+def _uses_random(function: FunctionType) -> bool:
+    """Tell whether it is one of the stand-ins for `random`, or could reach one by a name."""
+    return is_stand_in(function) or any(
+        is_stand_in(value) or _has_stand_ins(value)
+        for value in (*function.__globals__.values(), *closure_of(function).values())
+    )
+
+
+def _has_stand_ins(module: object) -> bool:
+    if not isinstance(module, ModuleType):
+        return False
+    name = getattr(vars(module).get("random"), "__name__", "")
+    return any(each.startswith(stand_ins.__name__) for each in (module.__name__, name))

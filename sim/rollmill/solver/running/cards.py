@@ -4,14 +4,14 @@ The unseen cards of a shuffled list are equally likely to be in any order, so a 
 looked at for the first time holds a uniform draw from them.
 """
 
-import math
 from collections.abc import Iterable, Mapping
 from operator import index
-from typing import TYPE_CHECKING, Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from rollmill.solver.equality import exact_key, has_twins
-from rollmill.solver.planning.views import Demand, is_order_free
-from rollmill.solver.running.hands import Piles, Unknown
+from rollmill.solver.equality import exact_key
+from rollmill.solver.planning.changes import of_each_item
+from rollmill.solver.planning.observations import Abstraction
+from rollmill.solver.running.multisets import Face, look_alikes
 from rollmill.usercode.chance import CountedDeck
 
 if TYPE_CHECKING:
@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 
 # A place that has not been looked at, and one whose card the state has forgotten.
 _UNSEEN, _GONE = "\0unseen", "\0gone"
+
+
+class Request(NamedTuple):
+    """What later steps want of a draw."""
+
+    # For each hand.
+    wanted: list[Abstraction]
+    # Whether nothing looks at the pack again.
+    is_last: bool
 
 
 class Deck(CountedDeck):
@@ -39,7 +48,7 @@ class Deck(CountedDeck):
             piles.setdefault(key, []).append(card)
         kinds = tuple(pile[0] for pile in piles.values())
         # With both 1 and True in a hand, `remove` and `max` would show the order of dealing.
-        if chance.assumptions.views and has_twins(kinds):
+        if chance.assumptions.views and chance.have_twins(kinds):
             chance.assumptions.withdraw("views")
         return cls(chance, kinds, map(len, piles.values()))
 
@@ -61,30 +70,22 @@ class Deck(CountedDeck):
 
     def draw_kinds(self, wanted: int) -> list[int]:
         """Draw cards together, in no order."""
-        kinds, rest = [], len(self)
-        for kind, count in enumerate(self._counts):
-            if wanted:
-                rest -= count
-                ways = (
-                    math.comb(count, k) * math.comb(rest, wanted - k) for k in range(wanted + 1)
-                )
-                taken = self.chance.pick(ways)
-                self._counts[kind] -= taken
-                kinds += [kind] * taken
-                wanted -= taken
+        if wanted < 2:
+            return [self.draw_kind() for _ in range(wanted)]
+        (kinds,) = self.chance.one_of(lambda: self.chance.drawer.every_hand(self._counts, wanted))
+        for kind in kinds:
+            self._counts[kind] -= 1
         return kinds
 
-    def only_hand(self, demand: Demand, size: int) -> list[Any]:
-        piles = self.look_alikes(demand) if 0 <= size <= len(self) else None
-        unknown = Unknown(self.chance.assumptions)
-        if piles is None:
-            unknown.refuse()
-        merged = Deck(self.chance, tuple(card for card, _ in piles), (n for _, n in piles))
-        self._counts = cast(list[int], unknown)
-        return list(map(merged.card, merged.draw_kinds(size)))
+    def faces(self) -> list[Face]:
+        return [Face(*pile) for pile in zip(self._kinds, self._counts, strict=True) if pile[1]]
 
-    def look_alikes(self, demand: Demand) -> Piles | None:
-        return self.chance.look_alikes(self._kinds, self._counts, demand)
+    def merged(self, wanted: Abstraction) -> "Deck":
+        """Return a deck with one kind for all the cards that later steps cannot tell apart."""
+        faces = look_alikes(self.faces(), of_each_item(wanted), self.chance.observer)
+        if len(faces) == sum(map(bool, self._counts)):
+            return self
+        return Deck(self.chance, tuple(card for card, _ in faces), (count for _, count in faces))
 
     def cards(self, counts: Iterable[int] | None = None) -> list[Any]:
         piles = zip(self._kinds, self._counts if counts is None else counts, strict=True)
@@ -150,14 +151,9 @@ class Shuffled:
         seen = [self[at] for at in inside if self._places[at] is not _UNSEEN]
         return seen + list(map(self._turn, unseen, self._pool.draw_kinds(len(unseen))))
 
-    def only_hand(self, demand: Demand, span: slice) -> list[Any] | None:
-        """Cut cards from a list that nothing has looked at, if that saves work."""
-        pool, size = self._pool, len(range(len(self))[span])
-        is_fresh = sum(place is _UNSEEN for place in self._places) == len(self) == len(pool)
-        if not (pool.chance.assumptions.one_hand and is_fresh and pool.look_alikes(demand)):
-            return None
-        self._places = cast(list[Any], Unknown(pool.chance.assumptions))
-        return pool.only_hand(demand, size)
+    def unseen_in(self, span: slice) -> Deck | None:
+        """Return the cards that these places are drawn from, if none has been looked at."""
+        return self._pool if all(place is _UNSEEN for place in self._places[span]) else None
 
     def _handed_over(self, inside: range) -> "Shuffled":
         """Give the unseen cards to a slice. This list can no longer turn them up."""
@@ -228,8 +224,8 @@ class Shuffled:
         raise TypeError("only a real list can be shown")
 
 
-def cut(demand: Demand, whole: Any, span: slice) -> Any:
-    if type(whole) is Shuffled:
-        hand = whole.only_hand(demand, span)
-        return hand if hand is not None else whole.cut(span, not is_order_free(demand))
-    return whole[span]
+def merged(wanted: Abstraction, pack: Any) -> Any:
+    """Merge the look-alike cards of a pack that has just been made."""
+    if type(pack) is Shuffled:
+        return Shuffled.of(pack._pool.merged(wanted))
+    return pack.merged(wanted) if type(pack) is Deck else pack

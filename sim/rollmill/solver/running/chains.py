@@ -1,11 +1,21 @@
-"""Where a Markov chain ends up, and with what total of the amounts on its moves."""
+"""Where an absorbing Markov chain ends up, and with what total of the amounts on its moves.
+
+A `while` loop is such a chain: its nodes are the states at the top of the loop, and its ends are
+the ways out. In craps the point 4 leads to itself, to a win and to a loss, in the ratio 27 : 3 : 6.
+
+The answer is in fractions if the chain is finite and nothing is counted on a cycle. Otherwise the
+totals have no upper end, and the chain is followed round by round until hardly any trial is left.
+"""
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+from flint import fmpq
 
 from rollmill.solver.budget import Budget
+from rollmill.solver.graphs.fractions import RationalEquations, TooDearError, _components
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.running.distributions import (
     BITS,
@@ -21,22 +31,19 @@ Moves: TypeAlias = dict[tuple[int, int], int]
 
 
 @dataclass(slots=True)
-class Row:
+class ChainRow:
     moves: Moves = field(default_factory=dict)
     total: int = 1
     exact: bool = True
 
 
-class _TooDense(Exception):
-    pass
-
-
-def endings(rows: list[Row], is_whole: bool, budget: Budget) -> Row:
+def absorbed(rows: list[ChainRow], is_whole: bool, budget: Budget) -> ChainRow:
     """Return the moves from node 0 to the ends. Unless `is_whole`, some rows are left empty."""
     if not is_whole:
         return _followed(rows, budget)
-    parts = _components(rows)
-    cycles = [part for part in parts if any(node in part for node, _ in rows[min(part)].moves)]
+    targets = [{node for node, _ in row.moves if node >= 0} for row in rows]
+    parts = [set(part) for part in _components(targets)][::-1]
+    cycles = [part for part in parts if targets[min(part)] & part]
     for part in cycles:
         if all(node in part for each in part for node, _ in rows[each].moves):
             raise Obstacle("a trial may never end")
@@ -46,62 +53,9 @@ def endings(rows: list[Row], is_whole: bool, budget: Budget) -> Row:
             if counts or not rows[each].exact:
                 return _followed(rows, budget)
     try:
-        acyclic, limit = list(rows), budget.spent + budget.steps_left // 2
-        for part in cycles:
-            _eliminate(acyclic, sorted(part), budget, limit)
-    except _TooDense:
+        return _carried(rows, parts, budget)
+    except TooDearError:
         return _followed(rows, budget)
-    return _carried(acyclic, [node for part in parts for node in sorted(part)], budget)
-
-
-def _components(rows: list[Row]) -> list[set[int]]:
-    """Return the strongly connected components, each before those that it leads to (Tarjan)."""
-    number, low = {0: 0}, {0: 0}
-    stack, calls, parts = [0], [(0, iter(rows[0].moves))], list[set[int]]()
-    while calls:
-        node, moves = calls[-1]
-        for target, _ in moves:
-            if target >= 0 and target not in number:
-                number[target] = low[target] = len(number)
-                stack.append(target)
-                calls.append((target, iter(rows[target].moves)))
-                break
-            low[node] = min(low[node], low.get(target, low[node]))
-        else:
-            calls.pop()
-            if calls:
-                low[calls[-1][0]] = min(low[calls[-1][0]], low[node])
-            if low[node] == number[node]:
-                parts.append(set())
-                while node not in parts[-1]:
-                    parts[-1].add(stack[-1])
-                    del low[stack.pop()]
-    return parts[::-1]
-
-
-def _eliminate(rows: list[Row], nodes: list[int], budget: Budget, limit: int) -> None:
-    """Rewrite a component's rows to lead only to later nodes, by Gaussian elimination."""
-    sources: defaultdict[int, set[int]] = defaultdict(set)
-    for node in nodes:
-        rows[node] = Row(dict(rows[node].moves), rows[node].total)
-        for target, _ in rows[node].moves:
-            sources[target].add(node)
-    for node in nodes:
-        row = rows[node]
-        row.total -= row.moves.pop((node, 0), 0)
-        for source in sorted(each for each in sources.pop(node, ()) if each > node):
-            old = rows[source]
-            budget.spend(2 + cost_of(3 * (len(old.moves) + len(row.moves)), old.total, row.total))
-            if budget.spent > limit or old.total.bit_length() > MOST_BITS:
-                raise _TooDense
-            through = old.moves.pop((node, 0))
-            moves = rescaled(old.moves, 1, row.total)
-            for move, weight in row.moves.items():
-                moves[move] = moves.get(move, 0) + through * weight
-                sources[move[0]].add(source)
-            common = math.gcd(old.total * row.total, *moves.values())
-            moves = {move: weight // common for move, weight in moves.items()}
-            rows[source] = Row(moves, old.total * row.total // common)
 
 
 @dataclass
@@ -121,22 +75,51 @@ class _Arrivals:
             mine[before + amount] = mine.get(before + amount, 0) + weight * share
 
 
-def _carried(rows: list[Row], order: list[int], budget: Budget) -> Row:
-    """Carry the weights through nodes that each lead only to later ones."""
+def _visits(
+    rows: list[ChainRow], part: set[int], arrivals: dict[int, _Arrivals], budget: Budget
+) -> dict[int, _Arrivals]:
+    """From the arrivals at a cycle's nodes, find how often each is visited on average."""
+    places = {node: at for at, node in enumerate(sorted(part))}
+    sources: list[dict[int, Any]] = [{} for _ in places]
+    for node, at in places.items():
+        for (target, _), weight in rows[node].moves.items():
+            if target in places:
+                sources[places[target]][at] = fmpq(weight, rows[node].total)
+    entering = [arrivals.pop(node, _Arrivals()) for node in places]
+    constants = [
+        {x: fmpq(weight, each.total) for x, weight in each.weights.items()} for each in entering
+    ]
+    visits = {}
+    for node, found in zip(
+        places, RationalEquations(sources, budget.check).solve(constants), strict=True
+    ):
+        total = math.lcm(*(int(each.q) for each in found.values()))
+        visits[node] = _Arrivals({x: int((each * total).p) for x, each in found.items()}, total)
+    return visits
+
+
+def _carried(rows: list[ChainRow], parts: list[set[int]], budget: Budget) -> ChainRow:
+    """Carry the weights through components that each lead only to later ones."""
     arrivals: defaultdict[int, _Arrivals] = defaultdict(_Arrivals, {0: _Arrivals({0: 1})})
     exact = True
-    for node in order:
-        here, row = arrivals.pop(node, _Arrivals()), rows[node]
-        weights, total = here.weights, here.total
-        exact &= row.exact and total.bit_length() <= MOST_BITS
-        if not exact:
-            weights, total = rescaled(weights, total, ONE), ONE
-        elif (common := math.gcd(total, *weights.values())) > 1:
-            weights, total = rescaled(weights, total, total // common), total // common
-        for (target, amount), share in row.moves.items():
-            budget.spend(1 + cost_of(len(weights), total, row.total) // 2)
-            arrivals[target].add(weights, total * row.total, amount, share)
-    result = Row({}, math.lcm(*{each.total for each in arrivals.values()}), exact)
+    for part in parts:
+        first = min(part)
+        if len(part) > 1 or (first, 0) in rows[first].moves:
+            visits = _visits(rows, part, arrivals, budget)
+        else:
+            visits = {first: arrivals.pop(first, _Arrivals())}
+        for node, here in visits.items():
+            weights, total, row = here.weights, here.total, rows[node]
+            exact &= row.exact and total.bit_length() <= MOST_BITS
+            if not exact:
+                weights, total = rescaled(weights, total, ONE), ONE
+            elif (common := math.gcd(total, *weights.values())) > 1:
+                weights, total = rescaled(weights, total, total // common), total // common
+            for (target, amount), share in row.moves.items():
+                if target not in part:
+                    budget.spend(1 + cost_of(len(weights), total, row.total) // 2)
+                    arrivals[target].add(weights, total * row.total, amount, share)
+    result = ChainRow({}, math.lcm(*{each.total for each in arrivals.values()}), exact)
     for end, each in arrivals.items():
         budget.spend(1 + cost_of(len(each.weights), each.total, result.total))
         for amount, weight in rescaled(each.weights, each.total, result.total).items():
@@ -144,7 +127,7 @@ def _carried(rows: list[Row], order: list[int], budget: Budget) -> Row:
     return result
 
 
-def _followed(rows: list[Row], budget: Budget) -> Row:
+def _followed(rows: list[ChainRow], budget: Budget) -> ChainRow:
     """Follow the chain round by round, until hardly any trial is still going."""
     # A state is one number, amount * size + node, so that a move is one addition.
     size = len(rows)
@@ -175,4 +158,4 @@ def _followed(rows: list[Row], budget: Budget) -> Row:
         budget.spend(1 + work // 6)
         going = {state: part for state, weight in reached.items() if (part := weight >> BITS)}
     moves = {(-(state % ends), state // ends): weight >> BITS for state, weight in done.items()}
-    return Row({move: weight for move, weight in moves.items() if weight}, ONE, exact=False)
+    return ChainRow({move: weight for move, weight in moves.items() if weight}, ONE, exact=False)

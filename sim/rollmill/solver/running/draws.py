@@ -1,9 +1,9 @@
 """A `chance` that runs a step again and again, until its draws have had every result."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from operator import index
 from typing import Any
@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 
 from rollmill.solver.assumptions import Assumptions
+from rollmill.solver.equality import has_twins
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.planning.views import ORDER, Demand
+from rollmill.solver.planning.observations import LENGTH, ORDER, SORTED, Abstraction, before, only
 from rollmill.solver.reading.world import World
 from rollmill.solver.running import counts
-from rollmill.solver.running.cards import Deck, Shuffled
-from rollmill.solver.running.dice import throws
+from rollmill.solver.running.cards import Deck, Request, Shuffled
 from rollmill.solver.running.distributions import ONE
-from rollmill.solver.running.hands import Piles, look_alikes
+from rollmill.solver.running.multisets import Face, Hand, PoolDrawer, Pools
+from rollmill.solver.running.sums import SumWeights, sum_of_many
+from rollmill.solver.running.values import Freezer
 from rollmill.solver.sets import in_any_order
 from rollmill.usercode.chance import Chance
 
+_SUM_ONLY = only("sum") | LENGTH
 RUN_COST = 6
 _MOST_DRAWS = 400
 # A list this short is shuffled at once.
@@ -31,39 +34,59 @@ _FEW_CARDS = 4
 class _Fork:
     """A draw on the present path."""
 
-    __slots__ = ("count", "options", "taken", "total")
+    __slots__ = ("count", "options", "results", "taken", "total")
 
     def __init__(self, count: int, total: int, options: list[tuple[int, int]] | None) -> None:
         self.taken, self.count, self.total, self.options = 0, count, total, options
+        self.results: Sequence[Any] = ()
 
 
 class EveryDraw(Chance):
     """Shares the argument checks of the `chance` that plays, and none of its sampling."""
 
-    def __init__(self, world: World, assumptions: Assumptions) -> None:
+    def __init__(
+        self, world: World, assumptions: Assumptions, solve_roll: Callable[[str], SumWeights]
+    ) -> None:
         self.world, self.budget, self.assumptions = world, world.budget, assumptions
+        self.observer = Freezer(world, ()).observer
+        self.drawer = PoolDrawer(self.observer, self.budget)
         self._path: list[_Fork] = []
-        self._at = 0
+        self._at = self._runs = self._spent_before = 0
         # The chance of the present path.
         self.weight = self.total = 1
+        # Whether no path so far has had a tail cut off.
         self.is_exact = True
-        self._alike: dict[tuple[Any, ...], tuple[Any, Piles | None]] = {}
-        self._throws: dict[tuple[int, int, Demand], tuple[list[tuple[int, ...]], list[int]]] = {}
+        self._throws: dict[tuple[int, int, Abstraction], Pools] = {}
+        self._rolls = cache(solve_roll)
+
+    def start_paths(self) -> None:
+        self._path.clear()
+        self._at, self.weight, self.total, self.is_exact = 0, 1, 1, True
+        self._runs, self._spent_before = 0, self.budget.spent
+
+    def next_path(self) -> bool:
+        """Get ready to run the step again, unless its draws have had every result."""
+        path = self._path
+        while path and path[-1].taken + 1 == path[-1].count:
+            path.pop()
+        if not path:
+            return False
+        path[-1].taken += 1
+        self._at, self.weight, self.total = 0, 1, 1
+        self._runs += 1
+        if self._runs % 4096 == 0:
+            spent = self.budget.spent - self._spent_before
+            self.budget.foresee_roughly(spent / self._share_done(), 20 if path[1:] else 2)
+        return True
 
     def paths(self) -> Iterator[None]:
-        path, runs, before = self._path, 0, self.budget.spent
-        path.clear()
-        while True:
-            self._at, self.weight, self.total, self.is_exact = 0, 1, 1, True
+        self.start_paths()
+        yield
+        while self.next_path():
             yield
-            while path and path[-1].taken + 1 == path[-1].count:
-                path.pop()
-            if not path:
-                return
-            path[-1].taken += 1
-            runs += 1
-            if runs % 4096 == 0:
-                self.budget.foresee_roughly((self.budget.spent - before) / self._share_done(), 20)
+
+    def paths_foreseen(self) -> float:
+        return max(math.prod(fork.count for fork in self._path), self.drawer.foreseen)
 
     def _share_done(self) -> float:
         done = 0.0
@@ -74,8 +97,8 @@ class EveryDraw(Chance):
     def _fork(self, fork: _Fork) -> None:
         if len(self._path) == _MOST_DRAWS:
             raise Obstacle("it keeps drawing inside a method or an expression")
-        self.budget.foresee(fork.count * RUN_COST)
         self._path.append(fork)
+        self.budget.foresee(fork.count * RUN_COST)
 
     def _take(self) -> int:
         fork = self._path[self._at]
@@ -138,29 +161,45 @@ class EveryDraw(Chance):
         self.budget.spend(10)
         return super().choice(items, list(map(_as_meant, weights)))
 
+    def one_of(self, listed: Callable[[], Pools]) -> tuple[list[Any], ...]:
+        """Return one of some pools, which are listed only on the first visit."""
+        if self._at == len(self._path):
+            examples, weights = listed()
+            self._fork(_Fork(len(weights), sum(weights), list(enumerate(weights))))
+            self._path[-1].results = examples
+        return tuple(map(list, self._path[self._at].results[self._take()]))
+
+    def have_twins(self, items: Sequence[Any]) -> bool:
+        return self.world.overrides_operators or has_twins(items)
+
+    def roll(self, notation: str) -> int:
+        totals = self._rolls(notation)
+        place = self.pick(totals.weights.values(), None if totals.is_exact else totals.total)
+        return list(totals.weights)[place]
+
     def dice(self, n: int, sides: int = 6) -> tuple[int, ...]:
-        return self.dice_for(ORDER, n, sides)
+        return self.dice_for(Request([ORDER], is_last=True), n, sides)
 
-    def dice_for(self, demand: Demand, n: int, sides: int = 6) -> tuple[int, ...]:
-        """Throw dice, with one throw standing for all that the demand cannot tell from it."""
-        key = (index(n), index(sides), demand)
-        if n < 0 or sides < 1:
+    def dice_for(self, request: Request, n: int, sides: int = 6) -> tuple[int, ...]:
+        """Throw dice, with one throw standing for all that later steps cannot tell from it."""
+        key = (index(n), index(sides), request.wanted[0])
+        if n < 1 or sides < 1:
             return super().dice(n, sides)
-        if key not in self._throws:
-            self._throws[key] = throws(*key, self.budget)
-        listed, ways = self._throws[key]
-        return listed[self.pick(ways)]
+        (throw,) = self.one_of(lambda: self._throws.get(key) or self._throw(*key))
+        return tuple(sorted(throw))
 
-    def look_alikes(
-        self, kinds: Sequence[Any], counts: Sequence[int], demand: Demand
-    ) -> Piles | None:
-        # Each path through a step asks the same of the same cards.
-        key = (*map(id, kinds), *counts, demand)
-        if key not in self._alike:
-            self.budget.spend(len(kinds) * (1 + len(demand)))
-            # The cards are kept, so that their ids stay theirs.
-            self._alike[key] = tuple(kinds), look_alikes(zip(kinds, counts, strict=True), demand)
-        return self._alike[key][1]
+    def _throw(self, n: int, sides: int, wanted: Abstraction) -> Pools:
+        self.budget.foresee(n + 2 * sides)
+        unordered, die = before(SORTED, wanted), dict.fromkeys(range(1, sides + 1), 1)
+        sums = unordered <= _SUM_ONLY and sum_of_many(SumWeights(die, sides, True), n, self.budget)
+        if sums and sums.is_exact:
+            self.budget.foresee(len(sums.weights) * n // 20)
+            pools = Pools(
+                [(_adding_up_to(x, n),) for x in sums.weights], list(sums.weights.values())
+            )
+        else:
+            pools = self.drawer.thrown([Face(face, 1) for face in die], Hand(n, unordered))
+        return self._throws.setdefault((n, sides, wanted), pools)
 
     def deck(self, cards: Any) -> Any:
         if isinstance(cards, Mapping):
@@ -172,6 +211,11 @@ class EveryDraw(Chance):
         if len(pool) > _FEW_CARDS and self.assumptions.lazy_shuffles:
             return Shuffled.of(pool)
         return [pool.draw() for _ in range(len(pool))]
+
+
+def _adding_up_to(total: int, dice: int) -> list[int]:
+    face, higher = divmod(total, dice)
+    return [face] * (dice - higher) + [face + 1] * higher
 
 
 def _listed(items: Any) -> Any:

@@ -10,7 +10,7 @@ from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Exhausted, Mistake, TooLarge
 from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
-from rollmill.solver.running.chains import Row, endings
+from rollmill.solver.running.chains import ChainRow, absorbed
 from rollmill.solver.running.distributions import NEGLIGIBLE, ONE, State, StateDistribution, cost_of
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.stages import BlockStage, Stage
@@ -24,7 +24,7 @@ _TOO_FAR = (Mistake, TooLarge, Exhausted)
 
 
 def _spare_limit(budget: Budget) -> int:
-    return budget.spent + min(_SPARE_STEPS, budget.steps_left // 4)
+    return budget.spent + min(_SPARE_STEPS, budget.steps_left // 10)
 
 
 def may_repeat(loop: Loop, plan: Slice) -> bool:
@@ -99,7 +99,7 @@ class ChainStage(Stage):
         is_whole = chain.explore()
         self.seems_endless |= not is_whole
         self.budget.spend(10 + 3 * len(chain.rows))
-        row = endings(chain.rows, is_whole, self.budget)
+        row = absorbed(chain.rows, is_whole, self.budget)
         self.budget.spend(len(row.moves))
         ends, distribution = list(chain.ends), StateDistribution({}, row.total, row.exact)
         for (end, amount), weight in row.moves.items():
@@ -133,7 +133,7 @@ class _Chain:
     def __init__(self, loop: ChainStage, start: State) -> None:
         self.loop, self.budget = loop, loop.budget
         self.nodes, self.ends = {start: 0}, dict[tuple[Label, State], int]()
-        self.rows, self.fresh = [Row()], [start]
+        self.rows, self.fresh = [ChainRow()], [start]
 
     def explore(self) -> bool:
         """Find the states round by round. Return whether all were found."""
@@ -156,7 +156,7 @@ class _Chain:
                 return False
             distribution = self.loop.body.distribution(state)
             self.budget.spend(3 + 2 * distribution.size())
-            row = Row({}, distribution.total, distribution.exact)
+            row = ChainRow({}, distribution.total, distribution.exact)
             for label, results in distribution.exits.items():
                 for result, weight in results.items():
                     values, amount = self.loop.split(label, result)
@@ -169,7 +169,7 @@ class _Chain:
             return self.ends.setdefault((label, values), -1 - len(self.ends))
         if values not in self.nodes:
             self.nodes[values] = len(self.rows)
-            self.rows.append(Row())
+            self.rows.append(ChainRow())
             self.fresh.append(values)
         return self.nodes[values]
 

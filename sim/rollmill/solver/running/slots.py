@@ -1,13 +1,15 @@
 """Moving variables between a state's slots and the scope that steps run in."""
 
+import ast
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from rollmill.solver.assumptions import Retry
 from rollmill.solver.limits import TooLarge
 from rollmill.solver.planning.slicing import Live, Slice
 from rollmill.solver.planning.symmetry import symmetries
-from rollmill.solver.program import Label
+from rollmill.solver.program import Label, Step
+from rollmill.solver.reading.syntax import names_in
 from rollmill.solver.running.distributions import MOST_BITS, State, StateDistribution
 from rollmill.solver.running.draws import EveryDraw
 from rollmill.solver.running.labels import Labels
@@ -23,6 +25,12 @@ from rollmill.solver.running.values import (
 )
 
 
+class Addition(NamedTuple):
+    total: str
+    sign: ast.operator
+    amount: ast.expr
+
+
 class Slots:
     def __init__(self, plan: Slice, chance: EveryDraw) -> None:
         self.plan, self.chance, self.scope = plan, chance, plan.world.scope
@@ -33,6 +41,7 @@ class Slots:
         together = [*plan.tied.values(), *(each.roles for each in self.labels.values())]
         self.members = {min(group): sorted(group) for group in together}
         self._slot = {name: slot for slot, names in self.members.items() for name in names}
+        self._additions: dict[Step, Addition | None] = {}
         self._traits: dict[str, int] = {}
         self._certain: dict[tuple[Label, State], StateDistribution] = {}
 
@@ -45,8 +54,27 @@ class Slots:
             self._certain[label, state] = StateDistribution({label: {state: 1}})
         return self._certain[label, state]
 
-    def may_add_to(self, name: str) -> bool:
-        return name not in self._slot and name not in self.plan.assumptions.inexact_sums
+    def addition(self, step: Step) -> Addition | None:
+        """Read `x += amount` or `x = x + amount`, where `x` is taken to be a whole number."""
+        if step not in self._additions:
+            self._additions[step] = self._addition(step)
+        return self._additions[step]
+
+    def _addition(self, step: Step) -> Addition | None:
+        match step.statement:
+            case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub() as sign, amount):
+                pass
+            case ast.Assign(
+                [ast.Name(name)], ast.BinOp(ast.Name(same), ast.Add() | ast.Sub() as sign, amount)
+            ) if same == name:
+                pass
+            case _:
+                return None
+        is_alone = name not in names_in(amount) | self.plan.effects[step].hidden
+        is_whole = name not in self._slot and name not in self.plan.assumptions.inexact_sums
+        is_listed = isinstance(amount, ast.List | ast.Tuple | ast.ListComp)
+        is_added = is_alone and is_whole and not is_listed and name in self.plan.after[step]
+        return Addition(name, sign, amount) if is_added else None
 
     def not_whole(self, name: str) -> NoReturn:
         self.plan.assumptions.inexact_sums.add(name)
@@ -63,7 +91,7 @@ class Slots:
                 if frozen is not UNSET:
                     scope.update(thawed(frozen, []))
             else:
-                scope[slot] = thawed(frozen, [])
+                scope[slot] = thawed(frozen, []) if type(frozen) is Frozen else frozen
 
     def values(self, slot: str, live: Live) -> dict[str, Any]:
         scope = self.scope
@@ -80,7 +108,9 @@ class Slots:
             raise Retry from None
 
     def _stored(self, slot: str, live: Live) -> Any:
-        if slot in self.members:
+        if type(value := self.scope.get(slot)) is int and slot not in self.members:
+            frozen: Any = value
+        elif slot in self.members:
             frozen = self._together(slot, self.values(slot, live))
         elif slot in self.scope:
             frozen = self.freezer.slot(slot, self.scope[slot], live[slot])

@@ -1,4 +1,4 @@
-"""From a planned program to the distribution of its result."""
+"""From a planned program to the distribution of its result: choosing a stage for each node."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -6,44 +6,52 @@ from typing import TypeVar
 from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import Block, Call, Jump, Label, Loop, Node, Step, within
 from rollmill.solver.running.distributions import StateDistribution
+from rollmill.solver.running.fusing import StraightRun, fused, is_straight
 from rollmill.solver.running.loops import ChainStage, RoundsStage, may_repeat
 from rollmill.solver.running.recursion import CallStage, Routines
+from rollmill.solver.running.repetition import RepetitionStage, one_pass_of
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.stages import BlockStage, JumpStage, Stage
-from rollmill.solver.running.steps import StepStage
-from rollmill.solver.running.straight import StraightStage, is_straight
+from rollmill.solver.running.steps import CodeStage
 from rollmill.solver.running.values import UNSET
 
 _Stage = TypeVar("_Stage", bound=Stage)
-_STAGE_COST = 200
+_STAGE_COST = 100
 
 
 def distribution_of(slots: Slots) -> StateDistribution:
     plan, routines = slots.plan, Routines()
+    stages: dict[Node, Stage] = {}
 
     def block(node: Block, in_routine: bool) -> BlockStage:
-        needed = [part for part in _opened(node, plan) if part in plan.before]
-        parts = [part if isinstance(part, Label) else staged(part, in_routine) for part in needed]
+        nodes = fused(_opened(node, plan), slots)
+        parts = [part if isinstance(part, Label) else staged(part, in_routine) for part in nodes]
         return noted(BlockStage(node, slots, parts), in_routine)
 
-    def staged(node: Step | Call | Jump | Block | Loop, in_routine: bool) -> Stage:
+    def staged(node: Node, in_routine: bool) -> Stage:
         plan.world.budget.spend(_STAGE_COST)
         match node:
-            case Step():
-                return StepStage(node, slots)
             case Jump():
                 return JumpStage(node, slots)
-            case Block() if is_straight(node, slots):
-                return StraightStage(node, slots)
+            case Block() if isinstance(node, StraightRun) or is_straight(node, slots):
+                return CodeStage(node, slots)
             case Block():
                 return block(node, in_routine)
             case Loop():
-                kind = ChainStage if may_repeat(node, plan) else RoundsStage
-                return noted(kind(node, slots, block(node.body, in_routine)), in_routine)
-            case Call():
-                return noted(CallStage(node, slots, routines), in_routine)
+                return noted(loop(node, in_routine), in_routine)
+        assert isinstance(node, Call)
+        return noted(CallStage(node, slots, routines), in_routine)
+
+    def loop(node: Loop, in_routine: bool) -> Stage:
+        body = block(node.body, in_routine)
+        if may_repeat(node, plan):
+            return ChainStage(node, slots, body)
+        if (one_pass := one_pass_of(node, plan)) in stages:
+            return RepetitionStage(node, slots, body, stages[one_pass])
+        return RoundsStage(node, slots, body)
 
     def noted(stage: _Stage, in_routine: bool) -> _Stage:
+        stages[stage.node] = stage
         if in_routine and _calls(stage.node):
             routines.provisional.append(stage)
         return stage

@@ -21,7 +21,9 @@ from rollmill.solver.objects import (
     users_object_apart,
     users_object_together,
 )
-from rollmill.solver.planning.views import ORDER, Demand, looks, shows_all, suits_text
+from rollmill.solver.planning.changes import suits_text
+from rollmill.solver.planning.observations import Abstraction, is_order_free, shows_all
+from rollmill.solver.planning.observing import Observer
 from rollmill.solver.reading.classes import base_of
 from rollmill.solver.reading.library import CONSTANT_TYPES
 from rollmill.solver.reading.world import World
@@ -29,6 +31,7 @@ from rollmill.solver.sets import SETS, ScrambledFrozen, in_any_order, stored_typ
 
 # Among these, as among atoms, equal values are the same value. That fails with both 1 and True.
 _FLAGS = frozenset({bool, str, type(None)})
+_PLAIN = ATOMS | _FLAGS
 # Traits: it holds something that can change, an iterator, or something that reading may change.
 MUTABLE, ITERATOR, TOUCHY = 1, 2, 4
 
@@ -62,6 +65,7 @@ class Freezer:
     def __init__(self, world: World, results: Collection[str]) -> None:
         self._results = results
         self.world, self.budget = world, world.budget
+        self.observer = Observer(self.keys)
         self._table: dict[Hashable, Frozen] = {}
         self._texts: dict[Hashable, str] = {}
         self._by_id: dict[int, Frozen] = {}
@@ -72,20 +76,28 @@ class Freezer:
     def new_state(self) -> None:
         self._met = {}
 
-    def slot(self, slot: str, value: Any, demand: Demand) -> Any:
-        """Freeze what a slot holds, as a value met before if the demand cannot tell them apart."""
+    def slot(self, slot: str, value: Any, wanted: Abstraction) -> Any:
+        """Freeze what a slot holds, as a value met before if no later step can tell them apart."""
         kind = type(value)
-        if kind is str and suits_text(demand):
-            seen = looks(demand, value, self.bag) or ()
-            return self._texts.setdefault(frozenset(zip(demand, seen, strict=True)), value)
+        if kind is str and not shows_all(wanted) and suits_text(wanted):
+            answers = self.observer.answers(wanted, value)
+            return (
+                value if answers is None else self._texts.setdefault(_key(wanted, answers), value)
+            )
         if kind in ATOMS:
             return value
         self.start(slot)
-        if demand >= ORDER or (kind is not tuple and self.is_met(value)):
+        if kind is not tuple and self.is_met(value):
             return self.frozen(value)
         if kind in SETS:
-            return self._mutable(value, shows_order=False)
-        return self.alike(self._looks(value, demand), value)
+            return self._mutable(value, shows_order=not is_order_free(wanted, is_mapping=True))
+        return self.alike(self._class_of(value, wanted), value)
+
+    def alone(self, value: Any) -> Any:
+        """Freeze a value that shares nothing with any other."""
+        self.new_state()
+        self.start("")
+        return self.frozen(value)
 
     def alike(self, key: Hashable | None, value: Any, *parts: Any) -> Any:
         """Freeze a value, or give the first that had this key. It holds no mutable but `parts`."""
@@ -103,26 +115,20 @@ class Freezer:
     def is_met(self, value: object) -> bool:
         return id(value) in self._met or id(value) in self.world.constants
 
-    def _looks(self, value: Any, demand: Demand) -> Hashable | None:
+    def _class_of(self, value: Any, wanted: Abstraction) -> Hashable | None:
         kind: Any = type(value)
-        if kind in (dict, Counter, defaultdict):
-            entries = self._immutable((getattr(value, "default_factory", None), *value.items()))
+        if kind in (dict, Counter, defaultdict) and is_order_free(wanted, is_mapping=True):
+            entries = self.keys((getattr(value, "default_factory", None), *value.items()))
             return entries and (kind, entries[0], frozenset(entries[1:]))
-        if kind not in (list, tuple) or shows_all(demand):
+        if kind not in (list, tuple) or shows_all(wanted):
             return None
-        self.budget.spend(2 + len(demand) * (1 + len(value) // 25))
-        if not set(map(type, value)) <= ATOMS | _FLAGS and self._immutable(value) is None:
+        self.budget.spend(2 + len(wanted) * (1 + len(value) // 25))
+        if not _PLAIN.issuperset(map(type, value)) and self.keys(value) is None:
             return None
-        seen = looks(demand, value, self.bag)
-        return seen and (kind, frozenset(zip(demand, seen, strict=True)))
+        answers = self.observer.answers(wanted, value)
+        return None if answers is None else (kind, _key(wanted, answers))
 
-    def bag(self, items: Any) -> Hashable | None:
-        parts = self._immutable(items)
-        if parts is None or len(set(parts)) != len(set(items)):
-            return None
-        return frozenset(Counter(parts).items())
-
-    def _immutable(self, items: Any) -> tuple[Any, ...] | None:
+    def keys(self, items: Any) -> tuple[Any, ...] | None:
         """Freeze items aside from the state, or give None if any can change."""
         kept, self._met = (self._met, self._count), {}
         parts, traits = self._parts(items)
@@ -156,7 +162,7 @@ class Freezer:
             return self._fixed((kind, repr(value)), value)
         if kind in (frozenset, ScrambledFrozen):
             items = value if kind is frozenset else in_any_order(value)
-            if (parts := self._immutable(items)) is not None:
+            if (parts := self.keys(items)) is not None:
                 return self._fixed((kind, parts), value)
         if kind in CONSTANT_TYPES:
             return self._fixed((kind, value), value)
@@ -217,6 +223,11 @@ class Freezer:
         self._met[id(value)] = self._slot, self._count, value
         self._count += 1
         return self._made((build, inside), partial(_built, build, inside), traits | inside.traits)
+
+
+def _key(wanted: Abstraction, answers: tuple[Hashable, ...]) -> Hashable:
+    # Equal sets may list their observations in different orders.
+    return (wanted, answers) if len(wanted) < 2 else frozenset(zip(wanted, answers, strict=True))
 
 
 def _built(build: Callable[[Any], Any], contents: Frozen, made: list[Any]) -> Any:
