@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
+from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import Metric
 from rollmill.games.objective import Objective
 from rollmill.games.parameters import Parameters
@@ -134,6 +135,10 @@ class Setup(ABC):
         if not self.allowance.seconds:
             return Solution(obstacle=SKIPPED, gave_up=True)
         return self.solve()
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        """Return the range of those undeclared metrics for which the rules alone tell it."""
+        return {}
 
     def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
         """Return the joint chances of these metrics, if they are within reach."""

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rollmill._errors import ConfigError, RunError
 from rollmill.config.bounds import check_outcomes
@@ -63,6 +64,13 @@ class Solver:
     def _solution_for(self, cell: str) -> Solution:
         setup = self._setups[cell]
         solution = setup.solution()
+        whole = [
+            name
+            for name, each in solution.distributions.items()
+            if each.chances and not each.dropped
+        ]
+        if any(each.may_have_mean and each.name not in whole for each in setup.metrics):
+            solution = replace(solution, bounds=setup.bounds())
         for entry in self._entries.get(cell, ()):
             for name in entry.bounds.keys() & solution.distributions.keys():
                 possible = list(solution.distributions[name].chances)
