@@ -37,16 +37,17 @@ class PairSums:
         """
         seen = tuple(Bounds(float(each.min()), float(each.max())) for each in numbers)
         middles = [(each.low + each.high) / 2 for each in seen]
-        scales = [2.0 ** math.frexp(each.high - each.low)[1] for each in seen]
-        x, y = ((each - m) / s for each, m, s in zip(numbers, middles, scales, strict=True))
+        exponents = [math.frexp(each.high - each.low)[1] for each in seen]
+        x, y = (np.ldexp(n - m, -e) for n, m, e in zip(numbers, middles, exponents, strict=True))
         weights = repeats if repeats.sum() < 2 ** (62 - _BITS) else repeats.astype(object)
         sums, row = {}, np.full(len(x), 2.0**_BITS)
         for i in range(5):
             term = row
             for j in range(5 - i):
                 total = int(np.rint(term).astype(np.int64) @ weights)
-                scale = Fraction(scales[0]) ** i * Fraction(scales[1]) ** j
-                sums[i, j], term = total * scale / 2**_BITS, term * y
+                shift = exponents[0] * i + exponents[1] * j - _BITS
+                sums[i, j] = Fraction(total << max(0, shift), 1 << max(0, -shift))
+                term = term * y
             row = row * x
         raw = _shifted(sums, -Fraction(middles[0]), -Fraction(middles[1]))
         return cls(tuple(raw.values()), seen)
@@ -66,14 +67,18 @@ class PairSums:
 
 
 def _shifted(sums: _Sums, x: Fraction, y: Fraction) -> _Sums:
-    """Move the origin to (x, y) by the binomial theorem, one axis at a time."""
+    """Move the origin to (x, y) by the binomial theorem, in whole numbers, which are faster."""
+    unit = math.lcm(*(each.denominator for each in sums.values()))
+    whole = {powers: each.numerator * (unit // each.denominator) for powers, each in sums.items()}
+    (a, b), (c, d) = x.as_integer_ratio(), y.as_integer_ratio()
     along_x = {
-        (i, j): sum(math.comb(i, k) * (-x) ** (i - k) * sums[k, j] for k in range(i + 1))
+        (i, j): sum(math.comb(i, k) * (-a) ** (i - k) * b**k * whole[k, j] for k in range(i + 1))
         for i, j in POWERS
     }
     return {
         (i, j): Fraction(
-            sum(math.comb(j, k) * (-y) ** (j - k) * along_x[i, k] for k in range(j + 1))
+            sum(math.comb(j, k) * (-c) ** (j - k) * d**k * along_x[i, k] for k in range(j + 1)),
+            unit * b**i * d**j,
         )
         for i, j in POWERS
     }

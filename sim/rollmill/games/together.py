@@ -17,10 +17,6 @@ from rollmill.sampling.streams import Stream
 # A metric's outcome in each row: by name, or as a float.
 Column: TypeAlias = Coded | NDArray[np.float64]
 Group: TypeAlias = tuple[str, ...]
-# A table with a place for every combination is used up to this size.
-MOST_COMBINATIONS = 2**22
-# Rows are gathered up to this number before they are counted, to spread the cost of a pass.
-_ROWS_AT_ONCE = 2**18
 
 
 class JointCounts(NamedTuple):
@@ -39,18 +35,28 @@ class JointCounts(NamedTuple):
         return cls({metric: Coded(own, names) for (metric, names), own in columns}, flat[places])
 
     @classmethod
-    def of_rows(cls, columns: Mapping[str, Column], rows: int) -> "JointCounts":
+    def of_rows(cls, columns: Mapping[str, Column], repeats: NDArray[np.int64]) -> "JointCounts":
         """Count equal rows once, where a table of all combinations is small enough."""
+        rows = len(repeats)
         coded = {name: each for name, each in columns.items() if isinstance(each, Coded)}
         sizes = [len(each.names) for each in coded.values()]
         if len(coded) < len(columns) or math.prod(sizes) > 4 * rows:
-            return cls(columns, np.ones(rows, np.int64))
+            return cls(columns, repeats)
         places = np.zeros(rows, np.intp)
         for each in coded.values():
             places *= len(each.names)
             places += each.codes
-        table = np.bincount(places, minlength=math.prod(sizes))
+        table = np.bincount(places, repeats, math.prod(sizes)).astype(np.int64)
         return cls.of_table({name: each.names for name, each in coded.items()}, table)
+
+
+class TrialRows(NamedTuple):
+    """The outcomes of some trials, as in `Setup.record`."""
+
+    trials: int
+    records: Records
+    # How many trials each row stands for. Without it, each of the first rows is one trial.
+    repeats: NDArray[np.int64] | None = None
 
 
 class Together(NamedTuple):
@@ -94,64 +100,60 @@ def from_records(
     metrics: Sequence[Metric], trials: int, records: Iterator[Records], groups: Iterable[Group]
 ) -> Together:
     """Count the first trials of a game's records. It is slow, but it serves any game."""
+    return from_rows(metrics, _first_trials(metrics[0], trials, records), groups)
+
+
+def from_rows(
+    metrics: Sequence[Metric], parts: Iterable[TrialRows], groups: Iterable[Group]
+) -> Together:
     counts = Counts()
     joint: dict[Group, list[JointCounts]] = {group: [] for group in groups}
-    for played, columns in _gathered(metrics, trials, records):
-        first = columns[metrics[0].name]
-        rows = len(first.codes if isinstance(first, Coded) else first)
-        hits = {name: _hits(each) for name, each in columns.items() if isinstance(each, Coded)}
-        floats = {name: each for name, each in columns.items() if not isinstance(each, Coded)}
-        part = Counts.of(played, rows, hits, floats) if rows else Counts(played)
-        counts = counts.plus(part)
-        for group, parts in joint.items() if rows else ():
-            parts.append(JointCounts.of_rows({name: columns[name] for name in group}, rows))
+    for trials, records, repeats in parts:
+        size = trials if repeats is None else len(repeats)
+        counted: Any = records.get(COUNTED)
+        rows = (
+            slice(size)
+            if counted is None or counted[:size].all()
+            else np.flatnonzero(counted[:size])
+        )
+        weights = (np.ones(size, np.int64) if repeats is None else repeats)[rows]
+        if not len(weights):
+            counts = counts.plus(Counts(trials))
+            continue
+        columns = {each.name: taken(column_of(each, records[each.name]), rows) for each in metrics}
+        hits = {
+            name: _hits(each, weights) for name, each in columns.items() if isinstance(each, Coded)
+        }
+        floats = {
+            name: each if repeats is None else each.repeat(weights)
+            for name, each in columns.items()
+            if not isinstance(each, Coded)
+        }
+        counts = counts.plus(Counts.of(trials, int(weights.sum()), hits, floats))
+        for group, own in joint.items():
+            own.append(JointCounts.of_rows({name: columns[name] for name in group}, weights))
     return Together(counts, joint)
 
 
-def _hits(column: Coded) -> dict[str, int]:
+def _hits(column: Coded, repeats: NDArray[np.int64]) -> dict[str, int]:
     hits: Counter[str] = Counter()
-    for name, count in zip(column.names, np.bincount(column.codes).tolist(), strict=False):
-        hits[name] += count
+    for name, count in zip(column.names, np.bincount(column.codes, repeats).tolist(), strict=False):
+        hits[name] += int(count)
     return dict(+hits)
 
 
-def _gathered(
-    metrics: Sequence[Metric], trials: int, records: Iterator[Records]
-) -> Iterator[tuple[int, dict[str, Column]]]:
-    """Yield a number of trials, and the outcomes of those among them that are counted."""
+def _first_trials(metric: Metric, trials: int, records: Iterator[Records]) -> Iterator[TrialRows]:
     while trials:
-        played = 0
-        parts: list[list[Column]] = []
-        while trials and played < _ROWS_AT_ONCE:
-            recorded = next(records)
-            columns = [column_of(metric, recorded[metric.name]) for metric in metrics]
-            first = columns[0]
-            size = min(trials, len(first.codes if isinstance(first, Coded) else first))
-            counted: Any = recorded.get(COUNTED)
-            rows = np.arange(size) if counted is None else np.flatnonzero(counted[:size])
-            parts.append([taken(column, rows) for column in columns])
-            trials, played = trials - size, played + size
-        yield (
-            played,
-            {metric.name: _joined(own) for metric, *own in zip(metrics, *parts, strict=True)},
-        )
+        recorded = next(records)
+        column = column_of(metric, recorded[metric.name])
+        size = min(trials, len(column.codes if isinstance(column, Coded) else column))
+        yield TrialRows(size, recorded)
+        trials -= size
 
 
 def column_of(metric: Metric, recorded: Any) -> Column:
     is_column = isinstance(recorded, Coded) or recorded.dtype.kind == "f"
     return recorded if is_column else Coded(recorded, metric.outcomes)
-
-
-def _joined(parts: Sequence[Column]) -> Column:
-    floats = [part for part in parts if not isinstance(part, Coded)]
-    if len(floats) == len(parts):
-        return np.concatenate(floats)
-    places: dict[str, int] = {}
-    codes = []
-    for part in map(as_coded, parts):
-        renumbered = [places.setdefault(name, len(places)) for name in part.names]
-        codes.append(np.array(renumbered, np.intp).take(part.codes))
-    return Coded(np.concatenate(codes), list(places))
 
 
 def as_coded(column: Column) -> Coded:

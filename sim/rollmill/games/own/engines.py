@@ -2,7 +2,7 @@
 
 import ctypes
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from rollmill._errors import ConfigError, RunError
@@ -12,10 +12,12 @@ from rollmill.games.own.plain import Row, blame_variety, count_trials, list_tria
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import MOST_OUTCOMES
 from rollmill.games.tallies import Counts
+from rollmill.games.together import TrialRows
 from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.children import CrashError, EndlessError, run_in_child
 
 Result = TypeVar("Result")
+_ROWS_AT_ONCE = 2**15
 
 
 class EndlessTrialError(ConfigError):
@@ -46,6 +48,12 @@ class Engine(ABC):
     @abstractmethod
     def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
         """Return a column for each metric, and the column `COUNTED`."""
+
+    def trial_rows(self, key: TrialKey, trials: range, stop: Stop) -> Iterator[TrialRows]:
+        """Yield the outcomes of these trials, in any order."""
+        for start in range(0, len(trials), _ROWS_AT_ONCE):
+            part = trials[start : start + _ROWS_AT_ONCE]
+            yield TrialRows(len(part), self.records(key, part, stop))
 
 
 class PlainEngine(Engine):

@@ -5,13 +5,14 @@ import math
 import pickle
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from rollmill._errors import ConfigError, RunError
+from rollmill.games.bounds import Bounds
 from rollmill.games.form_bounds import FormBound, Parametric
 from rollmill.games.metrics import Metric
 from rollmill.games.model import COUNTED, Records, Setup
@@ -23,6 +24,7 @@ from rollmill.games.own.returns import RESULT
 from rollmill.games.replays import Ending, Event, Replayer
 from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.tallies import Counts
+from rollmill.games.together import CountsTogether, Group, Together, from_rows
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
 from rollmill.usercode.patience import StoppedError
@@ -57,7 +59,7 @@ class Sweep:
     is_compiled: bool | None = None
 
 
-class OwnSetup(Setup, Parametric, Replayer):
+class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
     def __init__(self, sweep: Sweep, arguments: dict[str, Any], params: dict[str, Any]) -> None:
         code, self._sweep = sweep.code, sweep
         self.params = params
@@ -114,6 +116,12 @@ class OwnSetup(Setup, Parametric, Replayer):
         with self._stoppable() as stop:
             return self._ready(stop).counts(key, range(first, first + trials), stop)
 
+    def play_together(self, stream: Stream, trials: int, groups: Collection[Group]) -> Together:
+        key, first = key_and_first_trial(stream)
+        with self._stoppable() as stop:
+            parts = self._ready(stop).trial_rows(key, range(first, first + trials), stop)
+            return from_rows(self.metrics, parts, groups)
+
     def record(self, stream: Stream) -> Iterator[Records]:
         key, first = key_and_first_trial(stream)
         trials = 1
@@ -141,6 +149,12 @@ class OwnSetup(Setup, Parametric, Replayer):
     def solve_together(self, names: Sequence[str]) -> JointDistribution | None:
         with self._stoppable() as stop:
             return Answers(self._program, self.identity, self.allowance, stop).joint(names)
+
+    def bounds(self) -> Mapping[str, Bounds]:
+        from rollmill.games.own.ranges import bounds_of_program
+
+        with self._stoppable() as stop:
+            return in_python(bounds_of_program, self._program, stop=stop)
 
     def form_bound(self, parameter: str, metric: str) -> FormBound | None:
         from rollmill.games.own.form_bounds import bound_for_program

@@ -94,7 +94,11 @@ class PlainGame(_WholeGame, ListedSetup, CountsTogether):
             for at, own in parts.items()
         }
         joint = {
-            group: [JointCounts.of_rows({name: columns[name] for name in group}, trials)]
+            group: [
+                JointCounts.of_rows(
+                    {name: columns[name] for name in group}, np.ones(trials, np.int64)
+                )
+            ]
             for group in groups
         }
         return Together(Counts.in_order(self.metrics, trials, counts), joint)

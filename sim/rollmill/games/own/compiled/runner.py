@@ -14,17 +14,21 @@ from numpy.typing import NDArray
 from rollmill.compiler.llvm.budget import machine_code
 from rollmill.compiler.passes.arrays import ARENA_BYTES
 from rollmill.games.model import Records
+from rollmill.games.own.columns import columns_of_rows
 from rollmill.games.own.compiled.kernel import Kernel
 from rollmill.games.own.compiled.logs import Log
-from rollmill.games.own.compiled.skeleton import NO_EXIT, SLOT_WORDS, SMALL, Control
+from rollmill.games.own.compiled.skeleton import NO_EXIT, SLOT_WORDS, SMALL, WIDEST_ROW, Control
 from rollmill.games.own.engines import Engine, PlainEngine, Stop
 from rollmill.games.own.plain import Row, counts_of
 from rollmill.games.own.program import Program
 from rollmill.games.tallies import Counts
+from rollmill.games.together import TrialRows
 from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.patience import StoppedError
 
 _SLOT_BITS = 12
+# A table of rows that fills before each came up this often gives way to a larger one, or to a log.
+_MOST_ROW_BITS, _FEWEST_REPEATS = 17, 32
 # Trials that are logged at once, if there are too many outcomes for the hash table.
 _LOGGED_TRIALS = 2**16
 # Trials wait this long for Python, so that it gets many at once, and yet a mistake shows soon.
@@ -45,6 +49,7 @@ class CompiledEngine(Engine):
         self.python = PlainEngine(program)
         # The size of hash table that the outcomes need, or None if they are best logged.
         self._slot_bits: int | None = max(_SLOT_BITS, len(program.metrics).bit_length() + 2)
+        self._row_bits: int | None = _SLOT_BITS
 
     def for_cell(self, program: Program, arguments: Sequence[int]) -> "CompiledEngine":
         """Return an engine with the same kernel, for another cell of a sweep."""
@@ -68,6 +73,23 @@ class CompiledEngine(Engine):
                     self._slot_bits = bits + 3 if bits == _SLOT_BITS else None
             self.python.check_variety(total, key, trials, stop)
         return total
+
+    def trial_rows(self, key: TrialKey, trials: range, stop: Stop) -> Iterator[TrialRows]:
+        """Count equal rows in the kernel, for as long as they repeat often enough."""
+        metrics = self.program.metrics
+        while trials and self._row_bits and len(metrics) <= WIDEST_ROW:
+            table, played = _RowTable(self._row_bits), KernelRun(self, key, trials, stop)
+            log = Log(self.kernel.lanes, metrics, len(table.slots), {})
+            played.finish(table, log)
+            taken = np.flatnonzero(table.slots)
+            log.entries = log.entries[taken]
+            yield TrialRows(played.done - len(played.by_python), log.columns(), table.slots[taken])
+            if rows := list(played.by_python.values()):
+                yield TrialRows(len(rows), columns_of_rows(rows, metrics))
+            trials = trials[played.done :]
+            if trials and played.done < _FEWEST_REPEATS * len(taken):
+                self._row_bits = _MOST_ROW_BITS if table.bits < _MOST_ROW_BITS else None
+        yield from super().trial_rows(key, trials, stop)
 
     def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
         return self.log(key, trials, stop).columns()
@@ -96,7 +118,7 @@ class KernelRun:
     def done(self) -> int:
         return int(self._control[Control.DONE])
 
-    def finish(self, table: "_Table | None" = None, log: Log | None = None) -> None:
+    def finish(self, table: "_Table | _RowTable | None" = None, log: Log | None = None) -> None:
         """Play to the end of the range, or until the table is full."""
         waiting: list[int] = []
         since = time.monotonic()
@@ -108,7 +130,9 @@ class KernelRun:
         if waiting:
             self._play_in_python(waiting)
 
-    def bails(self, table: "_Table | None", log: Log | None) -> Iterator[tuple[int, int]]:
+    def bails(
+        self, table: "_Table | _RowTable | None", log: Log | None
+    ) -> Iterator[tuple[int, int]]:
         """Play on, and yield the place and the exit of each trial that the kernel gives up."""
         control = self._control
         control[Control.SHIFT], control[Control.ROOM] = table.shape if table else (0, 1)
@@ -151,6 +175,14 @@ class _Table:
             metric, name = self._lanes[lane - 1]
             hits[self._metrics[metric]][name(bits)] += count
         return Counts.of(trials, sum(hits.get(self._metrics[0], {}).values()), hits)
+
+
+class _RowTable:
+    """How often each row came up. The rows themselves are in a log with as many slots."""
+
+    def __init__(self, bits: int) -> None:
+        self.bits, self.slots = bits, np.zeros(2**bits, np.int64)
+        self.shape = 64 - bits, 2**bits // 4
 
 
 @contextmanager

@@ -3,9 +3,11 @@
 Small bits have a counter each, in rows that lie before the table, with lane 1 last. The rest are
 counted in a hash table with open addressing, whose slots are (lane, bits, count, unused). Lane 0
 marks a free slot. Given a log, the kernel counts nothing and writes each trial's outcomes there.
+Given both, it counts whole rows: the log is a hash table of rows, and the table has their counts.
 """
 
 from enum import IntEnum
+from functools import partial, reduce
 
 from rollmill.compiler import ir
 from rollmill.compiler.ir import ADDRESS, INT, Builder, Hint, Operand
@@ -15,6 +17,8 @@ from rollmill.compiler.passes.arrays import ARENA, TOP
 SLOT_WORDS = 4
 SMALL = range(-256, 768)
 NO_EXIT = exits.NO_EXIT
+# The most metrics whose rows a kernel can count whole.
+WIDEST_ROW = 16
 # Trials are seeded this many at a time, which the processor does in its vector registers.
 _CHUNK = 64
 # The hash table has room for this many outcomes beyond its limit, which is checked once a chunk.
@@ -70,6 +74,11 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
             # A trial that can only bail out returns nothing.
             outcomes = [b.field(result, n) for n in range(metrics) if trial.result != ir.NOTHING]
             with b.when(b.op("ne", b.op("address_bits", log), 0), Hint.UNLIKELY):
+                if 0 < len(outcomes) <= WIDEST_ROW:
+                    with b.when(b.op("ne", b.op("address_bits", table), 0)):
+                        words = [b.field(each, part) for each in outcomes for part in (0, 1)]
+                        b.op("call", table, log, control, *words, detail=_row_counter(len(words)))
+                        b.jump(after)
                 for metric, outcome in enumerate(outcomes):
                     b.store(log, b.op("add", b.op("mul", place, metrics), metric), outcome)
                 b.jump(after)
@@ -130,3 +139,30 @@ def _finder() -> ir.Function:
         slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
     b.op("return", b.op("add", b.op("mul", slot.get(), SLOT_WORDS), 2))
     return find
+
+
+def _row_counter(width: int) -> ir.Function:
+    """Return `count_row(counts, rows, control, *words)`, which counts a row of lanes and bits."""
+    count = ir.Function.taking("count_row", ADDRESS, ADDRESS, ADDRESS, *[INT] * width)
+    b, (counts, rows, control, *words) = Builder(count), count.entry.parameters
+    count.is_inlined = True
+    shift, mixed = b.load(INT, control, Control.SHIFT), words[0]
+    for lane, bits in zip(words[::2], words[1::2], strict=True):
+        mixed = b.op(
+            "wrapping_mul", b.op("wrapping_add", b.op("xor", mixed, lane), bits), _FIBONACCI
+        )
+    slot = b.local(b.op("lshr", mixed, shift))
+    with b.loop() as leave_unless:
+        row = b.offset(INT, rows, b.op("mul", slot.get(), width))
+        differences = [b.op("xor", b.load(INT, row, at), word) for at, word in enumerate(words)]
+        leave_unless(b.op("ne", reduce(partial(b.op, "or"), differences), 0), Hint.UNLIKELY)
+        is_taken = b.op("ne", b.load(INT, row, 0), 0)
+        with b.when(b.op("xor", is_taken, True)):
+            for at, word in enumerate(words):
+                b.store(row, at, word)
+            b.store(control, Control.ROOM, b.op("sub", b.load(INT, control, Control.ROOM), 1))
+        leave_unless(is_taken)
+        slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
+    b.store(counts, slot.get(), b.op("add", b.load(INT, counts, slot.get()), 1))
+    b.op("return", b.pack())
+    return count
