@@ -41,6 +41,7 @@ bench: $(UV)
 	$(BIN)/python benchmarks/own_games.py
 	$(BIN)/python benchmarks/holdem_peers.py
 	$(BIN)/python benchmarks/card_groups.py
+	$(BIN)/python benchmarks/logs.py
 	$(BIN)/python benchmarks/closed_forms.py
 	$(BIN)/python benchmarks/yahtzee_positions.py
 	$(BIN)/python benchmarks/long_run.py

@@ -46,6 +46,8 @@ SAVED = {
     "extra columns": "n,Result,note\n" + rows('{n},{roll},"lucky, 7"'),
     "semicolons": "sep=;\nn;result\n" + rows("{n};{roll},0"),
     "decimal commas": "result\n" + rows("{roll},0"),
+    "closing rows": "n,result\n" + rows("{n},{roll}") + "\nTotal,45\nAverage:,4\n",
+    "frequencies and a total": "face,count\n" + FREQUENCIES + "Total,12",
     "tabs": "n\tresult\n" + rows("{n}\t{roll}.0"),
     "title and empty rows": "Rolls of 2024,,\n,,\nn,result,\n\n" + rows("{n},{roll},\n,,"),
     "title with a number": "Session,12\nn,result\n" + rows("{n}, {roll} "),

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rollmill._errors import ConfigError, located
 from rollmill.checking.logs import Log, MemoryLog, ParquetLog
-from rollmill.checking.text_logs import DelimitedLog, Vocabulary, as_number_list
+from rollmill.checking.number_lists import as_number_list
+from rollmill.checking.text_logs import DelimitedLog, Vocabulary
 from rollmill.config.outcomes import find_metric
 from rollmill.games.metrics import Metric
 from rollmill.parsing.names import canonical, coined, quoted, unknown

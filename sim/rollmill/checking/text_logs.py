@@ -1,7 +1,8 @@
-"""Logs in text: tables as spreadsheets save them, and plain lists of numbers.
+"""Logs in text, as spreadsheets save them.
 
-The first lines settle the layout: the separator, the header, and any title above it. Python's
-`csv` then reads the rows.
+The first lines settle the layout: the separator, the header, and any title above it. Arrow then
+reads the rows, a block at a time. A block with an empty or a short row goes to Python's `csv`,
+which is slower but keeps count of the rows.
 """
 
 import csv
@@ -10,25 +11,31 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import TextIOWrapper
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
 from rollmill._errors import ConfigError
-from rollmill.checking.logs import ROWS_A_BLOCK, SAMPLE_ROWS, Log, LogBlock
+from rollmill.checking.logs import SAMPLE_ROWS, Log, LogBlock
 from rollmill.parsing.names import quoted
 from rollmill.parsing.text_files import as_text
 
-_SAMPLE_CHARACTERS = 2**16
+_SAMPLE_CHARACTERS = _BLOCK_CHARACTERS = 2**16
 # In order of preference: where commas and semicolons both fit, the commas are decimal ones.
 _SEPARATORS = "\t;|,"
-_SPACE = " "
-_NUMBERS = re.compile(r"(?:[-+]?[0-9.]++ *+)++")
+SPACE = " "
+NUMBERS = re.compile(r"(?:[-+]?[0-9.]++ *+)++")
 # Such a cell is an outcome gone wrong, and must not be passed over as a header or a title.
 _SPOILT = re.compile(r"n/?a|nan|null|inf|#\S+[!?]|#n/a|[-?]+|[-+~]?[0-9.,]+\S?", re.IGNORECASE)
+_FOOTER = re.compile(
+    r'[\s",;|]*(?:(?:grand )?total|sum|average|mean)[ :"]*[,;|\t\n]|```', re.IGNORECASE
+)
+_MOST_FOOTER_ROWS = 8
 _ONE_NUMBER = re.compile(r"\s*[-+]?[0-9]+(,[0-9]+)?\s*")
-_LIST_ITEM = re.compile(r"[^\s,;|\[\]]+")
 
 
 class Vocabulary(NamedTuple):
@@ -41,7 +48,7 @@ class Vocabulary(NamedTuple):
 class DelimitedLog(Log):
     def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
         self.path = path
-        with _opened(path) as file:
+        with opened_as_text(path) as file:
             lines = file.read(_SAMPLE_CHARACTERS).lstrip("\ufeff").split("\n")
             # The sample may end in the middle of a line.
             lines = (lines[:-1] or lines if file.read(1) else lines)[:SAMPLE_ROWS]
@@ -56,28 +63,70 @@ class DelimitedLog(Log):
         self.has_header = bool(names) and sum(map(bool, (data or [[]])[0])) <= max(2, width + 1)
         self.first_cells = [list(filter(None, row)) for row in data]
         self.sample = [[*row, *[""] * width][:width] for row in data]
+        # "Total" may also be an outcome, or the name of a roll in every other row.
+        labels = [row[0] for row in self.first_cells if _FOOTER.match(row[0] + "\n")]
+        self._may_have_footer = len(set(labels)) == len(labels) < len(data) and not any(
+            map(vocabulary.is_outcome, labels)
+        )
         above = rows[: self.first_row - 1 if header is None else header]
         if title := [" ".join(filter(None, row)) for row in above if any(row)]:
             self.notes = (f"The text {quoted(' / '.join(title))} above the table is left out.",)
 
     def _rows(self, lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
-        if self._separator == _SPACE:
+        if self._separator == SPACE:
             return map(str.split, lines)
         return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=strict)
 
     def blocks(self, columns: Sequence[int]) -> Iterator[LogBlock]:
-        with _opened(self.path) as file:
+        with opened_as_text(self.path) as file:
             for _ in islice(self._rows(file, strict=False), self.first_row - 1):
                 pass
-            reader, first = self._rows(file, strict=True), self.first_row
-            while rows := _next_rows(reader, first):
-                numbers: Sequence[int] = range(first, first + len(rows))
-                first += len(rows)
-                if not all(filled := list(map(str.strip, map("".join, rows)))):
-                    numbers, rows = list(compress(numbers, filled)), list(compress(rows, filled))
-                if set(map(len, rows)) != {len(self.names)}:
-                    rows = list(map(self._in_shape, rows, numbers))
-                yield LogBlock(numbers, [list(map(itemgetter(at), rows)) for at in columns])
+            first = self.first_row
+            while lines := file.readlines(_BLOCK_CHARACTERS):
+                numbers = range(first, first + len(lines))
+                first += len(lines)
+                self._blank_out_footer(lines, numbers)
+                if regular := self._regular_columns(lines, columns):
+                    yield LogBlock(numbers, regular)
+                else:
+                    # A cell in quotes may go on past these lines.
+                    rows = _next_rows(self._rows(chain(lines, file), strict=True), numbers)
+                    yield self._irregular_block(rows, numbers, columns)
+
+    def _blank_out_footer(self, lines: list[str], numbers: range) -> None:
+        """Leave out a spreadsheet's closing rows, whose sum or average would pass for an outcome."""
+        for at in range(len(lines))[-_MOST_FOOTER_ROWS:] if self._may_have_footer else ():
+            if _FOOTER.match(lines[at]):
+                self.notes += (f"Row {numbers[at]:,}, {quoted(lines[at].strip())}, is left out.",)
+                lines[at] = "\n"
+
+    def _regular_columns(self, lines: list[str], columns: Sequence[int]) -> list[list[str]] | None:
+        """Let Arrow cut the lines, if each is a whole row that has all the cells that we need."""
+        text, names = "".join(lines), list(map(str, range(len(self.names))))
+        if self._separator == SPACE or text.count('"') % 2:
+            return None
+        wanted = dict.fromkeys((names[at] for at in columns), pa.string())
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(text.encode()),
+                arrow_csv.ReadOptions(use_threads=False, column_names=names),
+                arrow_csv.ParseOptions(delimiter=self._separator),
+                arrow_csv.ConvertOptions(column_types=wanted, include_columns=list(wanted)),
+            )
+        except pa.ArrowInvalid:
+            return None
+        cells = [column.to_pylist() for column in table.columns]
+        is_full = all(all(map(str.strip, set(column))) for column in cells)
+        return cells if is_full and len(table) == len(lines) else None
+
+    def _irregular_block(
+        self, rows: list[list[str]], numbers: Sequence[int], columns: Sequence[int]
+    ) -> LogBlock:
+        filled = list(map(str.strip, map("".join, rows)))
+        numbers, rows = list(compress(numbers, filled)), list(compress(rows, filled))
+        if set(map(len, rows)) != {len(self.names)}:
+            rows = list(map(self._in_shape, rows, numbers))
+        return LogBlock(numbers, [list(map(itemgetter(at), rows)) for at in columns])
 
     def _in_shape(self, row: list[str], number: int) -> list[str]:
         width = len(self.names)
@@ -89,57 +138,8 @@ class DelimitedLog(Log):
         return row + [""] * (width - len(row))
 
 
-class NumberListLog(Log):
-    """Outcomes side by side, with any number of them to a line."""
-
-    def __init__(self, table: DelimitedLog) -> None:
-        self._path, self._first_row = table.path, table.first_row
-        self.names, self.sample = ["1"], [[cell] for row in table.first_cells for cell in row]
-        self.notes = (*table.notes, "Every number in the file is read as an outcome.")
-
-    def blocks(self, columns: Sequence[int]) -> Iterator[LogBlock]:
-        rows: list[int] = []
-        cells: list[str] = []
-        row, unfinished = 1, ""
-        with _opened(self._path) as file:
-            # In pieces, since the whole list may be on one line.
-            while piece := file.readline(_SAMPLE_CHARACTERS):
-                items = _LIST_ITEM.findall(unfinished + piece) if row >= self._first_row else []
-                unfinished = items.pop() if items and _LIST_ITEM.match(piece[-1]) else ""
-                cells += items
-                rows += [row] * len(items)
-                row += piece.endswith("\n")
-                if len(cells) >= ROWS_A_BLOCK:
-                    yield LogBlock(rows, [cells])
-                    rows, cells = [], []
-        last = [unfinished] if unfinished else []
-        yield LogBlock(rows + [row] * len(last), [cells + last])
-
-
-def as_number_list(table: DelimitedLog) -> NumberListLog | None:
-    """Return the log as a list, unless its columns may mean different things.
-
-    They may where there are just two, as in a table of frequencies, or where the first row or
-    column counts upwards, as faces and row numbers do.
-    """
-    rows = table.first_cells
-    cells = [cell.strip("[]") for row in rows for cell in row]
-    if table.has_header or 2 * sum(map(bool, map(_NUMBERS.fullmatch, cells))) <= len(cells):
-        return None
-    widths = set(map(len, rows))
-    is_upward = _counts_up([row[0] for row in rows]) or (len(rows) == 2 and _counts_up(rows[0]))
-    is_table = rows[1:] and len(widths) == 1 and (widths == {2} or is_upward)
-    has_several = max(widths) > 1 or any(_SPACE in cell for cell in cells)
-    return NumberListLog(table) if has_several and not is_table else None
-
-
-def _counts_up(cells: list[str]) -> bool:
-    numbers = [int(cell) for cell in cells if re.fullmatch("-?[0-9]{1,18}", cell)]
-    return len(numbers) == len(cells) > 2 and numbers == sorted(set(numbers))
-
-
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIOWrapper]:
+def opened_as_text(path: Path) -> Iterator[TextIOWrapper]:
     try:
         # Bytes that are not Unicode do no harm in a title or a spare column. In an outcome, they
         # make a cell that cannot be read.
@@ -151,12 +151,12 @@ def _opened(path: Path) -> Iterator[TextIOWrapper]:
         raise ConfigError(f"it is not valid CSV: {error}") from None
 
 
-def _next_rows(reader: Iterator[list[str]], first: int) -> list[list[str]]:
+def _next_rows(reader: Iterator[list[str]], numbers: range) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
-        rows.extend(islice(reader, ROWS_A_BLOCK))
+        rows.extend(islice(reader, len(numbers)))
     except csv.Error as error:
-        raise ConfigError(f"row {first + len(rows):,} is not valid CSV: {error}") from None
+        raise ConfigError(f"row {numbers[len(rows)]:,} is not valid CSV: {error}") from None
     return rows
 
 
@@ -172,8 +172,8 @@ def _separator_of(lines: list[str], vocabulary: Vocabulary) -> str:
         widths = [len(row) for row in csv.reader(filled, delimiter=separator)]
         if 2 * sum(width > 1 for width in widths) > len(widths) - (separator in filled[-1]):
             return separator
-    several = (line.split()[1:] and _NUMBERS.fullmatch(line.strip()) for line in filled)
-    return _SPACE if 2 * sum(map(bool, several)) >= len(filled) else _SEPARATORS[0]
+    several = (line.split()[1:] and NUMBERS.fullmatch(line.strip()) for line in filled)
+    return SPACE if 2 * sum(map(bool, several)) >= len(filled) else _SEPARATORS[0]
 
 
 def _header_and_first_row(rows: list[list[str]], vocabulary: Vocabulary) -> tuple[int | None, int]:

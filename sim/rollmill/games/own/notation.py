@@ -31,14 +31,9 @@ class NotationParameters(Parameters):
 
 
 def _prepare(parameters: NotationParameters, _: Path) -> Setup:
-    from rollmill.games.own.program import Code
-    from rollmill.games.own.setup import OwnSetup, Sweep
-    from rollmill.usercode.notation import notation_function
+    from rollmill.games.own.notation_setup import NotationSetup
 
-    setup = OwnSetup(Sweep(Code.of(notation_function(parameters.game))), {}, {})
-    # The code alone identifies the cell, so that "4d6dl1" and "4D6 kh3" share their trials.
-    setup.params = {"game": parameters.game}
-    return setup
+    return NotationSetup(parameters.game)
 
 
 def notation_game(typed: str | None) -> Game:

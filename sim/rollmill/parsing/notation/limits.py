@@ -19,8 +19,9 @@ class _Extent(NamedTuple):
     throws: float = 0
 
 
-def check_size(roll: Roll) -> None:
-    _extent(roll)
+def check_size(roll: Roll) -> float:
+    """Refuse a roll that is past a limit, and return about how many dice it throws."""
+    return _extent(roll).throws
 
 
 def _extent(roll: Roll) -> _Extent:

@@ -15,7 +15,7 @@ _LOOK_ALIKES = str.maketrans(
 # A chat command, the brackets of an inline roll, a label such as "[fire]", or a comment.
 _REMARKS = re.compile(r"^\s*[/!]r(?:oll)?\b|^\s*\[\[|\]\]\s*$|\[[^\W\d][^\[\]]*\]|\s#.*")
 # Without their space, "1d20 5" would be a d205, and "4d6 d2" would drop two dice.
-_MISSING_SIGN = re.compile(r"[\d%]\s+(?:\d|d\s*\d)")
+_MISSING_SIGN = re.compile(r"[\d%](?=\s+\d)|d\s*[\d%]+(?=\s+d\s*\d)")
 
 
 class Scanner:
@@ -25,7 +25,7 @@ class Scanner:
         plain = unicodedata.normalize("NFKC", typed).translate(_LOOK_ALIKES).lower()
         plain = _REMARKS.sub(" ", plain)
         if gap := _MISSING_SIGN.search(plain):
-            rest = plain[gap.start() + 1 :].strip()
+            rest = plain[gap.end() :].strip()
             raise ConfigError(f"a sign such as + is missing before {quoted(rest)}")
         self.text, self.at = "".join(plain.split()), 0
 
