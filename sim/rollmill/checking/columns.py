@@ -92,9 +92,9 @@ def _match_columns(
         with located("counts"):
             counts = _position(request.counts, log)
     chosen = {}
-    for name, metric in request.metrics.items():
+    for name, typed in request.metrics.items():
         with located(f"column {quoted(name)}"):
-            chosen[_position(name, log)] = find_metric(metric or None, metrics)
+            chosen[_position(name, log)] = find_metric(typed or None, metrics)
     if counts in chosen:
         raise ConfigError(f"the column {quoted(request.counts)} cannot hold outcomes and counts")
     free = [at for at in range(len(log.names)) if at != counts and at not in chosen]

@@ -176,7 +176,10 @@ class FitTest:
         caught = self.simulated_p_values(logs) <= self.level * _SIMULATED_SHARE
         if is_one_outcome:
             counts = logs[:, at]
-            pooled, fair = counts + chance * self.trials, np.full(len(counts), chance)
+            pooled, fair = (
+                counts.astype(np.float64) + chance * self.trials,
+                np.full(len(counts), chance),
+            )
             singly = self.outcome_p_values(counts, pooled, fair)
             caught |= singly <= self.level * (1 - _SIMULATED_SHARE)
         return float(caught.mean())

@@ -94,7 +94,7 @@ class DelimitedLog(Log):
                     yield self._irregular_block(rows, numbers, columns)
 
     def _blank_out_footer(self, lines: list[str], numbers: range) -> None:
-        """Leave out a spreadsheet's closing rows, whose sum or average would pass for an outcome."""
+        """Leave out a table's closing rows, whose sum or average would pass for an outcome."""
         for at in range(len(lines))[-_MOST_FOOTER_ROWS:] if self._may_have_footer else ():
             if _FOOTER.match(lines[at]):
                 self.notes += (f"Row {numbers[at]:,}, {quoted(lines[at].strip())}, is left out.",)

@@ -11,7 +11,7 @@ from rollmill.parsing.notation.tree import Roll
 
 # Text whose first letters, besides a function's name or a chat command, are the `d` of a die.
 _OPENING = re.compile(
-    r"(?:[/!]r(?:oll)?\b|floor|ceil|abs|min|max|\[[^\[\]]*\]|[\W\d])*+"
+    r"(?:[/!]r(?:oll)?\b|floor|ceil|abs|min|max|[\W\d])*+"
     r"d\s*(?:[\d%(]|f(?![a-z])|(?<=\ddf)|f[kdcrmx])|\s*\d+\s*d\s*f?(?![a-z])",
     re.IGNORECASE,
 )
