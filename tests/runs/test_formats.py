@@ -125,8 +125,8 @@ def test_run_migrates_format_1_and_extends_it(here, monkeypatch):
         resumed = counts(rollmill.run(config, out="out"))
     assert resumed and resumed.items() <= counts(rollmill.load(FORMAT_1)).items()
     assert is_migrated("out")
-    records = (pd.read_parquet(f"{each}/records/{POKER}.parquet") for each in ("out", FORMAT_1))
-    pd.testing.assert_frame_equal(*records)
+    new, old = (pd.read_parquet(f"{each}/records/{POKER}.parquet") for each in ("out", FORMAT_1))
+    pd.testing.assert_frame_equal(new[old.columns], old)
     extended = rollmill.run(config, trials=50_000, out="out")
     assert counts(extended) == counts(rollmill.run(config, trials=50_000))
 

@@ -167,7 +167,12 @@ class Engine:
             goal.limit == MOST_TRIALS and goal.is_enough for job in jobs for goal in job.goals
         )
         if self.batches > batches + 2 and not endless:
-            work = sum(each / job.setup.batch_trials for each, job in zip(left, jobs, strict=True))
+            # A cell that has not started is taken to be like those that have.
+            usual = self.trials / self.batches
+            work = sum(
+                each / (job.setup.batch_trials if job.track in self._started else usual)
+                for each, job in zip(left, jobs, strict=True)
+            )
             seconds_left = min(seconds_left, work * (now - since) / (self.batches - batches))
         known = None if math.isinf(seconds_left) else max(0.0, seconds_left)
         cold = any(

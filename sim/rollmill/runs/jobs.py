@@ -32,9 +32,9 @@ class Goal:
     # Raises ConfigError for trials that go against what the user said of them.
     check: Callable[[Tally], None] | None = None
 
-    def lower(self, totals: Totals, full: int) -> None:
-        while self.is_enough:
-            checkpoint = next_checkpoint(self.checked, full)
+    def lower(self, totals: Totals, setup: Setup) -> None:
+        while self.is_enough and len(totals) > 1:
+            checkpoint = next_checkpoint(self.checked, setup.batch_trials)
             if checkpoint >= self.limit or checkpoint not in totals:
                 break
             total = with_derived(totals[checkpoint], self.derived, self.metrics)
@@ -49,7 +49,7 @@ class Job:
     def __init__(self, track: Track, setup: Setup, ledger: Ledger, goals: list[Goal]) -> None:
         self.track, self.setup, self.goals = track, setup, goals
         self.failure: BaseException | None = None
-        self._ledger, self._full = ledger, setup.batch_trials
+        self._ledger = ledger
         self._derived = tuple({each: None for goal in goals for each in goal.derived})
         self._saved = ledger.totals(track)
         # Saved trials that lack a derived metric are played again, and their totals gain it.
@@ -64,11 +64,15 @@ class Job:
         self._opening = 0
         # Results that arrived before the ones that they follow.
         self._early: dict[Stretch, Tally] = {}
-        self._kept = {at for goal in goals for at in (goal.limit, self._boundary(goal.limit))}
-        # A partial batch is played again in full to go on, so its start must stay too.
-        self._kept |= {self._boundary(at) for at in self._totals if at != self._boundary(at)}
+        self._first_limits, self._first_totals = {goal.limit for goal in goals}, set(self._totals)
+        self._kept: set[int] = set()
         self._check(self._saved[max(self._saved)])
         self._check_goals()
+
+    @property
+    def _full(self) -> int:
+        """An own game plays a trial to find this out, so it is not read before the cell's turn."""
+        return self.setup.batch_trials
 
     @property
     def has_data(self) -> bool:
@@ -166,7 +170,13 @@ class Job:
                 return metric.name
         return None
 
+    def _positions_to_keep(self) -> set[int]:
+        # A partial batch is played again in full to go on, so its start must stay too.
+        partial = (at for at in self._first_totals if at != self._boundary(at))
+        return self._first_limits | set(map(self._boundary, (*self._first_limits, *partial)))
+
     def _is_kept(self, position: int) -> bool:
+        self._kept = self._kept or self._positions_to_keep()
         return (
             not position
             or position in self._kept
@@ -175,7 +185,7 @@ class Job:
 
     def _check_goals(self) -> None:
         for goal in self.goals:
-            goal.lower(self._totals, self._full)
+            goal.lower(self._totals, self.setup)
 
     def _boundary(self, position: int) -> int:
         return last_boundary(position, self._full)

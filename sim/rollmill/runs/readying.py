@@ -52,6 +52,8 @@ class Readying:
                 elsewhere = self._compilers.in_use() if self._compilers else nullcontext()
                 with abandoned_on(self._closed), elsewhere:
                     result = task.play(job.setup) if self._scheduler.is_local else Played([], 0.0)
+                    # An own game finds this out by playing, which must not hold up the scheduler.
+                    _ = job.setup.batch_trials
                     if opening_seconds is not None:
                         job.open_within(opening_seconds)
             except BaseException as error:

@@ -8,8 +8,10 @@ from dataclasses import replace
 from functools import partial
 
 from rollmill._errors import ConfigError, RunError
+from rollmill.config.asking import headlines_of
 from rollmill.config.deadline import Deadline
-from rollmill.config.model import MOST_TRIALS, Plan
+from rollmill.config.model import MOST_TRIALS, Entry, Plan
+from rollmill.games.metrics import Metric
 from rollmill.runs.batches import WHOLE, Shard
 from rollmill.runs.engine import Control, Engine
 from rollmill.runs.fit import displaced, without_trials
@@ -37,6 +39,9 @@ class Session:
         self.plan, self.shard, self.setups = plan, shard, plan.setups
         self.failures: dict[str, BaseException] = {}
         self._first_notes = {cell: setup.notes for cell, setup in plan.setups.items()}
+        # The late cells of an own game's sweep know their metrics only once they have been played.
+        self._first_metrics = {cell: setup.metrics for cell, setup in plan.setups.items()}
+        self._saved_metrics: dict[str, tuple[Metric, ...]] = {}
         in_turn = dict(sorted(plan.setups.items(), key=lambda each: each[0] in solved))
         self.solver = Solver(in_turn, plan.entries)
         self.goals = [goal_of(entry, plan, progress_of, self.solver) for entry in plan.entries]
@@ -94,6 +99,11 @@ class Session:
         store.repair()
         for warning in displaced(self.plan, store.view):
             _log.warning("%s", warning)
+        self._saved_metrics = {
+            cell.id: cell.metrics
+            for cell in store.view.cells.values()
+            if self._has_trials(store.ledger, cell.id) and not cell.metrics[0].declared
+        }
         store.view.cells |= {entry.cell.id: entry.cell for entry in self.plan.entries}
         store.view.origin = Origin.of(self.plan, store.folder.path) if store.folder else None
         store.read_known_tracks()
@@ -105,7 +115,7 @@ class Session:
         for cell, goals in self._goals_by_cell().items():
             for goal in goals:
                 totals = ledger.totals(Track(self.plan.seed, cell, self.shard))
-                goal.lower(totals, self.setups[cell].batch_trials)
+                goal.lower(totals, self.setups[cell])
 
     def _save(self, store: Store) -> None:
         store.save_counts()
@@ -164,13 +174,23 @@ class Session:
                 self.failures.setdefault(cell.id, ConfigError(message))
 
     def _name_cells_without_trials(self, ledger: Ledger) -> None:
-        unplayed = {
-            cell
-            for cell in self.setups.keys() - self.failures.keys()
-            if not any(each.reach(MOST_TRIALS) for each in ledger.shard_sets(self.plan.seed, cell))
-        }
+        sound = self.setups.keys() - self.failures.keys()
+        unplayed = {cell for cell in sound if not self._has_trials(ledger, cell)}
         if unplayed:
             _log.warning("%s", without_trials(self.plan.entries, unplayed))
+
+    def _has_trials(self, ledger: Ledger, cell: str) -> bool:
+        return any(each.reach(MOST_TRIALS) for each in ledger.shard_sets(self.plan.seed, cell))
+
+    def _with_metrics_as_played(self, entry: Entry) -> Entry:
+        cell, metrics = entry.cell, self.setups[entry.cell.id].metrics
+        if metrics == self._first_metrics[cell.id]:
+            metrics = self._saved_metrics.get(cell.id, cell.metrics)
+        if metrics == cell.metrics or [m.name for m in metrics] != [m.name for m in cell.metrics]:
+            return entry
+        is_plain = entry.headlines == headlines_of((), cell.metrics)
+        headlines = headlines_of((), metrics) if is_plain else entry.headlines
+        return replace(entry, cell=replace(cell, metrics=metrics), headlines=headlines)
 
     def _goals_by_cell(self) -> dict[str, list[Goal]]:
         goals = defaultdict(list)
@@ -210,7 +230,9 @@ class Session:
             limits = others[cell] | ({plan.seed: goal.limit} if bounded else {})
             # Compiling can add a note.
             added = [n for n in self.setups[cell].notes if n not in self._first_notes[cell]]
-            view.entries.append(replace(entry, limits=limits, notes=(*entry.notes, *added)))
+            played = self._with_metrics_as_played(entry)
+            view.entries.append(replace(played, limits=limits, notes=(*entry.notes, *added)))
+            view.cells[cell] = played.cell
         self._keep_solutions(view)
         view.seeds = sorted({plan.seed, *view.seeds})
         view.alpha = plan.alpha
