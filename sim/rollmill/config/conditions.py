@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeAlias
 
-from rollmill.games.metrics import Number, number_named
+from rollmill.games.metrics import AS_NUMBERS, Number, number_named
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 COMPARISONS = {**ORDERINGS, "==": operator.eq}
@@ -43,6 +43,16 @@ class Joined:
 
 
 Condition: TypeAlias = OneOf | Compared | Joined
+
+
+def with_booleans_as_numbers(condition: Condition) -> Condition:
+    """Return a condition that holds for 1 wherever this one does for `yes`, and so for 0."""
+    if isinstance(condition, Joined):
+        return Joined(condition.word, tuple(map(with_booleans_as_numbers, condition.parts)))
+    if isinstance(condition, Compared):
+        return condition
+    pairs = [pair for pair in AS_NUMBERS.items() if not set(pair).isdisjoint(condition.outcomes)]
+    return OneOf((*condition.outcomes, *(name for pair in pairs for name in pair)))
 
 
 def thresholds_in(condition: Condition) -> Iterator[Fraction]:

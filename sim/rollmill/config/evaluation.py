@@ -14,7 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmill._errors import ConfigError
-from rollmill.config.conditions import COMPARISONS, Compared, Condition, OneOf
+from rollmill.config.conditions import (
+    COMPARISONS,
+    Compared,
+    Condition,
+    OneOf,
+    with_booleans_as_numbers,
+)
 from rollmill.config.derived import (
     ARITHMETIC,
     LOGIC,
@@ -197,6 +203,8 @@ class _Rows:
 
     def _meets(self, name: str, condition: Condition) -> Mask:
         column, metric = self.columns[name], self.metrics[name]
+        if metric.has_booleans:
+            condition = with_booleans_as_numbers(condition)
         if not isinstance(column, Coded):
             return floats_meeting(column, condition)
         listed = dict(zip(metric.outcomes, metric.numbers, strict=True))

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from rollmill._errors import ConfigError, bad_key
 from rollmill.config.conditions import ORDERINGS, Compared, Condition, Joined, OneOf
-from rollmill.games.metrics import YES_NO, Metric, outcome_name
+from rollmill.games.metrics import AS_NUMBERS, YES_NO, Metric, outcome_name
 from rollmill.games.parameters import read_list
 from rollmill.parsing.names import canonical, coined, quoted, unknown
 from rollmill.parsing.numbers import plain_number, read_number
@@ -117,6 +117,12 @@ def compare(metric: Metric, sign: str, typed: object) -> Condition:
         # "007" may yet turn up as text.
         may_be_text = sign == "==" and metric.number(str(typed)) is None
         return Joined("or", (compared, OneOf((str(typed),)))) if may_be_text else compared
+    is_flag = metric.has_booleans and metric.outcomes == YES_NO
+    if is_flag and not isinstance(typed, bool) and (bound := number_typed(typed)) is not None:
+        # As in Python, True is 1. The game may yet return other numbers too.
+        compared = Compared(sign, _as_returned(bound))
+        flags = (name for name, n in AS_NUMBERS.items() if compared.holds(name, int(n)))
+        return Joined("or", (compared, OneOf(tuple(flags))))
     if sign == "==":
         return OneOf((find_outcome(typed, metric),))
     if metric.ranked:

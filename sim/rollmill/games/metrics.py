@@ -1,7 +1,7 @@
 """What a trial yields, and how its outcomes are named."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -12,6 +12,8 @@ from rollmill.games.bounds import UNBOUNDED, Bounds
 Number: TypeAlias = int | Fraction
 
 YES_NO = ("yes", "no")
+# The names of True and False in a metric that also has numbers.
+AS_NUMBERS = {"yes": "1", "no": "0"}
 _NUMBER = re.compile(
     r"-?(0|[1-9]\d{0,308})(/[1-9]\d{0,308}|(\.\d{0,25}[1-9])?(e[+-]\d{2,3})?)", re.A
 )
@@ -61,6 +63,8 @@ class Metric:
     declared: bool = True
     # Whether outcomes are text even where they look like numbers.
     textual: bool = False
+    # Whether `yes` and `no` are Python's True and False, which beside numbers are 1 and 0.
+    has_booleans: bool = False
     # The least and most that an undeclared metric can be, as far as that is known.
     bounds: Bounds = UNBOUNDED
 
@@ -102,11 +106,19 @@ class Metric:
     def may_have_mean(self) -> bool:
         return self.values is not None or not (self.declared or self.outcomes or self.textual)
 
+    def counts_booleans(self, found: Collection[str]) -> bool:
+        """Tell whether these outcomes mix booleans with numbers, so that True is the number 1."""
+        has_both = self.has_booleans and any(name in found for name in YES_NO)
+        return has_both and any(self.number(name) is not None for name in found)
+
     def including(self, found: Iterable[str]) -> "Metric":
         """Add to undeclared outcomes: numbers come first, in order, and then text."""
         if self.declared:
             return self
-        numbers = {outcome: self.number(outcome) for outcome in {*self.outcomes, *found}}
+        names = {*self.outcomes, *found}
+        if self.counts_booleans(names):
+            names = {AS_NUMBERS.get(name, name) for name in names}
+        numbers = {outcome: self.number(outcome) for outcome in names}
         if numbers and numbers.keys() <= set(YES_NO):
             return replace(self, outcomes=YES_NO, values=None)
         counted = sorted((number, name) for name, number in numbers.items() if number is not None)

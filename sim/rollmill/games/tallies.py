@@ -5,7 +5,7 @@ Both are whole numbers that add up across batches in any order, with the same re
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple, TypeAlias
@@ -139,6 +139,11 @@ class Counts:
 
     def seen(self, metric: str) -> Mapping[str, int]:
         return self.hits.get(metric, {})
+
+    def with_hits(self, metric: str, outcomes: Mapping[str, int]) -> "Counts":
+        named = {**self.hits, metric: outcomes}
+        hits, histograms = _with_crowds_binned(named, dict(self.histograms))
+        return replace(self, hits=hits, histograms=histograms)
 
     def __add__(self, other: "Tally") -> "Tally":
         if isinstance(other, Counts):

@@ -9,6 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from rollmill._errors import ConfigError
+from rollmill.games.metrics import YES_NO
 from rollmill.games.own.decisions.strategies import Strategies
 from rollmill.games.own.signatures import defaults_of, takes_chance, with_its_generator
 from rollmill.usercode.bytecode import mentions_in
@@ -16,7 +17,7 @@ from rollmill.usercode.failures import Place, describe_failure, running
 from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.outlines import DEBUGGING_CALLS
 from rollmill.usercode.snapshot import take_snapshot
-from rollmill.usercode.sources import definition_of
+from rollmill.usercode.sources import definition_of, with_inner_code
 from rollmill.usercode.unseeded import refuse_unseeded_randomness
 from rollmill.usercode.versions import PYTHON, python_version, versions_behind
 
@@ -39,6 +40,8 @@ class Code:
     versions: tuple[tuple[str, str], ...]
     # Whether it uses `sum`, which adds floats differently from Python 3.12 on.
     adds_up: bool
+    # Whether it spells out the text "yes" or "no", which are also the names of the booleans.
+    says_yes_or_no: bool
     takes_chance: bool
     # Whether a library such as SciPy may draw from the global generators.
     seeds_libraries: bool
@@ -79,6 +82,12 @@ class Code:
             python=python_version(),
             versions=tuple(versions_behind(found).items()),
             adds_up="sum" in found.names,
+            says_yes_or_no=any(
+                text in code.co_consts
+                for each in found.functions
+                for code in with_inner_code(each.__code__)
+                for text in YES_NO
+            ),
             takes_chance=takes_chance(function, found.has_generators),
             seeds_libraries=bool(found.libraries - sys.stdlib_module_names - {"numpy", "rollmill"}),
             recursion_limit=sys.getrecursionlimit(),

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from rollmill.games.metrics import Metric, Number
+from rollmill.games.metrics import AS_NUMBERS, Metric, Number
 from rollmill.runs.records.columns import Block, Column, Dictionary, as_outcomes
 
 
@@ -19,7 +19,8 @@ def has_numbers(metric: Metric) -> bool:
 def numbers_of(metric: Metric, outcomes: Iterable[str]) -> list[Number | None]:
     """An outcome that is text, or that stands for many values, has none."""
     if not metric.declared:
-        return list(map(metric.number, outcomes))
+        names = AS_NUMBERS if metric.has_booleans else {}
+        return [metric.number(names.get(outcome, outcome)) for outcome in outcomes]
     known = dict(zip(metric.outcomes, metric.numbers, strict=True))
     if metric.open_ended:
         known[metric.outcomes[-1]] = None
