@@ -56,6 +56,8 @@ def lower_exits(function: ir.Function) -> tuple[ir.Function, list[ir.Exit]]:
             guard(b, old.detail, b.op("and", is_wanted, b.op("sgt", b.read(_POLLS), 0)))
 
     def check_stack(b: Builder, old: Instruction) -> None:
+        # The front end made this a function to keep the code small, which LLVM must not undo.
+        b.function.is_inlined = False
         guard(b, old.detail, b.op("ugt", _stack_pointer(b), b.read(_STACK_END)))
 
     rules: dict[str, ir.RewriteRule] = {
