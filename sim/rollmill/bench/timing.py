@@ -68,6 +68,7 @@ class Benchmark:
         self._batches = count()
         _log.info("preparing %s", name)
         _, self.compile_seconds = timed(self.setup.compile)
+        self.setup.reach_full_speed()
         self.solve_seconds = 0.0
         self.sample_trials = self._size_sample()
         # An earlier commit's rate, if it is timed in turn, and each sample's rate over that one.

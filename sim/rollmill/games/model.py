@@ -81,6 +81,9 @@ class Setup(ABC):
         """Whether its trials are played as machine code. It is known once `compile` has run."""
         return True
 
+    def reach_full_speed(self) -> None:  # noqa: B027
+        """Make now any faster kernel that only a long run would wait for."""
+
     def pace(self, nanoseconds: float) -> None:
         """Size batches and the default trials from a trial's cost, reckoned and never timed."""
         self.batch_trials = max(2**12, 2 ** int(5e7 / nanoseconds).bit_length() // 2)

@@ -4,6 +4,7 @@ A block has parameters where other compilers have phi nodes, and a `jump` passes
 All nodes are compared by identity.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -59,6 +60,8 @@ class BasicBlock:
     parameters: list[BlockParameter] = field(default_factory=list)
     # The last is the terminator, which says where to go next.
     instructions: list[Instruction] = field(default_factory=list)
+    # For the head of a loop, the most turns that it can take.
+    most_turns: float = math.inf
 
     @property
     def successors(self) -> tuple["BasicBlock", ...]:

@@ -17,6 +17,7 @@ from rollmill.compiler.ir.types import (
     IrType,
     Slice,
     Struct,
+    Vector,
 )
 
 
@@ -72,6 +73,9 @@ def item_type(operands: Sequence[Any], field: int | None) -> IrType:
 
 
 _ORDERS = {name: getattr(operator, name) for name in ("lt", "le", "gt", "ge")}
+# LLVM may work these out itself, since they are exact. The rest of `math` must be the C library's,
+# as Python's is.
+EXACT_MATH = {"sqrt", "floor", "ceil", "trunc", "rint", "fabs", "fma"}
 _SEQUENCE = Slice | Array
 
 # `add`, `sub` and `mul` must not overflow, nor a divisor be 0, nor a shift reach 64.
@@ -179,6 +183,16 @@ _LOW_LEVEL = {
     "read": Operation((), lambda _, register: register.type),
     "write": Operation((object,)),
 }
+_VECTORS = {
+    "splat": Operation((INT,), None),
+    # How many lanes of a mask are set.
+    "count_lanes": Operation((Vector,), INT),
+    # The word that starts at each lane's offset, in bytes, in a constant table.
+    "gather": Operation((Slice, Vector), None),
+    # These move consecutive words at an address into, or out of, the lanes that a mask has set.
+    "expand": Operation((ADDRESS, Vector), None),
+    "compress": Operation((ADDRESS, Vector, Vector)),
+}
 TERMINATORS = {
     "jump": Operation(None),
     # The detail may be a `Hint`.
@@ -193,7 +207,7 @@ TERMINATORS = {
 }
 OPERATIONS = {
     **(_ARITHMETIC | _FLOATS | _CONVERSIONS | _STRUCTS),
-    **(_ARRAYS | _EFFECTS | _LOW_LEVEL | TERMINATORS),
+    **(_ARRAYS | _EFFECTS | _LOW_LEVEL | _VECTORS | TERMINATORS),
 }
 
 # The kinds of `draw`. Guards before a draw have checked its operands.

@@ -59,4 +59,5 @@ def rewrite(root: Function, rules: Mapping[str, RewriteRule]) -> Function:
 
 
 def _empty_like(block: BasicBlock) -> BasicBlock:
-    return BasicBlock([BlockParameter(each.type, each.name) for each in block.parameters])
+    parameters = [BlockParameter(each.type, each.name) for each in block.parameters]
+    return BasicBlock(parameters, [], block.most_turns)

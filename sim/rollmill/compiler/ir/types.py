@@ -55,7 +55,15 @@ class Array:
     is_growable: bool = False
 
 
-IrType: TypeAlias = Scalar | Struct | Slice | Array
+@dataclass(frozen=True)
+class Vector:
+    """A number for each of several lanes. Arithmetic on vectors is done lane by lane."""
+
+    item: Scalar
+    width: int
+
+
+IrType: TypeAlias = Scalar | Struct | Slice | Array | Vector
 
 BOOL, INT, FLOAT, BYTE, INT32, ADDRESS = Scalar
 NOTHING = Struct(())

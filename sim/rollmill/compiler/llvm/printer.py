@@ -12,12 +12,10 @@ from typing import Any
 import numpy as np
 
 from rollmill.compiler import ir
+from rollmill.compiler.ir.operations import EXACT_MATH
 
 _SCALARS = dict(zip(ir.Scalar, ["i1", "i64", "double", "i8", "i32", "ptr"], strict=True))
 _NUMPY_TYPES = dict(zip(ir.Scalar, ["?", "i8", "f8", "i1", "i4"], strict=False))
-# LLVM may work these out itself, since they are exact. The rest must be the C library's, as
-# Python's are.
-_EXACT_MATH = {"sqrt", "floor", "ceil", "trunc", "rint", "fabs", "fma"}
 _HINTS = {
     None: "",
     ir.Hint.LIKELY: ', !prof !{!"branch_weights", i32 100000, i32 1}',
@@ -29,9 +27,9 @@ _ORDERS = ("lt", "le", "gt", "ge")
 _PLAIN = ("udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
 _CASTS = {"float_bits": "bitcast", "bits_float": "bitcast"}
 _CASTS |= {"address_bits": "ptrtoint", "bits_address": "inttoptr"}
-_CASTS |= {name: name for name in ("zext", "sext", "trunc", "sitofp", "fptosi")}
+_CASTS |= {name: name for name in ("zext", "sext", "trunc", "sitofp")}
 # {r} is the result and {t} its type. {0}, {1} and {2} are operands with their types, and {b} is
-# the last operand without.
+# the last operand without, and {u} is its type. {w} is the width of any vector.
 _TEMPLATES = {
     **{name: f"{{r}} = {name} nsw {{0}}, {{b}}" for name in ("add", "sub", "mul")},
     **{f"wrapping_{name}": f"{{r}} = {name} {{0}}, {{b}}" for name in ("add", "sub", "mul")},
@@ -40,10 +38,10 @@ _TEMPLATES = {
     **{s + name: f"{{r}} = icmp {s}{name} {{0}}, {{b}}" for s in "su" for name in _ORDERS},
     **{f"f{name}": f"{{r}} = fcmp o{name} {{0}}, {{b}}" for name in ("eq", *_ORDERS)},
     **{name: f"{{r}} = {cast} {{0}} to {{t}}" for name, cast in _CASTS.items()},
-    **{name: f"{{r}} = call i64 @llvm.{name}.i64({{0}}, {{1}})" for name in ("smin", "smax")},
-    **{name: f"{{r}} = call i64 @llvm.{name}.i64({{0}}, i1 0)" for name in ("ctlz", "cttz")},
-    "ctpop": "{r} = call i64 @llvm.ctpop.i64({0})",
-    "rotl": "{r} = call i64 @llvm.fshl.i64({0}, {0}, {1})",
+    **{name: f"{{r}} = call {{t}} @llvm.{name}({{0}}, {{1}})" for name in ("smin", "smax")},
+    **{name: f"{{r}} = call {{t}} @llvm.{name}({{0}}, i1 0)" for name in ("ctlz", "cttz")},
+    "ctpop": "{r} = call {t} @llvm.ctpop({0})",
+    "rotl": "{r} = call {t} @llvm.fshl({0}, {0}, {1})",
     "wide_mul": """{r}.a = zext {0} to i128
         {r}.b = zext {1} to i128
         {r}.product = mul nuw i128 {r}.a, {r}.b
@@ -52,9 +50,20 @@ _TEMPLATES = {
         {r}.high = trunc i128 {r}.shifted to i64
         {r}.half = insertvalue {t} undef, i64 {r}.low, 0
         {r} = insertvalue {t} {r}.half, i64 {r}.high, 1""",
-    "mul_overflows": """{r}.both = call {{i64, i1}} @llvm.smul.with.overflow.i64({0}, {1})
-        {r} = extractvalue {{i64, i1}} {r}.both, 1""",
+    "mul_overflows": """{r}.both = call {{{u}, {t}}} @llvm.smul.with.overflow({0}, {1})
+        {r} = extractvalue {{{u}, {t}}} {r}.both, 1""",
     "fne": "{r} = fcmp une {0}, {b}",
+    "fptosi": "{r}.raw = fptosi {0} to {t}\n{r} = freeze {t} {r}.raw",
+    "splat": """{r}.one = insertelement {t} poison, {0}, i64 0
+        {r} = shufflevector {t} {r}.one, {t} poison, <{w} x i32> zeroinitializer""",
+    "count_lanes": """{r}.bits = bitcast {0} to i{w}
+        {r}.word = zext i{w} {r}.bits to i64
+        {r} = call i64 @llvm.ctpop(i64 {r}.word)""",
+    "gather": """{r}.table = extractvalue {0}, 0
+        {r}.each = getelementptr i8, ptr {r}.table, {1}
+        {r} = call {t} @llvm.masked.gather(<{w} x ptr> {r}.each, {every_lane}, {t} poison)""",
+    "expand": "{r} = call {t} @llvm.masked.expandload({0}, {1}, {t} zeroinitializer)",
+    "compress": "call void @llvm.masked.compressstore({1}, {0}, {2})",
     "fneg": "{r} = fneg {0}",
     "select": "{r} = select {0}, {1}, {2}",
     "field": "{r} = extractvalue {0}, {detail}",
@@ -141,7 +150,7 @@ class Printer:
             for each in block.instructions:
                 if each.op == "slot":
                     room = f"[{each.detail[1]} x {_type(each.detail[0])}]"
-                    lines.append(f"{self._name(each)} = alloca {room}, align 8")
+                    lines.append(f"{self._name(each)} = alloca {room}, align 64")
                 elif each.op == "jump":
                     jumps[each.targets[0]].append((self._name(block), each.operands))
         lines.append(f"br label {self._name(function.entry)}")
@@ -164,8 +173,11 @@ class Printer:
         r, t = self._name(instruction), _type(instruction.type)
         typed = list(map(self._typed, instruction.operands))
         if op in _TEMPLATES:
-            last = self._value(instruction.operands[-1]) if typed else ""
-            return _TEMPLATES[op].format(*typed, r=r, t=t, b=last, detail=detail)
+            last = instruction.operands[-1] if typed else instruction
+            w = getattr(instruction.type, "width", None) or getattr(last.type, "width", None)
+            names = {"r": r, "t": t, "b": self._value(last), "u": _type(last.type), "w": w}
+            every_lane = f"<{w} x i1> splat (i1 1)"
+            return _TEMPLATES[op].format(*typed, **names, detail=detail, every_lane=every_lane)
         labels = [f"label {self._name(target)}" for target in instruction.targets]
         match op:
             case "slot":
@@ -174,8 +186,8 @@ class Printer:
                 return f"{r} = getelementptr inbounds {_type(detail)}, {', '.join(typed)}"
             case "pack":
                 return _packed(r, t, typed)
-            case "math" if detail in _EXACT_MATH:
-                return f"{r} = call double @llvm.{detail}.f64({', '.join(typed)})"
+            case "math" if detail in EXACT_MATH:
+                return f"{r} = call {t} @llvm.{detail}({', '.join(typed)})"
             case "math":
                 declaration = f"declare double @{detail}({', '.join(['double'] * len(typed))})"
                 self._globals[declaration] = None
@@ -213,6 +225,9 @@ class Printer:
     def _constant(self, type_: ir.IrType, data: Any) -> str:
         if data is None:
             return "zeroinitializer"
+        if isinstance(type_, ir.Vector):
+            numbers = data if isinstance(data, tuple) else [data] * type_.width
+            return f"<{', '.join(self._typed(ir.Constant(type_.item, n)) for n in numbers)}>"
         if isinstance(type_, ir.Slice):
             return f"{{ptr {self._table(type_, data)}, i64 {len(data.items)}}}"
         if isinstance(type_, ir.Struct):
@@ -226,15 +241,19 @@ class Printer:
             if isinstance(item, ir.Scalar) and len(table.items):
                 data = np.asarray(table.items, _NUMPY_TYPES[item]).tobytes()
                 escaped = data.hex("\\")
-                contents = f'[{len(data)} x i8] c"\\{escaped}"'
+                layout, contents = f"[{len(data)} x i8]", f'c"\\{escaped}"'
             else:
                 items = [f"{_type(item)} {self._constant(item, each)}" for each in table.items]
-                contents = f"[{len(items)} x {_type(item)}] [{', '.join(items)}]"
-            self._globals[f"{name} = private unnamed_addr constant {contents}, align 8"] = None
+                layout, contents = f"[{len(items)} x {_type(item)}]", f"[{', '.join(items)}]"
+            # A spare word follows, since `gather` reads a whole one at any offset.
+            padded = f"{{{layout}, i64}} {{{layout} {contents}, i64 0}}"
+            self._globals[f"{name} = private unnamed_addr constant {padded}, align 8"] = None
         return self._names[table]
 
 
 def _type(type_: ir.IrType) -> str:
+    if isinstance(type_, ir.Vector):
+        return f"<{type_.width} x {_type(type_.item)}>"
     layout = ir.layout_of(type_)
     if isinstance(layout, ir.Scalar):
         return _SCALARS[layout]

@@ -66,11 +66,10 @@ def seed(b: Builder, keys: Sequence[Operand], trial: Operand) -> list[Operand]:
     return _step(b, *state)
 
 
-def start(b: Builder, words: Sequence[Operand]) -> None:
-    """Set the registers for a trial, from what `seed` returned."""
-    for register, word in zip((*_STATE, _FRACTION), words, strict=True):
-        b.write(register, word)
-    b.write(_BITS_LEFT, SHARED_BITS)
+def starting_registers(words: Sequence[Operand]) -> dict[ir.Register, Operand]:
+    """Return what the registers hold when a trial starts, given what `seed` returned."""
+    registers = *_STATE, _FRACTION, _BITS_LEFT
+    return dict(zip(registers, (*words, ir.operand(SHARED_BITS)), strict=True))
 
 
 def _step(b: Builder, first: Operand, second: Operand) -> list[Operand]:

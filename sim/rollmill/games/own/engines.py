@@ -49,6 +49,9 @@ class Engine(ABC):
     def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
         """Return a column for each metric, and the column `COUNTED`."""
 
+    def reach_full_speed(self, stop: Stop) -> None:  # noqa: B027
+        """Make now any faster kernel that a long run would make."""
+
     def trial_rows(self, key: TrialKey, trials: range, stop: Stop) -> Iterator[TrialRows]:
         """Yield the outcomes of these trials, in any order."""
         for start in range(0, len(trials), _ROWS_AT_ONCE):

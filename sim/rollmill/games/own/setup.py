@@ -111,6 +111,14 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         with self._stoppable() as stop:
             self._ready(stop)
 
+    @property
+    def is_compiled(self) -> bool:
+        return not isinstance(self._engine, PlainEngine)
+
+    def reach_full_speed(self) -> None:
+        with self._stoppable() as stop:
+            self._ready(stop).reach_full_speed(stop)
+
     def play(self, stream: Stream, trials: int) -> Counts:
         key, first = key_and_first_trial(stream)
         with self._stoppable() as stop:
@@ -219,13 +227,13 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
 def _engine_for(program: Program, compared: int, stop: Stop) -> Engine:
     if engine := _engines.get(program):
         return engine
-    from rollmill.games.own.compiled.choosing import best_engine
+    from rollmill.games.own.compiled.sweeps import first_engine
 
     while not _COMPILING.acquire(timeout=0.05):
         if stop():
             raise StoppedError
     try:
-        engine = _engines[program] = _engines.get(program) or best_engine(program, compared, stop)
+        engine = _engines[program] = _engines.get(program) or first_engine(program, compared, stop)
         if len(_engines) > _MOST_ENGINES:
             del _engines[next(iter(_engines))]
     finally:

@@ -53,6 +53,11 @@ class MachineCode:
         return shape(self._engine.get_function_address(name))
 
 
+def has_wide_vectors() -> bool:
+    """Tell whether the processor has masks, and eight 64-bit lanes in a register."""
+    return "+avx512dq" in _processor()[1]
+
+
 def _key(assembly: str, effort: int) -> str:
     digest = hashlib.sha256(assembly.encode()).hexdigest()
     return repr((digest, llvm.get_process_triple(), _processor(), llvm.llvm_version_info, effort))

@@ -23,6 +23,8 @@ class Kernel:
     exits: list[ir.Exit]
     # When work on it started, by `time.monotonic`.
     began: float
+    # Before any lowering.
+    trial: ir.Function
 
 
 def write_kernel(
@@ -36,4 +38,6 @@ def write_kernel(
     trial = translate_trial(function, arguments, metrics, at, CompiledDecisions(strategies))
     lowered, exits = lower(trial.function)
     lowered.is_inlined = True
-    return Kernel(assembly(play_loop(lowered, len(metrics))), trial.lanes, exits, began)
+    return Kernel(
+        assembly(play_loop(lowered, len(metrics))), trial.lanes, exits, began, trial.function
+    )

@@ -22,7 +22,7 @@ WIDEST_ROW = 16
 # Trials are seeded this many at a time, which the processor does in its vector registers.
 _CHUNK = 64
 # The hash table has room for this many outcomes beyond its limit, which is checked once a chunk.
-_SPARE_SLOTS = 2048
+SPARE_SLOTS = 2048
 _FIBONACCI = 0x9E3779B97F4A7C15
 
 
@@ -58,11 +58,13 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
         leave_unless(b.op("sgt", left, 0))
         leave_unless(b.op("eq", b.op("poll", stop), 0))
         leave_unless(b.op("sgt", b.load(INT, control, Control.ROOM), 0))
-        b.op("call", control, done.get(), starts, detail=_seeder())
-        chunk = b.op("smin", left, max(1, min(_CHUNK, _SPARE_SLOTS // metrics)))
+        b.op("call", control, done.get(), starts, detail=seeder(_CHUNK))
+        chunk = b.op("smin", left, max(1, min(_CHUNK, SPARE_SLOTS // metrics)))
         with b.counting(0, chunk) as at:
             rows = range(0, draws.START_WORDS * _CHUNK, _CHUNK)
-            draws.start(b, [b.load(INT, b.offset(INT, starts, row), at) for row in rows])
+            first_words = [b.load(INT, b.offset(INT, starts, row), at) for row in rows]
+            for register, word in draws.starting_registers(first_words).items():
+                b.write(register, word)
             exits.prepare(b, stop)
             b.write(TOP, 0)
             result, exit = b.op("call", *arguments, detail=trial), b.read(exits.EXIT)
@@ -82,7 +84,7 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
                 for metric, outcome in enumerate(outcomes):
                     b.store(log, b.op("add", b.op("mul", place, metrics), metric), outcome)
                 b.jump(after)
-            _count(b, table, control, outcomes)
+            count_outcomes(b, table, control, outcomes)
             b.jump(after)
             b.block = after
         done.set(b.op("add", done.get(), chunk))
@@ -94,20 +96,20 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
     return play
 
 
-def _seeder() -> ir.Function:
+def seeder(trials: int) -> ir.Function:
     """Return `seed(control, done, starts)`, which fills a row for each word of the starts."""
     seed = ir.Function.taking("seed", ADDRESS, INT, ADDRESS)
     b, (control, done, starts), seed.is_inlined = Builder(seed), seed.entry.parameters, False
     keys = [b.load(INT, control, word) for word in (Control.KEY_LOW, Control.KEY_HIGH)]
     first = b.op("wrapping_add", b.load(INT, control, Control.FIRST), done)
-    with b.counting(0, _CHUNK) as at:
+    with b.counting(0, trials) as at:
         for row, word in enumerate(draws.seed(b, keys, b.op("wrapping_add", first, at))):
-            b.store(starts, b.op("add", at, row * _CHUNK), word)
+            b.store(starts, b.op("add", at, row * trials), word)
     b.op("return", b.pack())
     return seed
 
 
-def _count(b: Builder, table: Operand, control: Operand, outcomes: list[Operand]) -> None:
+def count_outcomes(b: Builder, table: Operand, control: Operand, outcomes: list[Operand]) -> None:
     find = _finder()
     for outcome in outcomes:
         lane, bits = b.field(outcome, 0), b.field(outcome, 1)
@@ -146,7 +148,7 @@ def _row_counter(width: int) -> ir.Function:
     count = ir.Function.taking("count_row", ADDRESS, ADDRESS, ADDRESS, *[INT] * width)
     b, (counts, rows, control, *words) = Builder(count), count.entry.parameters
     count.is_inlined = True
-    shift, mixed = b.load(INT, control, Control.SHIFT), words[0]
+    shift, mixed = b.load(INT, control, Control.SHIFT), ir.operand(words[0])
     for lane, bits in zip(words[::2], words[1::2], strict=True):
         mixed = b.op(
             "wrapping_mul", b.op("wrapping_add", b.op("xor", mixed, lane), bits), _FIBONACCI

@@ -1,0 +1,147 @@
+"""Better kernels for cells that play for long.
+
+Making a kernel takes tenths of a second, which a short run would not win back. So a cell starts
+with the kernel that is ready soonest, and moves on each time that it has played for a while. All
+kernels play the same trials, so the times decide nothing but speed.
+"""
+
+import copy
+import ctypes
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeAlias
+
+from rollmill.compiler.llvm.budget import machine_code
+from rollmill.compiler.llvm.printer import assembly
+from rollmill.games.model import Records
+from rollmill.games.own.compiled.runner import CompiledEngine
+from rollmill.games.own.compiled.skeleton import NO_EXIT, Control
+from rollmill.games.own.engines import Engine, Stop
+from rollmill.games.own.probe import PROBE_KEY
+from rollmill.games.tallies import Counts
+from rollmill.games.together import TrialRows
+from rollmill.sampling.internals.machine_code import has_wide_vectors
+from rollmill.sampling.trial_streams import TrialKey
+from rollmill.usercode.patience import StoppedError
+
+# It returns a faster engine, or the one that it is given.
+Upgrade: TypeAlias = Callable[[CompiledEngine, Stop], CompiledEngine]
+
+_SECONDS_IN_A_TIER = 1.0
+# Lanes in a vector, and vectors in a round. Short rounds are faster as two that can overlap.
+_SHAPES = ((8, 2), (16, 1))
+_TIMED_SECONDS, _TIMINGS = 0.004, 3
+# Kernels in lanes must take less than the first share of the time. Past the second, none will.
+_WORTHWHILE, _HOPELESS = 0.95, 1.3
+_log = logging.getLogger("rollmill")
+
+
+class TieredEngine(Engine):
+    def __init__(self, first: CompiledEngine, upgrades: Sequence[Upgrade]) -> None:
+        super().__init__(first.program)
+        self.current, self.notes, self._upgrades = first, first.notes, list(upgrades)
+        self._seconds = 0.0
+        # One thread compiles, while any others play on.
+        self._upgrading = threading.Lock()
+
+    def counts(self, key: TrialKey, trials: range, stop: Stop) -> Counts:
+        began = self._begin(stop)
+        counts = self.current.counts(key, trials, stop)
+        self._seconds += time.thread_time() - began
+        return counts
+
+    def trial_rows(self, key: TrialKey, trials: range, stop: Stop) -> Iterator[TrialRows]:
+        began = self._begin(stop)
+        yield from self.current.trial_rows(key, trials, stop)
+        self._seconds += time.thread_time() - began
+
+    def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
+        return self.current.records(key, trials, stop)
+
+    def reach_full_speed(self, stop: Stop) -> None:
+        with self._upgrading:
+            while self._upgrades:
+                self._upgrade(stop)
+
+    def _begin(self, stop: Stop) -> float:
+        if self._seconds > _SECONDS_IN_A_TIER and self._upgrading.acquire(blocking=False):
+            try:
+                if self._upgrades:
+                    self._upgrade(stop)
+            finally:
+                self._upgrading.release()
+        return time.thread_time()
+
+    def _upgrade(self, stop: Stop) -> None:
+        try:
+            self.current = self._upgrades[0](self.current, stop)
+        except StoppedError:
+            raise
+        except Exception:
+            # The kernel in hand plays on, and reports any mistake of the game's where it is met.
+            _log.debug("making a faster kernel failed", exc_info=True)
+        self._upgrades, self._seconds = self._upgrades[1:], 0.0
+
+
+def in_lanes_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
+    from rollmill.compiler.vectors.values import NotInLanesError
+
+    best, best_share = engine, _WORTHWHILE
+    with suppress(NotInLanesError):
+        for shape in _SHAPES if has_wide_vectors() else ():
+            candidate = in_lanes(engine, *shape, stop)
+            share = _share_of_time(candidate, engine, stop)
+            if share < best_share:
+                best, best_share = candidate, share
+            if share > _HOPELESS:
+                break
+    return best
+
+
+def in_lanes(engine: CompiledEngine, width: int, vectors: int, stop: Stop) -> CompiledEngine:
+    """Return an engine that counts whole chunks of trials in lanes, and the rest one by one."""
+    from rollmill.games.own.compiled.vector_loop import chunk_size, vector_loop
+
+    began, metrics = time.monotonic(), len(engine.program.metrics)
+    code = machine_code(
+        assembly(vector_loop(engine.kernel.trial, metrics, width, vectors)), began, stop
+    )
+
+    def play(arena: int, table: int | None, log: int | None, flag: int, control: int) -> None:
+        words, addresses = (
+            (ctypes.c_int64 * len(Control)).from_address(control),
+            (arena, table, log, flag, control),
+        )
+        trials = words[Control.TRIALS]
+        while log is None:
+            play_chunks(*addresses)
+            words[Control.TRIALS] = end = min(trials, words[Control.DONE] + chunk_size(metrics))
+            engine.play(*addresses)
+            words[Control.TRIALS] = trials
+            if words[Control.EXIT] != NO_EXIT or words[Control.DONE] < end or end == trials:
+                return
+        engine.play(*addresses)
+
+    play_chunks, made = code.function("play", 5), copy.copy(engine)
+    made.play, play.code = play, code  # type: ignore[attr-defined]
+    return made
+
+
+def _share_of_time(candidate: CompiledEngine, engine: CompiledEngine, stop: Stop) -> float:
+    """Time two engines in turn. One that counts otherwise than the other is of no use."""
+
+    def timed(each: CompiledEngine, trials: int) -> tuple[float, Counts]:
+        began = time.thread_time()
+        counts = each.counts(PROBE_KEY, range(trials), stop)
+        return time.thread_time() - began, counts
+
+    trials = 2**12
+    while timed(engine, trials)[0] < _TIMED_SECONDS:
+        trials *= 4
+    pairs = [(timed(candidate, trials), timed(engine, trials)) for _ in range(_TIMINGS)]
+    if any(new[1] != old[1] for new, old in pairs):
+        return float("inf")
+    return min(new[0] for new, _ in pairs) / min(old[0] for _, old in pairs)
