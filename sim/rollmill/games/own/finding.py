@@ -12,7 +12,8 @@ from rollmill.games.own.decisions.strategies import STRATEGY
 from rollmill.games.own.files import describe_file
 from rollmill.games.own.parameters import Signature
 from rollmill.games.own.program import Description
-from rollmill.games.own.setup import OwnSetup, Sweep
+from rollmill.games.own.setup import OwnSetup
+from rollmill.games.own.sweeps import Sweep
 from rollmill.games.parameters import Parameters
 from rollmill.parsing.names import quoted
 from rollmill.usercode.loading import load_in_child, path_of

@@ -4,7 +4,8 @@ from rollmill.games.metrics import Metric
 from rollmill.games.own.probe import Probe
 from rollmill.games.own.program import Code
 from rollmill.games.own.returns import RESULT
-from rollmill.games.own.setup import OwnSetup, Sweep
+from rollmill.games.own.setup import OwnSetup
+from rollmill.games.own.sweeps import Sweep
 from rollmill.parsing.notation import read_notation
 from rollmill.parsing.notation.limits import check_size
 from rollmill.usercode.notation import notation_function

@@ -16,6 +16,7 @@ from rollmill.usercode.bytecode import mentions_in
 from rollmill.usercode.failures import Place, describe_failure, running
 from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.outlines import DEBUGGING_CALLS
+from rollmill.usercode.scopes import body_of
 from rollmill.usercode.snapshot import take_snapshot
 from rollmill.usercode.sources import definition_of, with_inner_code
 from rollmill.usercode.unseeded import refuse_unseeded_randomness
@@ -52,6 +53,8 @@ class Code:
     # which must not depend on what the compiler of the day can do.
     looks_plain: bool
     has_breakpoint: bool
+    # The keys of each different dict that a return statement spells out. None is any other key.
+    returned_keys: frozenset[tuple[object, ...]]
     # Where it calls `chance.decide`.
     decisions: tuple[str, ...]
     # Whether a function with `functools.cache` may call a library that reads the environment.
@@ -94,6 +97,9 @@ class Code:
             conditions=tuple(conditions),
             looks_plain=not found.libraries <= _COMPILED_LIBRARIES,
             caches_outside_calls=bool(found.cached and found.libraries & _OUTSIDE),
+            returned_keys=frozenset(
+                keys for each in found.functions for keys in _returned_keys(each)
+            ),
             has_breakpoint=bool(found.names & {"breakpoint", "set_trace"}),
             decisions=_decisions(found),
             lines=tuple(
@@ -157,6 +163,16 @@ def _decisions(found: Fingerprint) -> tuple[str, ...]:
             if is_call and (not has_its_own or ast.unparse(node.value).endswith(names)):  # type: ignore[attr-defined]
                 places.append(Place(code.co_filename, node.lineno))  # type: ignore[attr-defined]
     return tuple(map(str, places))
+
+
+def _returned_keys(function: FunctionType) -> Iterator[tuple[object, ...]]:
+    definition = definition_of(function)
+    for node in ast.walk(ast.Module(body_of(definition), [])) if definition else ():
+        match node:
+            case ast.Return(ast.Dict(keys)):
+                yield tuple(key.value if isinstance(key, ast.Constant) else None for key in keys)
+            case ast.Return(ast.DictComp()):
+                yield (None,)
 
 
 def _conditions(function: FunctionType) -> Iterator[str]:

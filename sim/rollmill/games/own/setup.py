@@ -7,20 +7,19 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from rollmill._errors import ConfigError, RunError
 from rollmill.games.bounds import Bounds
 from rollmill.games.form_bounds import FormBound, Parametric
-from rollmill.games.metrics import Metric
 from rollmill.games.model import COUNTED, Records, Setup
 from rollmill.games.own.answers import Answers
 from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
 from rollmill.games.own.probe import Probe, examine, probe
-from rollmill.games.own.program import Code, Program
-from rollmill.games.own.returns import RESULT
+from rollmill.games.own.program import Program
+from rollmill.games.own.sweeps import Sweep
 from rollmill.games.replays import Ending, Event, Replayer
 from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.tallies import Counts
@@ -35,28 +34,14 @@ _SMALLEST_BATCH = 2**12
 # A rough cost, in nanoseconds, of a compiled trial and of each word that it draws.
 _TRIAL_COST, _WORD_COST = 20, 4
 _PLAIN_SLOWDOWN = 64
-# The first cells of a sweep are examined at once, so that a mistake shows before a run starts.
-# They are also compared with Python on more trials, once they are compiled.
-_FIRST_CELLS = 4
 _EXAMINED_TRIALS = 64
+# Trials that are compared with Python once a cell is compiled, in a sweep's first cells and later.
 _FIRST_COMPARED, _LATER_COMPARED = 4096, 128
 _CHUNK_SECONDS, _MOST_ROWS = 0.1, 2**15
 _MOST_ENGINES = 256
 # By program, since a cluster's worker is sent a new copy of a setup with each task.
 _engines: dict[Program, Engine] = {}
 _COMPILING = threading.Lock()
-
-
-@dataclass
-class Sweep:
-    """What the cells of one experiment have found out about their code."""
-
-    code: Code
-    cells: int = 0
-    # For a cell that crashes before it can name its own.
-    metrics: tuple[Metric, ...] = (Metric.undeclared(RESULT),)
-    # As the first cell that needed to know found it.
-    is_compiled: bool | None = None
 
 
 class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
@@ -68,23 +53,25 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
             self.identity["versions"] = versions
         self.condition = "; ".join(code.conditions) or None
         self._program = Program(code, pickle.dumps(arguments))
-        self._is_early = sweep.cells < _FIRST_CELLS
-        sweep.cells += 1
+        self._is_early = sweep.next_is_early()
         self._engine: Engine | None = None
         self._stops: set[Stop] = set()
         # It would only come again, after as long a wait.
         self._failure: Exception | None = None
-        found = self._probed()
-        self.metrics = sweep.metrics = found.metrics
+        self.metrics = sweep.metrics
+        if not sweep.lends_metrics():
+            self.metrics = self._found.metrics
+            sweep.note(self.metrics, self._python_cost if self._is_early else None)
         self._program = replace(self._program, metrics=tuple(each.name for each in self.metrics))
-        self._python_seconds = found.seconds_a_trial
-        cost = (_TRIAL_COST + _WORD_COST * found.words) * (_PLAIN_SLOWDOWN**code.looks_plain)
-        self.batch_trials = max(_SMALLEST_BATCH, 2 ** int(5e7 / cost).bit_length() // 2)
-        if self._is_early:
-            _ = self._python_cost
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_stops": set(), "_engine": None}
+
+    @cached_property
+    def batch_trials(self) -> int:  # type: ignore[override]
+        slowdown = _PLAIN_SLOWDOWN**self._program.code.looks_plain
+        cost = (_TRIAL_COST + _WORD_COST * self._found.words) * slowdown
+        return int(max(_SMALLEST_BATCH, 2 ** int(5e7 / cost).bit_length() // 2))
 
     @cached_property
     def default_trials(self) -> int:  # type: ignore[override]
@@ -99,7 +86,7 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         return min(_MOST_DEFAULT_TRIALS, int(10 ** math.floor(math.log10(affordable))))
 
     def trials_within(self, seconds: float) -> int:
-        fitting = int(seconds / max(self._python_seconds, 1e-9))
+        fitting = int(seconds / max(self._found.seconds_a_trial, 1e-9))
         return self.batch_trials if fitting >= _SMALLEST_BATCH else fitting
 
     def stream(self, seed: int, cell: str, batch: int, first_trial: int) -> Stream:
@@ -173,15 +160,20 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         for stop in list(self._stops):
             stop.set()
 
-    def _probed(self) -> Probe:
-        with self._probing():
+    @cached_property
+    def _found(self) -> Probe:
+        """A cell that has borrowed its metrics is probed late, when a mistake fails it alone."""
+        is_late = bool(self._program.metrics)
+        with self._probing(is_late):
             try:
-                return in_python(probe, self._program)
+                found = in_python(probe, self._program)
             except ConfigError:
                 # This would tell if the cause is state that the game keeps.
                 in_python(examine, self._program, _EXAMINED_TRIALS)
                 raise
-        return Probe(self._sweep.metrics, 0, 0.0)
+            self.metrics = found.metrics
+            return found
+        return Probe(self.metrics, 0, 0.0)
 
     @cached_property
     def _python_cost(self) -> float:
@@ -191,14 +183,14 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         return 1.0
 
     @contextmanager
-    def _probing(self) -> Iterator[None]:
+    def _probing(self, is_late: bool = False) -> Iterator[None]:
         """A mistake here is bad input, but a crash waits to fail this cell alone."""
         try:
             yield
         except (ConfigError, RunError) as error:
             # These are not the trials that a run will play.
             error.trial = None
-            if isinstance(error, ConfigError):
+            if isinstance(error, ConfigError) and not is_late:
                 raise
             self._failure = error
 
@@ -215,7 +207,7 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
             self._stops.discard(stop)
 
     def _ready(self, stop: Stop) -> Engine:
-        if self._failure:
+        if self._found and self._failure:
             raise self._failure
         if self._engine is None:
             compared = _FIRST_COMPARED if self._is_early else _LATER_COMPARED
