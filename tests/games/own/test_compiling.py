@@ -65,8 +65,8 @@ def inexact_as_a_float(chance):
 
 def catches_its_own_error(chance):
     try:
-        return 6 // (chance.die() - 1) + [1, 2, 3][chance.die(4) - 1]
-    except (ZeroDivisionError, IndexError):
+        return 6 + chance.choice([1, 2, None])
+    except TypeError:
         return "none"
 
 
@@ -133,19 +133,19 @@ def test_a_fault_of_the_compiler_is_caught_by_the_replay(monkeypatch):
 @pytest.mark.parametrize(
     ("line", "reason", "advice"),
     [
-        ("max(Counter(chance.dice(5)).values())", "uses collections.Counter", "dice.count(face)"),
-        ("len(list(itertools.pairwise(chance.dice(3))))", "uses itertools.pairwise", "loops"),
-        ("Die(chance).face", "uses the class Die", "variables"),
+        ("int(Decimal(chance.die()))", "uses decimal.Decimal", "numbers"),
+        ("len(textwrap.dedent('a' * chance.die()))", "uses textwrap.dedent", "text"),
+        ("Die(chance).face", "uses the class Die", "ordinary bases"),
         ("chance.choice([c for c in {'a', 'b', 'c', 'd'}])", "order of a set", "sorted"),
     ],
 )
 def test_other_python_is_played_with_one_note(here, line, reason, advice):
     file = game_file(f"""
-        import itertools
-        from collections import Counter
+        import textwrap
+        from decimal import Decimal
         class Die:
-            def __init__(self, chance):
-                self.face = chance.die()
+            def __init__(self, chance): self.pips = chance.die()
+            def __getattr__(self, name): return vars(self)["pips"]
         def play(chance):
             return {line}
     """)
@@ -159,8 +159,9 @@ def test_other_python_is_played_with_one_note(here, line, reason, advice):
 
 def test_a_game_played_on_other_processes_has_the_counts_of_its_compiled_twin():
     from collections import Counter
+    from decimal import Decimal
 
-    slow = setup_of(lambda chance: max(Counter(chance.dice(5)).values()))
+    slow = setup_of(lambda chance: int(Decimal(max(Counter(chance.dice(5)).values()))))
     fast = setup_of(lambda chance: max(map((dice := chance.dice(5)).count, dice)))
     assert slow.play(stream(), 5000) == fast.play(stream(), 5000)
     assert (len(slow.notes), len(fast.notes)) == (1, 0)

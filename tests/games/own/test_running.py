@@ -112,7 +112,7 @@ def test_the_default_trials_are_the_same_however_slowly_the_machine_runs(here):
 
 
 def test_ctrl_c_stops_plain_python_quietly_and_keeps_its_trials(here):
-    file = game_file("from collections import Counter\nplay = lambda c: len(Counter(c.dice(3)))")
+    file = game_file("from decimal import Decimal\nplay = lambda c: int(Decimal(c.die()))")
     command = [*COMMAND, "run", file, "--trials", "1e12", "--workers", "1", "--out", "out"]
     with started(command, start_new_session=True) as process:
         wait_until(lambda: saved_trials("out"))

@@ -17,6 +17,7 @@ from rollmill.compiler.front.memory import (
     unpack_tuple,
 )
 from rollmill.compiler.front.types import (
+    NONE,
     UNBOUND,
     ArrayView,
     Fields,
@@ -101,19 +102,48 @@ def switch(t: Context, number: ir.Operand, cases: Sequence[Writer]) -> Value:
 
 
 def spread(t: Context, write: Callable[..., Value | None], *values: Value) -> Value:
-    """Write code for each type that the values can be, so that it never meets a union."""
-    place = next((at for at, value in enumerate(values) if isinstance(value.type, Union)), None)
-    if place is None:
-        return write(*values) or t.leave().value
-    union = values[place]
+    """Write code for each type that the values can be, so that it never meets a union.
+
+    A choice among constants is split too, wherever they are instances of different users' classes.
+    """
+    for place, value in enumerate(values):
+        is_mixed = isinstance(value.type, OneOf) and len(value.type.groups) > 1
+        if is_mixed or isinstance(value.type, Union):
+
+            def rest(member: Value, at: int = place) -> Value:
+                return spread(t, write, *values[:at], member, *values[at + 1 :])
+
+            return (_by_group if is_mixed else _by_member)(t, rest, value)
+    return write(*values) or NONE
+
+
+def _by_member(t: Context, write: Callable[[Value], Value], union: Value) -> Value:
     assert isinstance(union.type, Union)
 
     def case(number: int, type_: Type) -> Value:
-        member = field_of(t, union, type_, number + 1)
-        return spread(t, write, *values[:place], member, *values[place + 1 :])
+        return write(field_of(t, union, type_, number + 1))
 
     tag = t.code.field(union.ir, 0, ir.INT)
     return switch(t, tag, [partial(case, *each) for each in enumerate(union.type.members)])
+
+
+def _by_group(t: Context, write: Callable[[Value], Value], choice: Value) -> Value:
+    assert isinstance(choice.type, OneOf)
+    options, groups = choice.type.options, choice.type.groups
+    places = {
+        id(option): (number, place)
+        for number, group in enumerate(groups)
+        for place, option in enumerate(group.options)
+    }
+
+    def look_up(part: int) -> ir.Operand:
+        table = table_of(Int(0, len(options)), lambda: [places[id(o)][part] for o in options])
+        return t.code.op("get", table, choice.ir)
+
+    def case(group: OneOf) -> Value:
+        return write(value_of(group, look_up(1)))
+
+    return switch(t, look_up(0), [partial(case, group) for group in groups])
 
 
 def convert(t: Context, value: Value, type_: Type) -> Value:
@@ -125,7 +155,7 @@ def convert(t: Context, value: Value, type_: Type) -> Value:
         return Value(type_, value.ir)
     match source, type_:
         case Union(), _:
-            return spread(t, lambda member: convert(t, member, type_), value)
+            return _by_member(t, lambda member: convert(t, member, type_), value)
         case _, Union(members):
             tag = list(map(family_of, members)).index(family_of(source))
             fields: list[ir.Operand] = [ir.zero(ir_type(member)) for member in members]

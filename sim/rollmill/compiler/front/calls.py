@@ -1,198 +1,242 @@
-"""Calls and attributes: deciding whether Python, a table or the prelude does the work."""
+"""Calls: deciding whether the user's code, a table or the prelude does the work."""
 
-import dataclasses
-import functools
+import logging
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from enum import EnumType
-from fractions import Fraction
+import operator
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping, Sequence
 from functools import partial
-from types import BuiltinMethodType, FunctionType, MethodDescriptorType
-from typing import Any
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    MethodDescriptorType,
+    MethodType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from rollmill.compiler.front import attributes, classes, folding, texts
+from rollmill.compiler.front.attributes import CACHED, Method
 from rollmill.compiler.front.branches import spread, switch
-from rollmill.compiler.front.containers import is_ordered_set, look_up, record_method
-from rollmill.compiler.front.context import LIBRARY, Context, Intrinsic
-from rollmill.compiler.front.functions import Closure, function_of, inline, is_prelude
-from rollmill.compiler.front.inference import members_of
-from rollmill.compiler.front.memory import field_of, pack_tuple
-from rollmill.compiler.front.tabulating import (
-    VIEWS,
-    as_literal,
-    constants_in,
-    is_constant,
-    is_plain,
-    tabulate,
+from rollmill.compiler.front.closures import (
+    Closure,
+    KeptFunction,
+    closure_in,
+    function_of,
+    is_prelude,
 )
-from rollmill.compiler.front.types import (
-    Fields,
-    OneOf,
-    Transient,
-    Tuple,
-    Type,
-    Value,
-    known,
-    python_type,
+from rollmill.compiler.front.constants import constants_in, is_constant, is_plain
+from rollmill.compiler.front.constructors import construct, initialize
+from rollmill.compiler.front.containers import field_values, get_item, make_tuple
+from rollmill.compiler.front.context import LIBRARY, RAISES, Context, Intrinsic
+from rollmill.compiler.front.functions import inline
+from rollmill.compiler.front.methods import (
+    class_of,
+    method_in,
+    of_type,
+    special_method,
+    underlying,
+    users_class_of,
 )
+from rollmill.compiler.front.scopes import is_generator
+from rollmill.compiler.front.types import NONE, Fields, Instance, OneOf, Value, known, python_type
 from rollmill.usercode.sources import is_own
 
-# These depend on nothing but their arguments, and return nothing that can be changed.
-_PURE = {abs, all, any, bin, bool, chr, divmod, float, format, hex, int, len, max, min, ord, pow}
-_PURE |= {range, repr, round, str, sum, tuple, frozenset, Fraction}
-_PURE |= {each for each in vars(math).values() if callable(each)}
-_MAKERS = {list, sorted, set, dict, dict.fromkeys}
-_IN_ANY_ORDER = {all, any, bool, len, max, min, sorted, set, frozenset}
-_READING_METHODS = {"count", "index", "get", "keys", "values", "items", "copy", "sum", "max", "min"}
-_READING_METHODS |= {"union", "intersection", "difference", "issubset", "issuperset", "isdisjoint"}
-_CACHED = type(functools.cache(print))
-_MOST_CALLEES = 16
+Keywords: TypeAlias = Mapping[str, Value]
+
+_MOST_CALLEES = 32
+# The special method behind each of these, and the types that it may return.
+_SPECIAL: dict[object, tuple[str, tuple[type, ...]]] = {
+    int: ("__int__", (int,)),
+    float: ("__float__", (float,)),
+    **{each: (f"__{each.__name__}__", ()) for each in (abs, round, math.floor, math.ceil)},
+}
+_GETTERS = (operator.itemgetter, operator.attrgetter)
+_LIBRARY_TYPES = (Counter, defaultdict, deque, list, tuple, dict, set, frozenset, str, int, float)
+_LIBRARY_TYPES += (np.ndarray,)  # type: ignore[assignment]
+_LOG_LEVELS = ("debug", "info", "warning", "error", "critical")
 
 
-@dataclasses.dataclass(eq=False)
-class Method(Transient):
-    owner: Value
-    name: str
-
-
-def call(
-    t: Context, callee: Value, arguments: Sequence[Value], keywords: Mapping[str, Value]
-) -> Value:
+def call(t: Context, callee: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
     def write(callee: Value) -> Value:
+        if isinstance(callee.type, Instance) and issubclass(callee.type.cls, KeptFunction):
+            return inline(t, closure_in(t, callee), arguments, keywords)
+        if method := special_method(t, callee, "__call__"):
+            return _call(t, method, [callee, *arguments], keywords)
         if isinstance(callee.type, OneOf) and len(callee.type.options) <= _MOST_CALLEES:
             return switch(t, callee.ir, [partial(write, Value(o)) for o in callee.type.options])
-        if not callee.is_known:
+        if not callee.is_known or class_of(callee):
             t.refuse("calls a", callee)
         return _call(t, callee.constant, arguments, keywords)
 
+    if callee.is_known and isinstance(callee.constant, FunctionType | Intrinsic):
+        return _call(t, callee.constant, arguments, keywords)
     return spread(t, write, callee)
 
 
-def _call(t: Context, callee: Any, given: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
+def _call(t: Context, callee: Any, given: Sequence[Value], keywords: Keywords) -> Value:
     match callee:
+        case Intrinsic(write, splits_unions):
+            write = partial(write, t, **keywords)
+            return spread(t, write, *given) if splits_unions else write(*given)
         case Closure():
             return inline(t, callee, given, keywords)
-        case FunctionType() if is_own(callee):
-            return inline(t, function_of(t, callee), given, keywords)
-        case FunctionType() if is_prelude(callee):
+        case FunctionType() if is_prelude(callee) and not classes.is_generated(callee):
             function = function_of(t, callee)
+            if is_generator(function.definition):
+                return inline(t, function, given, keywords)
             return spread(t, lambda *each: inline(t, function, each, keywords), *given)
-        case Intrinsic(write):
-            return spread(t, partial(write, t, **keywords), *given)
-        case type() if callee.__module__.startswith("rollmill.") and not t.frame.is_own:
-            return pack_tuple(t, given, callee)
-        case Method(owner, name):
-            return spread(t, lambda *each: _call_method(t, name, each, keywords), owner, *given)
-        case BuiltinMethodType() if callee.__self__ is not None and is_plain(callee.__self__):
-            return _call(t, Method(known(callee.__self__), callee.__name__), given, keywords)
-        case MethodDescriptorType() if given and callee.__objclass__ is str:
-            return _tabulated(t, callee, given, keywords)
+        case FunctionType() if is_own(callee) or classes.is_derived_comparison(callee):
+            return inline(t, function_of(t, callee), given, keywords)
+        case Method(owner, name, after=after):
+            return spread(
+                t, lambda each: _call_method(t, each, name, after, given, keywords), owner
+            )
+        case type() if _is_constructed(callee):
+            return construct(t, callee, given, keywords)
         case partial() if type(callee) is partial:
             fixed = {name: known(value) for name, value in callee.keywords.items()}
-            return _call(t, callee.func, [*map(known, callee.args), *given], fixed | dict(keywords))
+            return t.call(
+                known(callee.func), *map(known, callee.args), *given, keywords={**fixed, **keywords}
+            )
+        case MethodType() if isinstance(callee.__func__, FunctionType) and is_own(callee.__func__):
+            return _call(t, callee.__func__, [known(callee.__self__), *given], keywords)
     return spread(t, lambda *each: _call_builtin(t, callee, each, keywords), *given)
 
 
-def _call_builtin(
-    t: Context, callee: Any, given: Sequence[Value], keywords: Mapping[str, Value]
-) -> Value:
-    values = (*given, *keywords.values())
-    key = callee if isinstance(callee, Hashable) else None
-    sets = (value for value in values if is_constant(value, set, frozenset))
-    is_ordered = key in _IN_ANY_ORDER or all(map(is_ordered_set, sets))
-    if is_ordered and all(map(is_constant, values)):
-        if key in _MAKERS and all(value.is_known for value in values):
-            return as_literal(t, _tabulated(t, callee, given, keywords))
-        if key in _PURE:
-            return _tabulated(t, callee, given, keywords)
+def _is_constructed(cls: type) -> bool:
+    return classes.is_users(cls) or classes.is_ours(cls) or cls in classes.EXCEPTIONS
+
+
+def _call_builtin(t: Context, callee: Any, given: Sequence[Value], keywords: Keywords) -> Value:
+    key = callee if type(callee).__hash__ and not _is_bound_to_user(callee) else None
+    if key in _SPECIAL and given and users_class_of(t, given[0]):
+        name, types = _SPECIAL[key]
+        if method := special_method(t, given[0], name):
+            result = _call(t, method, given, keywords)
+            return of_type(t, result, *types) if types else result
+        given = [underlying(t, given[0]), *given[1:]]
+    if key is abs and given and python_type(given[0].type) is np.ndarray:
+        key = np.abs
+    if result := folding.folded_call(t, key, given, keywords):
+        return result
     if key in LIBRARY:
         return _call(t, LIBRARY[key], given, keywords)
-    if is_ordered and (key in _PURE or isinstance(callee, _CACHED) or _makes_constants(callee)):
-        return _tabulated(t, callee, given, keywords)
+    if result := _call_in_disguise(t, callee, given, keywords):
+        return result
+    if isinstance(callee, CACHED):
+        return folding.cached_call(t, callee, given, keywords)
+    if folding.is_pure(key, given, keywords):
+        return folding.tabulated_call(t, callee, given, keywords)
     name = getattr(callee, "__name__", type(callee).__name__)
-    owner = getattr(callee, "__self__", callee)
-    if is_own(type_ := owner if isinstance(owner, type) else type(owner)):
-        t.bail(f"uses the class {type_.__name__}")
     module = str(getattr(callee, "__module__", None) or "builtins").partition(".")[0].lstrip("_")
     return t.bail(f"uses {name if module in ('builtins', 'rollmill') else f'{module}.{name}'}")
 
 
-def _makes_constants(callee: object) -> bool:
-    is_named_tuple = isinstance(callee, type) and tuple in callee.__bases__
-    return isinstance(callee, EnumType) or (is_named_tuple and hasattr(callee, "_fields"))
+def _is_bound_to_user(callee: object) -> bool:
+    return classes.is_users(type(getattr(callee, "__self__", None)))
 
 
-def _tabulated(
-    t: Context, function: Callable[..., Any], given: Sequence[Value], keywords: Mapping[str, Value]
-) -> Value:
-    @functools.wraps(function, assigned=("__name__",), updated=())
-    def apply(*values: Any) -> Any:
-        named = zip(keywords, values[len(given) :], strict=True)
-        return function(*values[: len(given)], **dict(named))
-
-    return spread(t, partial(tabulate, t, apply), *given, *keywords.values())
+def _call_in_disguise(
+    t: Context, callee: Any, given: Sequence[Value], keywords: Keywords
+) -> Value | None:
+    """Write a call of something like `str.upper`, `RANKS.index` or `itemgetter(1)`."""
+    if type(callee) in _GETTERS:
+        getter = t.library(type(callee), *map(known, callee.__reduce__()[1]))
+        return t.call(getter, *given, keywords=keywords)
+    if isinstance(callee, MethodDescriptorType | WrapperDescriptorType) and given:
+        owner = underlying(t, given[0])
+        if python_type(owner.type) is callee.__objclass__:
+            return _call_method(t, owner, callee.__name__, None, given[1:], keywords)
+    if isinstance(callee, BuiltinMethodType | MethodType):
+        owner = callee.__self__
+        is_bound = owner is not None and not isinstance(owner, ModuleType | type)
+        if is_bound and (is_plain(owner) or isinstance(owner, logging.Logger)):
+            return _call_method(t, known(owner), callee.__name__, None, given, keywords)
+    return None
 
 
 def _call_method(
-    t: Context, name: str, values: Sequence[Value], keywords: Mapping[str, Value]
+    t: Context,
+    owner: Value,
+    name: str,
+    after: type | None,
+    given: Sequence[Value],
+    keywords: Keywords,
 ) -> Value:
-    owner, *given = values
-    if method := record_method(owner, name):
-        return _call(t, method, values, keywords)
-    if isinstance(owner.type, Fields) and name in ("keys", "values") and not t.frame.is_own:
-        keys = known(tuple(key.value for key in owner.type.keys))
-        return keys if name == "keys" else Value(owner.type.values, owner.ir)
+    if not (after or attributes.is_method(owner, name)):
+        return t.call(attributes.data_attribute(t, owner, name), *given, keywords=keywords)
+    if cls := users_class_of(t, owner):
+        if name == "__init__" and isinstance(owner.type, Instance):
+            return initialize(t, owner, after, given, keywords)
+        if method := method_in(cls, name, after):
+            return t.call(known(method), owner, *given, keywords=keywords)
+        if name == "__setattr__" and classes.owner_of(cls, name, after) is object:
+            return t.library(object.__setattr__, owner, *given)
+        if name in ("_replace", "_asdict"):
+            return _call(t, LIBRARY[tuple, name], [owner, *given], keywords)
+        if (inner := underlying(t, owner)) == owner:
+            t.refuse(f"uses {name} on a", owner)
+        return t.call(known(Method(inner, name)), *given, keywords=keywords)
+    if cls := class_of(owner):
+        if not attributes.is_visible(t, cls, name):
+            t.bail(RAISES)
+        if method := method_in(cls, name):
+            return _call(t, method, [owner, *given], keywords)
+    return spread(t, lambda *each: _call_builtin_method(t, owner, name, each, keywords), *given)
 
-    def apply(owner: Any, *arguments: Any, **named: Any) -> Any:
-        return getattr(owner, name)(*arguments, **named)
 
-    apply.__name__ = name
-    types = {type(each) for each in constants_in(owner)} or {python_type(owner.type)}
-    is_fixed = all(issubclass(each, str | int | float | Fraction) for each in types)
-    if constants_in(owner) and not (is_constant(owner) and (is_fixed or name in _READING_METHODS)):
+def _call_builtin_method(
+    t: Context, owner: Value, name: str, given: Sequence[Value], keywords: Keywords
+) -> Value:
+    constants = constants_in(owner)
+    if name == "__getitem__" and len(given) == 1:
+        return get_item(t, owner, given[0])
+    if isinstance(owner.type, Fields):
+        return _call_on_fields(t, owner, name, given)
+    if constants and all(type(each) in (logging.Logger, logging.RootLogger) for each in constants):
+        return _call_on_logger(t, owner, name, given)
+    if constants and not (is_constant(owner) and folding.only_reads(constants, name)):
         t.refuse(f"uses {name} on a constant or a", owner)
-    if is_constant(owner) and all(map(is_constant, given)) and name != "join":
-        result = _tabulated(t, apply, values, keywords)
-        if owner.is_known and result.is_known and isinstance(result.constant, VIEWS):
-            # A view stands and falls with its dict.
-            if literal := t.inferred.literals.get(id(owner.constant)):
-                t.inferred.literals[id(result.constant)] = literal[0], result.constant
-            return result
-        return result if name == "get" else as_literal(t, result)
-    is_search = is_constant(owner, list, tuple) and name in ("count", "index") and len(given) == 1
-    if is_search and (found := look_up(t, apply, owner, given[0])):
-        return found
-    for type_ in (list, tuple, dict, set, frozenset, str, int):
-        if (type_, name) in LIBRARY and all(issubclass(each, type_) for each in types):
-            return _call(t, LIBRARY[type_, name], values, keywords)
-    return (
-        _tabulated(t, apply, values, keywords) if is_fixed else t.refuse(f"uses {name} on a", owner)
-    )
+    if name == "format" and owner.is_known and type(owner.constant) is str:
+        return texts.filled_in(t, owner.constant, given, keywords)
+    if constants and (result := folding.folded_method(t, owner, name, given, keywords)):
+        return result
+    types = {type(each) for each in constants} or {python_type(owner.type)}
+    for base in _LIBRARY_TYPES:
+        if (base, name) in LIBRARY and all(issubclass(each, base) for each in types):
+            return _call(t, LIBRARY[base, name], [owner, *given], keywords)
+    if not types <= {int, bool}:
+        t.refuse(f"uses {name} on a", owner, *given)
+    return folding.tabulated_call(t, getattr(int, name), [owner, *given], keywords)
 
 
-def attribute(t: Context, whole: Value, name: str) -> Value:
-    def write(owner: Value) -> Value:
-        type_ = owner.type
-        if isinstance(type_, Tuple) and type_.record and not t.frame.is_own:
-            names = [field.name for field in dataclasses.fields(type_.record)]
-            if name in names:
-                return field_of(t, owner, type_.items[names.index(name)], names.index(name))
-        constants = constants_in(owner)
-        if (
-            not constants
-            or name.startswith("__")
-            or any(isinstance(each, Transient) for each in constants)
-        ):
-            t.refuse(f"uses {name} of a", owner)
-        return tabulate(t, getattr, owner, known(name))
-
-    # Methods of different owners could not be merged, so the owner is split when it is called.
-    if any(_has_method(type_, name) for type_ in members_of(whole.type)):
-        return known(Method(whole, name))
-    return spread(t, write, whole)
+def _call_on_fields(t: Context, owner: Value, name: str, given: Sequence[Value]) -> Value:
+    assert isinstance(owner.type, Fields)
+    keys, values = list(map(Value, owner.type.keys)), field_values(t, owner)
+    if name == "get" and len(given) in (1, 2) and given[0].is_known:
+        if type(given[0].constant) is str:
+            return values[keys.index(given[0])] if given[0] in keys else (*given, NONE)[1]
+    elif name in ("keys", "values", "items") and not t.frame.is_own:
+        pairs = [make_tuple(t, pair) for pair in zip(keys, values, strict=True)]
+        return make_tuple(t, {"keys": keys, "values": values, "items": pairs}[name])
+    return t.refuse(f"uses {name} on a", owner)
 
 
-def _has_method(type_: Type, name: str) -> bool:
-    if isinstance(type_, Tuple) and type_.record:
-        return bool(record_method(Value(type_), name)) and not name.startswith("_")
-    types = [type(each) for each in constants_in(Value(type_))] or [python_type(type_)]
-    return any(callable(getattr(each, name, None)) for each in types) and not name.startswith("_")
+def _call_on_logger(t: Context, logger: Value, name: str, given: Sequence[Value]) -> Value:
+    """A message that no logger would handle is dropped, as Python drops it."""
+    if name == "isEnabledFor" and logger.is_known and len(given) == 1 and given[0].is_known:
+        return known(logger.constant.isEnabledFor(given[0].constant))
+    if name not in _LOG_LEVELS or not given:
+        t.refuse(f"uses {name} on a", logger)
+    level = getattr(logging, name.upper())
+    if any(each.isEnabledFor(level) for each in constants_in(logger)):
+        t.bail("writes to a log that is on")
+    return NONE
+
+
+for _level in _LOG_LEVELS:
+    LIBRARY[getattr(logging, _level)] = getattr(logging.getLogger(), _level)

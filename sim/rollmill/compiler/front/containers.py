@@ -1,39 +1,50 @@
-"""Lengths, indexing, membership and loops, for every type of container."""
+"""Lengths, indexing, slices and membership, for every kind of container."""
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from enum import EnumType
 from functools import partial, reduce
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from rollmill.compiler import ir
 from rollmill.compiler.front import lists
 from rollmill.compiler.front.branches import convert, spread
-from rollmill.compiler.front.code import NotConstantError
-from rollmill.compiler.front.context import Consumer, Context, Lazy
-from rollmill.compiler.front.loops import count_up
-from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
-from rollmill.compiler.front.numbers import Whole, as_whole, extreme, within
-from rollmill.compiler.front.tabulating import (
+from rollmill.compiler.front.classes import is_plain_class
+from rollmill.compiler.front.constants import (
     MAPPINGS,
-    MOST_ENTRIES,
     SEQUENCES,
-    VIEWS,
     constants_in,
-    entries_for,
+    has_inert_constants,
     is_constant,
-    tabulate,
+    is_inert_constant,
+    is_real_constant,
+    is_table,
 )
+from rollmill.compiler.front.context import Context
+from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
+from rollmill.compiler.front.methods import (
+    as_index,
+    call_special,
+    class_of,
+    of_type,
+    underlying,
+    users_class_of,
+)
+from rollmill.compiler.front.numbers import Whole, as_whole, extreme, within
+from rollmill.compiler.front.tabulating import MOST_ENTRIES, as_literal, entries_for, tabulate
 from rollmill.compiler.front.types import (
+    LIMIT,
     ArrayView,
     Fields,
     Int,
+    Known,
     List,
-    Transient,
     Tuple,
     Value,
     known,
@@ -41,98 +52,188 @@ from rollmill.compiler.front.types import (
     value_of,
 )
 
-# Python gives each of these its own slot in even the smallest set, so they come out ascending.
-ORDERED_IN_A_SET = range(8)
 SET_ORDER = "depends on the order of a set"
-_MOST_UNROLLED = 4
-_MOST_FOLDED = 4000
 
 
-def record_method(value: Value, name: str) -> Any:
-    record = value.type.record if isinstance(value.type, Tuple) else None
-    return vars(record).get(name) if record and callable(vars(record).get(name)) else None
+@dataclass
+class SliceBounds:
+    stands_for: ClassVar[type] = slice
+    start: Any
+    stop: Any
+    step: Any
 
 
 def is_tuple(value: Value) -> bool:
     return isinstance(value.type, Tuple) and not value.type.record
 
 
-def make_tuple(t: Context, items: list[Value]) -> Value:
-    if all(item.is_known and not isinstance(item.constant, Transient) for item in items):
+def make_tuple(t: Context, items: Sequence[Value]) -> Value:
+    if all(map(is_real_constant, items)):
         return known(tuple(item.constant for item in items))
     return pack_tuple(t, items)
 
 
+def fixed_items(t: Context, row: Value) -> list[Value] | None:
+    """Return the items of a tuple whose fields are fixed, or of a constant one. Else None."""
+    if is_tuple(row):
+        return unpack_tuple(t, row)
+    return list(map(known, row.constant)) if row.is_known and type(row.constant) is tuple else None
+
+
+def make_slice(t: Context, *bounds: Value) -> Value:
+    return pack_tuple(t, bounds, SliceBounds)
+
+
+def keyword_dict(t: Context, named: Mapping[str, Value], may_change: bool) -> Value:
+    """Return the dict that `**named` stands for in a function."""
+    sites = [t.site("keywords")] if may_change else []
+    values = pack_tuple(t, list(named.values()))
+    assert isinstance(values.type, Tuple)
+    made = Value(Fields(tuple(map(Known, named)), values.type, frozenset(sites)), values.ir)
+    return made if all(site.is_constant for site in sites) else t.library(dict, made)
+
+
+def field_values(t: Context, fields: Value) -> list[Value]:
+    assert isinstance(fields.type, Fields)
+    return unpack_tuple(t, Value(fields.type.values, fields.ir))
+
+
 def length(t: Context, container: Value) -> Value:
     def write(value: Value) -> Value:
-        if method := record_method(value, "__len__"):
-            return t.call(known(method), value)
-        match value.type:
+        if size := call_special(t, value, "__len__"):
+            if not users_class_of(t, value):
+                return size
+            return within(t, as_whole(t, of_type(t, size, int)), 0, LIMIT).value
+        match (value := underlying(t, value)).type:
             case List() | ArrayView():
                 return lists.length_of(t, value)
             case Tuple(items, None) | Fields(keys=items):
                 return known(len(items))
-        if not (is_constant(value) or _is_enum(value)):
+        if not is_constant(value):
             t.refuse("uses len on a", value)
-        return tabulate(t, len, value)
+        return tabulate(t, len, value, shallow=True)
 
     return spread(t, write, container)
 
 
-def settled_length(t: Context, value: Value) -> Value | None:
-    """Return how many turns a loop over a value will take, unless that can change on the way."""
-    type_ = value.type
-    if value.is_known and isinstance(value.constant, Lazy):
-        return value.constant.length
-    is_fixed = isinstance(type_, List) and not type_.site.root.grows
-    if is_fixed or python_type(type_) in (tuple, range) or is_constant(value, *SEQUENCES):
-        return length(t, value)
-    return None
-
-
 def get_item(t: Context, container: Value, index: Value) -> Value:
+    if class_of(container) and not constants_in(container):
+        # Its own code splits the index, if it has to.
+        return call_special(t, container, "__getitem__", index) or spread(
+            t, partial(_get_item, t), container, index
+        )
     return spread(t, partial(_get_item, t), container, index)
 
 
 def _get_item(t: Context, container: Value, index: Value) -> Value:
+    if found := call_special(t, container, "__getitem__", index):
+        return found
+    container = underlying(t, container)
     type_ = container.type
-    if method := record_method(container, "__getitem__"):
-        return t.call(known(method), container, index)
+    if is_constant(container, np.ndarray) and not _is_for_a_table(index):
+        return t.library((np.ndarray, "item"), container, index)
+    if python_type(index.type) is slice:
+        return spread(t, partial(_slice, t), container, *_bounds_of(t, index))
     if isinstance(type_, List | ArrayView):
         return lists.item_at(t, container, place_in(t, container, index))
     if is_tuple(container):
         return _picked(t, container, index)
     if isinstance(type_, Fields) and index.type in type_.keys:
-        return unpack_tuple(t, Value(type_.values, container.ir))[type_.keys.index(index.type)]
+        return field_values(t, container)[type_.keys.index(index.type)]
     if is_constant(container, *MAPPINGS):
-        return look_up(t, operator.getitem, container, index) or t.library(
-            operator.getitem, container, index
+        return look_up(t, _value_for, container, index) or t.library(
+            (operator, "getitem"), container, index
         )
-    if not is_constant(container, *SEQUENCES):
+    if is_constant(container, *SEQUENCES):
+        return _item_of_constant(t, container, index)
+    constants = constants_in(container)
+    if not (constants and all(isinstance(c, EnumType) or is_table(c) for c in constants)):
         t.refuse("indexes a", container)
+    return tabulate(t, operator.getitem, container, index)
+
+
+def _is_for_a_table(index: Value) -> bool:
+    if index.is_known:
+        return is_inert_constant(index.constant)
+    return not math.isnan(entries_for(index))
+
+
+def _value_for(mapping: Any, key: Any) -> Any:
+    if isinstance(mapping, defaultdict) and key not in mapping:
+        raise NotImplementedError
+    return mapping[key]
+
+
+def _item_of_constant(t: Context, container: Value, index: Value) -> Value:
     sizes = (getattr(each, "shape", None) or [len(each)] for each in constants_in(container))
     longest = max(map(max, sizes))
     if container.is_known and isinstance(container.constant, range) and longest > MOST_ENTRIES:
-        return t.library(operator.getitem, container, index)
+        return t.library((operator, "getitem"), container, index)
 
     def bounded(value: Value) -> Value:
         if is_tuple(value):
             return make_tuple(t, list(map(bounded, unpack_tuple(t, value))))
+        if users_class_of(t, value):
+            value = as_index(t, value).value
         if not isinstance(value.type, Int):
-            return value
-        return within(t, as_whole(t, value), -longest, longest - 1).value
+            return value if has_inert_constants(value) else t.refuse("indexes with a", value)
+        return _within_length(t, as_whole(t, value), longest).value
 
-    return tabulate(t, operator.getitem, container, bounded(index))
+    return tabulate(t, operator.getitem, container, bounded(index), shallow=True)
+
+
+def _within_length(t: Context, index: Whole, size: int) -> Whole:
+    if index.low >= size or index.high < -size:
+        t.fail(IndexError)
+    if index.low < -size or index.high >= size:
+        t.guard(t.code.op("ult", t.code.op("add", index.ir, size), 2 * size), raises=IndexError)
+    return Whole(index.ir, max(index.low, -size), min(index.high, size - 1))
+
+
+def _bounds_of(t: Context, index: Value) -> list[Value]:
+    if isinstance(index.type, Tuple):
+        return unpack_tuple(t, index)
+    return [tabulate(t, operator.attrgetter(name), index) for name in ("start", "stop", "step")]
+
+
+def _slice(t: Context, container: Value, *bounds: Value) -> Value:
+    are_constant = all(each.is_known and is_inert_constant(each.constant) for each in bounds)
+    is_text = is_constant(container, str) and all(map(has_inert_constants, bounds))
+    if is_text or (are_constant and container.is_known and is_constant(container)):
+        ends = make_tuple(t, bounds)
+        cut = tabulate(t, lambda row, ends: row[slice(*ends)], container, ends, shallow=True)
+        return as_literal(t, cut)
+    if is_tuple(container) and are_constant:
+        items = unpack_tuple(t, container)
+        places = tabulate(t, lambda *ends: range(len(items))[slice(*ends)], *bounds)
+        return make_tuple(t, [items[place] for place in places.constant])
+    return t.library((list, "slice"), container, *bounds)
 
 
 def set_item(t: Context, container: Value, index: Value, item: Value) -> None:
     def write(container: Value, index: Value) -> None:
-        if method := record_method(container, "__setitem__"):
-            t.call(known(method), container, index, item)
-        elif isinstance(container.type, List):
-            lists.put(t, container, place_in(t, container, index), item)
-        else:
+        if call_special(t, container, "__setitem__", index, item):
+            return
+        if not isinstance((container := underlying(t, container)).type, List):
             t.refuse("changes a constant or a", container)
+        if python_type(index.type) is slice:
+            t.library((list, "replace"), container, *_bounds_of(t, index), item)
+        else:
+            lists.put(t, container, place_in(t, container, index), item)
+
+    spread(t, write, container, index)
+
+
+def delete_item(t: Context, container: Value, index: Value) -> None:
+    def write(container: Value, index: Value) -> None:
+        if call_special(t, container, "__delitem__", index):
+            return
+        if not isinstance((container := underlying(t, container)).type, List):
+            t.refuse("changes a constant or a", container)
+        if python_type(index.type) is slice:
+            t.library((list, "delete"), container, *_bounds_of(t, index))
+        else:
+            t.library((list, "pop"), container, index)
 
     spread(t, write, container, index)
 
@@ -140,51 +241,64 @@ def set_item(t: Context, container: Value, index: Value, item: Value) -> None:
 def place_in(t: Context, row: Value, index: Value) -> ir.Operand:
     """Return where an index points, after checking it."""
     op = t.code.op
-    whole, size = as_whole(t, index), as_whole(t, length(t, row))
+    whole, size = as_index(t, index), as_whole(t, length(t, row))
     place = whole.ir
     if whole.low < 0:
         place = op("select", op("slt", place, 0), op("add", place, size.ir), place)
     if whole.low < -size.low or whole.high >= size.low:
-        t.guard(op("ult", place, size.ir))
+        t.guard(op("ult", place, size.ir), raises=IndexError)
     return place
 
 
 def _picked(t: Context, container: Value, index: Value) -> Value:
     items = unpack_tuple(t, container)
-    whole = within(t, as_whole(t, index), -len(items), len(items) - 1) if items else None
-    if whole is None or whole.low == whole.high:
-        return items[int(whole.low)] if whole else t.refuse("indexes an empty", container)
-    type_ = reduce(t.inferred.join, (item.type for item in items))
-    place, picked = place_in(t, container, whole.value), convert(t, items[0], type_)
+    whole = _within_length(t, as_index(t, index), len(items)) if items else t.fail(IndexError)
+    if whole.low == whole.high:
+        return items[int(whole.low)]
+    type_ = t.inferred.general(reduce(t.inferred.join, (item.type for item in items)))
+    place, picked = place_in(t, container, whole.value), convert(t, items[0], type_).ir
     for at, item in enumerate(items[1:], 1):
-        is_it, other = t.code.op("eq", place, at), convert(t, item, type_)
-        picked = Value(type_, t.code.op("select", is_it, other.ir, picked.ir))
-    return value_of(type_, picked.ir)
+        other = convert(t, item, type_).ir
+        picked = t.code.op("select", t.code.op("eq", place, at), other, picked)
+    return value_of(type_, picked)
 
 
 def contains(t: Context, container: Value, item: Value) -> Value:
     def write(container: Value, item: Value) -> Value:
-        if method := record_method(container, "__contains__"):
-            return t.call(known(method), container, item)
+        if found := call_special(t, container, "__contains__", item):
+            return t.library(bool, found)
+        container = underlying(t, container)
         if is_constant(container, str):
+            if isinstance(item.type, Tuple) and python_type(item.type) is str:
+                return t.library((str, "contains"), container, item)
+            return tabulate(t, operator.contains, container, item)
+        if isinstance(container.type, Fields) and item.is_known and type(item.constant) is str:
+            return known(any(key.value == item.constant for key in container.type.keys))
+        if is_constant(container, EnumType) or any(map(is_table, constants_in(container))):
             return tabulate(t, operator.contains, container, item)
         found = look_up(t, operator.contains, container, item) if is_constant(container) else None
-        return found or t.library(operator.contains, container, item)
+        return found or t.library((operator, "contains"), container, item)
 
     return spread(t, write, container, item)
 
 
 def look_up(t: Context, find: Callable[..., Any], container: Value, key: Value) -> Value | None:
     """Tabulate a search among constants, if the key has few enough values that matter."""
-    constants = constants_in(container)
+    constants, cls = constants_in(container), users_class_of(t, key)
+    if not all(hasattr(each, "__len__") for each in constants):
+        return None
+    if any(isinstance(each, range) and len(each) > MOST_ENTRIES for each in constants):
+        return None
+    keys = [k for each in constants for k in (each.flat if hasattr(each, "flat") else each)]
+    if isinstance(key.type, Tuple) and cls and is_plain_class(cls):
+        key = underlying(t, key)
+    if not (is_inert_constant(keys) and has_inert_constants(key)):
+        return None
     if not key.is_known:
-        if not all(hasattr(each, "__len__") and len(each) <= MOST_ENTRIES for each in constants):
-            return None
-        keys = [k for each in constants for k in (each.flat if hasattr(each, "flat") else each)]
         key = _clamped(t, key, keys)
-    return (
-        tabulate(t, find, container, key) if entries_for(container, key) <= MOST_ENTRIES else None
-    )
+    if not entries_for(container, key) <= MOST_ENTRIES:
+        return None
+    return tabulate(t, find, container, key, shallow=True)
 
 
 def _clamped(t: Context, key: Value, keys: Iterable[Any]) -> Value:
@@ -204,63 +318,3 @@ def _clamped(t: Context, key: Value, keys: Iterable[Any]) -> Value:
     if whole.high > high:
         whole = extreme(t, min, whole, Whole(ir.operand(high), high, high))
     return whole.value
-
-
-def iterate(t: Context, iterable: Value, consume: Consumer) -> None:
-    """Write a loop over anything. `consume` writes its body, in the frame that is current now."""
-    here = {name: getattr(t, name) for name in ("frame", "path", "place", "node")}
-
-    def body(item: Value) -> None:
-        with t.changed(**here):
-            consume(item)
-
-    spread(t, lambda value: _iterate(t, value, body), iterable)
-
-
-def _iterate(t: Context, value: Value, body: Consumer) -> None:
-    if method := record_method(value, "__iter__"):
-        value = t.call(known(method), value)
-    if is_constant(value, *MAPPINGS, *VIEWS) or is_ordered_set(value) or _is_enum(value):
-        value = tabulate(t, tuple, value)
-        return iterate(t, value, body)
-    constant = value.constant if value.is_known else None
-    if isinstance(constant, Lazy):
-        constant.spend(t)
-        constant.run(body)
-    elif is_constant(value, set, frozenset):
-        t.bail(SET_ORDER)
-    elif not (
-        isinstance(value.type, List | ArrayView)
-        or is_tuple(value)
-        or is_constant(value, *SEQUENCES)
-    ):
-        t.refuse("loops over a", value)
-    elif (size := length(t, value)).is_known and _is_unrolled(t, value, size.constant):
-        for place in range(size.constant):
-            body(_get_item(t, value, known(place)))
-    elif isinstance(constant, range) and constant.step == 1:
-        count_up(t, known(constant.start), lambda: known(constant.stop), body)
-    else:
-        count_up(t, known(0), lambda: length(t, value), lambda at: body(_get_item(t, value, at)))
-    return None
-
-
-def is_ordered_set(value: Value) -> bool:
-    is_set = is_constant(value, set, frozenset)
-    members = (item for each in constants_in(value) for item in each)
-    return is_set and all(type(item) is int and item in ORDERED_IN_A_SET for item in members)
-
-
-def _is_enum(value: Value) -> bool:
-    return value.is_known and isinstance(value.constant, EnumType)
-
-
-def _is_unrolled(t: Context, value: Value, size: int) -> bool:
-    if t.code.only_constants:
-        t.used["folded"] += size
-        if t.used["folded"] > _MOST_FOLDED:
-            raise NotConstantError
-        return True
-    # The prelude's own loops have short bodies, and written out they keep tight bounds.
-    is_short = not (t.frame.is_own or t.frame.consumer)
-    return size <= 1 or (size <= _MOST_UNROLLED and (is_short or is_tuple(value)))

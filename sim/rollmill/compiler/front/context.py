@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from types import FunctionType
-from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
+from types import FunctionType, GeneratorType
+from typing import Any, ClassVar, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from rollmill.compiler import ir
 from rollmill.compiler.front.code import LimitedBuilder, TooLargeError
@@ -15,10 +15,12 @@ from rollmill.compiler.front.types import (
     NONE,
     Fields,
     Known,
+    OneOf,
     Site,
     Transient,
     Value,
     known,
+    parts_of,
     python_type,
 )
 from rollmill.usercode.failures import Place
@@ -57,6 +59,20 @@ class Edge(NamedTuple):
     variables: dict[Variable, Value]
     value: Value = NONE
 
+    def without(self, frame: int) -> "Edge":
+        """Return the same path, less the variables of a frame that has ended."""
+        kept = {name: value for name, value in self.variables.items() if name[0] != frame}
+        return Edge(self.block, kept, self.value)
+
+
+@dataclass(eq=False)
+class Handler:
+    """An open `try`, and the paths that have raised an exception inside it."""
+
+    # How many generators were running when it began.
+    generators: int
+    thrown: list[tuple[type[BaseException], Edge]] = field(default_factory=list)
+
 
 @dataclass(eq=False)
 class Frame:
@@ -75,24 +91,43 @@ class Frame:
     # For each loop that is open, where it breaks and where it continues.
     loops: list[tuple[list[Edge], list[Edge]]] = field(default_factory=list)
     consumer: Consumer | None = None
+    # The variables that live in an object, and that object.
+    boxed: frozenset[str] = frozenset()
+    cells: Value | None = None
+    # Once it has returned, the last values of its variables, if anything may still read them.
+    left: dict[str, Value] | None = None
+
+    def with_enclosing(self) -> list["Frame"]:
+        return [self, *(self.enclosing.with_enclosing() if self.enclosing else ())]
+
+    def depth_in(self, definition: ast.AST) -> int:
+        """Count the calls of a function that are under way."""
+        frame: Frame | None = self
+        depth = 0
+        while frame:
+            frame, depth = frame.caller, depth + (frame.node is definition)
+        return depth
 
 
 @dataclass(eq=False)
 class Lazy(Transient):
     """A generator. Its loops are written out around the code that consumes it, just once."""
 
+    stands_for: ClassVar[type] = GeneratorType
     run: Callable[[Consumer], object]
     loops: tuple[int, ...]
     # How many items it yields, if that is settled before it starts.
     length: Value | None = None
     # The same items as something that can be indexed, for `zip`.
     indexed: Value | None = None
-    is_spent: bool = False
+    site: Site | None = None
+    # Whether it is made of constants, so that its items may be too.
+    may_fold: bool = False
 
     def spend(self, t: "Context") -> None:
-        if self.is_spent or self.loops != t.loops:
-            t.bail("uses a generator more than once")
-        self.is_spent = True
+        if self in t.spent or self.loops != t.loops:
+            t.refuse("uses more than once a", known(self))
+        t.spent.add(self)
 
 
 @dataclass(eq=False)
@@ -100,6 +135,11 @@ class Intrinsic:
     """A function for the prelude that writes code itself. It takes the context, then values."""
 
     write: Callable[..., Value]
+    # Whether it is called for each member of a union in turn.
+    splits_unions: bool = True
+
+    def __call__(self, *_: object) -> NoReturn:
+        raise TypeError("an intrinsic can only be compiled")
 
 
 class Context:
@@ -115,6 +155,10 @@ class Context:
         self.place = place
         self.node: ast.AST | None = None
         self.path = 0
+        self.handler: Handler | None = None
+        # How many generators are running, and the inlined ones that have been run.
+        self.generators = 0
+        self.spent: set[Lazy] = set()
         self.loops: tuple[int, ...] = ()
         # The most turns that the open loops can take without spending fuel.
         self.free_turns = 1
@@ -180,22 +224,44 @@ class Context:
     def exit(self, reason: str) -> ir.Exit:
         return ir.Exit(self.place, reason)
 
-    def guard(self, condition: ir.Operand, reason: str = RAISES) -> None:
-        """Bail out unless the condition holds."""
-        self.code.op("guard", condition, detail=self.exit(reason))
+    def guard(
+        self, condition: ir.Operand, reason: str = RAISES, raises: type[Exception] | None = None
+    ) -> None:
+        """Bail out unless the condition holds. If Python `raises` there, a handler may catch it."""
+        if raises and self.handler and self.frame.is_own:
+            self.code.block, failed = self.code.branch(condition)
+            self.handler.thrown.append((raises, Edge(failed, dict(self.variables))))
+        else:
+            self.code.op("guard", condition, detail=self.exit(reason))
+
+    def fail(self, raises: type[Exception] | None) -> NoReturn:
+        """Do as `guard` does where its condition is known to fail."""
+        if raises and self.frame.is_own:
+            self.throw(raises)
+        self.bail(RAISES)
+
+    def throw(self, cls: type[BaseException], exception: Value = NONE) -> NoReturn:
+        """Jump to the innermost handler. Python changes a StopIteration that leaves a generator."""
+        handler = self.handler
+        if not handler or (
+            issubclass(cls, StopIteration) and handler.generators != self.generators
+        ):
+            self.bail(RAISES)
+        handler.thrown.append((cls, Edge(self.code.block, dict(self.variables), exception)))
+        raise UnreachableError
 
     def bail(self, reason: str) -> NoReturn:
         self.code.op("bail", detail=self.exit(reason))
         raise UnreachableError
 
     def refuse(self, action: str, *values: Value) -> NoReturn:
-        """Bail out. If a literal among the values was taken for a constant, try again without."""
-        for value in values:
-            if isinstance(value.type, Known):
-                self.inferred.thaw(value.type.value)
-            elif isinstance(value.type, Fields):
-                for site in value.type.sites:
-                    self.inferred.learn(site, "is_constant", False)
+        """Bail out. If a literal or a placeholder is among the values, try again without it."""
+        for part in (part for value in values for part in parts_of(value.type)):
+            for option in part.options if isinstance(part, OneOf) else [part]:
+                if isinstance(option, Known):
+                    self.inferred.thaw(option.value)
+            for site in part.sites if isinstance(part, Fields) else ():
+                self.inferred.learn(site, "is_constant", False)
         types = " and ".join(dict.fromkeys(map(_type_name, values)))
         article = "n" if action.endswith(" a") and types.lower().startswith(tuple("aeiou")) else ""
         self.bail(f"{action}{article} {types}".strip())
@@ -219,5 +285,4 @@ class Context:
 
 def _type_name(value: Value) -> str:
     options = getattr(value.type, "options", [value.type])
-    found = python_type(options[0])
-    return "generator" if found is Lazy else found.__name__
+    return python_type(options[0]).__name__

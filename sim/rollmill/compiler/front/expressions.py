@@ -1,27 +1,27 @@
 """Expressions, evaluated in Python's order."""
 
 import ast
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any
 
-from rollmill.compiler.front import scopes
-from rollmill.compiler.front.branches import either, spread
-from rollmill.compiler.front.calls import attribute
-from rollmill.compiler.front.containers import contains, get_item, is_tuple, iterate, make_tuple
+from rollmill.compiler.front import scopes, texts
+from rollmill.compiler.front.attributes import attribute
+from rollmill.compiler.front.branches import either
+from rollmill.compiler.front.closures import inner_function
+from rollmill.compiler.front.containers import contains, get_item, make_slice
 from rollmill.compiler.front.context import Context
-from rollmill.compiler.front.functions import inner_function
+from rollmill.compiler.front.identity import identical
+from rollmill.compiler.front.iterating import iterate
 from rollmill.compiler.front.literals import (
+    arguments_of,
     comprehension,
     dict_literal,
     in_any_order,
-    items_of,
+    keywords_of,
     row_literal,
 )
-from rollmill.compiler.front.memory import unpack_tuple
-from rollmill.compiler.front.operators import binary, identical, negated, truth, unary
-from rollmill.compiler.front.tabulating import as_literal, entries_for, is_constant, tabulate
+from rollmill.compiler.front.operators import binary, negated, truth, unary
 from rollmill.compiler.front.types import NONE, Value, known
 
 OPERATORS: dict[type, Any] = {
@@ -34,7 +34,6 @@ OPERATORS: dict[type, Any] = {
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le},
     **{ast.Gt: operator.gt, ast.GtE: operator.ge},
 }
-_CONVERSIONS: dict[int, Any] = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
 def evaluate(t: Context, node: ast.expr) -> Value:
@@ -43,6 +42,10 @@ def evaluate(t: Context, node: ast.expr) -> Value:
             return known(constant)
         case ast.Name(name):
             return scopes.read(t, name)
+        case ast.Call():
+            return _call(t, node)
+        case ast.Attribute(owner, name):
+            return attribute(t, t.evaluate(owner), scopes.mangled(t, name))
         case ast.NamedExpr(target, source):
             t.assign(target, value := t.evaluate(source))
             return value
@@ -59,21 +62,10 @@ def evaluate(t: Context, node: ast.expr) -> Value:
         case ast.IfExp(test, if_so, if_not):
             holds = condition(t, test)
             return either(t, holds, lambda: t.evaluate(if_so), lambda: t.evaluate(if_not))
-        case ast.Attribute(owner, name):
-            return attribute(t, t.evaluate(owner), name)
-        case ast.Subscript(container, ast.Slice(lower, upper, step)):
-            values = [
-                t.evaluate(part) if part else NONE for part in (container, lower, upper, step)
-            ]
-            return spread(t, lambda *each: _slice(t, *each), *values)
         case ast.Subscript(container, index):
             return get_item(t, t.evaluate(container), t.evaluate(index))
-        case ast.Call(function, arguments, named) if all(each.arg for each in named):
-            callee = t.evaluate(function)
-            unordered = in_any_order(t, callee, node)
-            given = [unordered] if unordered else items_of(t, arguments)
-            keywords = {str(each.arg): t.evaluate(each.value) for each in named}
-            return t.call(callee, *given, keywords=keywords)
+        case ast.Slice(lower, upper, step):
+            return make_slice(t, *[t.evaluate(at) if at else NONE for at in (lower, upper, step)])
         case ast.Tuple() | ast.List() | ast.Set():
             return row_literal(t, node)
         case ast.Dict():
@@ -83,20 +75,32 @@ def evaluate(t: Context, node: ast.expr) -> Value:
         case ast.Lambda():
             return inner_function(t, node)
         case ast.JoinedStr(parts):
-            text = known("")
-            for part in parts:
-                text = binary(t, operator.add, text, t.evaluate(part))
-            return text
+            return texts.joined(t, [t.evaluate(part) for part in parts])
         case ast.FormattedValue(source, conversion, layout):
-            values = [t.evaluate(source), known(conversion), t.evaluate(layout or ast.Constant(""))]
-            return spread(t, lambda *each: _formatted(t, *each), *values)
+            value, convert = t.evaluate(source), texts.CONVERSIONS.get(chr(max(0, conversion)))
+            return texts.formatted(t, value, convert, t.evaluate(layout) if layout else None)
         case ast.Yield(source) if t.frame.consumer:
             t.frame.consumer(t.evaluate(source) if source else NONE)
             return NONE
-        case ast.YieldFrom(source) if t.frame.consumer:
-            iterate(t, t.evaluate(source), t.frame.consumer)
-            return NONE
     return t.bail("has an expression that is not compiled")
+
+
+def evaluate_for_effect(t: Context, node: ast.expr) -> None:
+    """What `yield from` gives is not kept, so it is compiled only as a statement."""
+    if isinstance(node, ast.YieldFrom) and t.frame.consumer:
+        iterate(t, t.evaluate(node.value), t.frame.consumer)
+    else:
+        t.evaluate(node)
+
+
+def _call(t: Context, node: ast.Call) -> Value:
+    if isinstance(method := node.func, ast.Attribute):
+        callee = attribute(t, t.evaluate(method.value), scopes.mangled(t, method.attr), True)
+    else:
+        callee = t.evaluate(node.func)
+    unordered = in_any_order(t, callee, node)
+    given = [unordered] if unordered else arguments_of(t, node.args)
+    return t.call(callee, *given, keywords=keywords_of(t, node.keywords))
 
 
 def condition(t: Context, node: ast.expr) -> Value:
@@ -131,23 +135,10 @@ def _chain(t: Context, left: Value, links: Sequence[tuple[ast.cmpop, ast.expr]])
         result = negated(t, result)
     if not rest:
         return result
-    return either(t, truth(t, result), lambda: _chain(t, right, rest), lambda: known(False))
-
-
-def _slice(t: Context, container: Value, *bounds: Value) -> Value:
-    is_folded = container.is_known and all(bound.is_known for bound in bounds)
-    if is_constant(container, str) or (is_folded and is_constant(container)):
-        ends = make_tuple(t, list(bounds))
-        return as_literal(t, tabulate(t, lambda row, ends: row[slice(*ends)], container, ends))
-    if is_tuple(container) and all(is_constant(each) and each.is_known for each in bounds):
-        items = unpack_tuple(t, container)
-        places = tabulate(t, lambda *ends: range(len(items))[slice(*ends)], *bounds)
-        return make_tuple(t, [items[place] for place in places.constant])
-    return t.library(slice, container, *bounds)
-
-
-def _formatted(t: Context, value: Value, conversion: Value, layout: Value) -> Value:
-    if math.isnan(entries_for(value)):
-        t.refuse("makes text of a", value)
-    convert = _CONVERSIONS.get(conversion.constant, lambda each: each)
-    return tabulate(t, lambda each, layout: format(convert(each), layout), value, layout)
+    holds = truth(t, result)
+    return either(
+        t,
+        holds,
+        lambda: _chain(t, right, rest),
+        lambda: known(False) if holds is result else result,
+    )

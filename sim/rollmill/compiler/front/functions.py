@@ -2,135 +2,130 @@
 
 import ast
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from inspect import Parameter, Signature
-from types import FunctionType
 
-from rollmill.compiler.front import real_calls
+from rollmill.compiler.front import real_calls, scopes
 from rollmill.compiler.front.branches import merge
-from rollmill.compiler.front.containers import make_tuple
+from rollmill.compiler.front.closures import KEPT, Closure, enclosing_frame
+from rollmill.compiler.front.constants import is_real_constant
+from rollmill.compiler.front.containers import keyword_dict, make_tuple
 from rollmill.compiler.front.context import RAISES, Consumer, Context, Frame, Lazy
-from rollmill.compiler.front.scopes import forget, is_generator, locals_of
-from rollmill.compiler.front.types import Transient, Value, known
-from rollmill.usercode.sources import Definition, definition_of, is_own
+from rollmill.compiler.front.generators import new_generator
+from rollmill.compiler.front.inference import transients_in
+from rollmill.compiler.front.types import Value, known
+from rollmill.usercode.sources import is_own
 
-_DEEPEST_RECURSION = 10
+# Generators and the prelude's functions are inlined even into themselves, to these depths.
+_DEEPEST_OWN, _DEEPEST_PRELUDE = 10, 24
 _MOST_RECURSIVE_CALLS = 64
-
-
-@dataclass(eq=False)
-class Closure(Transient):
-    definition: Definition
-    defaults: Mapping[str, Value]
-    # The function itself, or for an inner one, the outermost that is around it.
-    home: FunctionType
-    enclosing: Frame | None = None
-
-
-def is_prelude(function: FunctionType) -> bool:
-    package, *modules = str(function.__module__).split(".")
-    return package == "rollmill" and "prelude" in modules
-
-
-def function_of(t: Context, function: FunctionType) -> Closure:
-    definition = definition_of(function)
-    if definition is None:
-        t.bail(f"is in or calls {function.__name__}, whose source cannot be found")
-    defaults = _by_name(definition, function.__defaults__ or ()) | (function.__kwdefaults__ or {})
-    return Closure(definition, {name: known(value) for name, value in defaults.items()}, function)
-
-
-def inner_function(t: Context, definition: Definition) -> Value:
-    arguments = definition.args
-    defaults = _by_name(definition, [t.evaluate(node) for node in arguments.defaults])
-    for argument, node in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
-        defaults |= {argument.arg: t.evaluate(node)} if node else {}
-    # Such a default would be one list for all the calls.
-    for value in defaults.values():
-        t.inferred.thaw(value.constant if value.is_known else None)
-    return known(Closure(definition, defaults, t.frame.function, t.frame))
-
-
-def _by_name(definition: Definition, defaults: Sequence[Value]) -> dict[str, Value]:
-    names = [each.arg for each in (*definition.args.posonlyargs, *definition.args.args)]
-    return dict(zip(reversed(names), reversed(defaults), strict=False))
 
 
 def inline(
     t: Context, function: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> Value:
     bound = _bind(t, function, arguments, keywords)
-    may_be_real = is_own(function.home) and not is_generator(function.definition)
-    if may_be_real and real_calls.is_real(t, function, bound):
-        return real_calls.call(t, function, bound, partial(_write_out, t, function))
-    return _write_out(t, function, bound)
+    if scopes.is_generator(function.definition):
+        return _generator(t, function, bound)
+    if not (is_own(function.home) and real_calls.is_real(t, function, bound)):
+        return _write_out(t, function, bound, _new_frame_key(t, function))
+    if function.kept:
+        bound[KEPT] = function.kept
+    elif any(frame.cells or frame.left is not None for frame in _around(function)):
+        t.refuse("recurses in a", known(function))
+    return real_calls.call(t, function, bound, partial(_write_real, t, function))
 
 
-def _write_out(t: Context, function: Closure, bound: Mapping[str, Value]) -> Value:
-    definition = function.definition
-    key = t.key(getattr(definition, "name", "lambda"))
-    caller = getattr(t, "frame", None)
-    _limit_recursion(t, definition, caller)
+def _around(function: Closure) -> list[Frame]:
+    return function.enclosing.with_enclosing() if function.enclosing else []
 
-    def run(consumer: Consumer | None = None) -> Value:
-        names, own = locals_of(definition), is_own(function.home)
-        frame = Frame(key, function.home, definition, names, own, function.enclosing, caller)
-        frame.consumer = consumer
-        forget(t, frame)
-        t.variables |= {(key, name): value for name, value in bound.items()}
-        with t.changed(frame=frame, path=key):
-            if isinstance(definition, ast.Lambda):
-                ends = t.attempt(lambda: t.evaluate(definition.body))
-            else:
-                ends = t.attempt(lambda: t.execute(definition.body))
-        # Paths are merged without the variables that end here.
-        outside = [
-            edge._replace(variables={k: v for k, v in edge.variables.items() if k[0] != key})
-            for edge in (*frame.returns, *ends)
-        ]
-        return merge(t, outside)
 
-    return known(Lazy(run, t.loops)) if is_generator(definition) else run()
+def _write_real(t: Context, function: Closure, bound: Mapping[str, Value]) -> Value:
+    arguments = dict(bound)
+    function = replace(function, kept=arguments.pop(KEPT, None))
+    return _write_out(t, function, arguments, _new_frame_key(t, function))
+
+
+def _new_frame_key(t: Context, function: Closure) -> int:
+    depth, own = t.frame.depth_in(function.definition), is_own(function.home)
+    t.used["recursion"] += own and depth > 0
+    is_too_many = own and depth > 0 and t.used["recursion"] > _MOST_RECURSIVE_CALLS
+    if is_too_many or depth >= (_DEEPEST_OWN if own else _DEEPEST_PRELUDE):
+        t.bail("recurses deeply")
+    return t.key(getattr(function.definition, "name", "lambda"))
+
+
+def _generator(t: Context, function: Closure, bound: Mapping[str, Value]) -> Value:
+    key, site, caller = _new_frame_key(t, function), t.site("generator"), t.frame
+    if not site.is_constant:
+        return new_generator(t, function, bound)
+
+    def run(consumer: Consumer) -> None:
+        with t.changed(frame=caller, generators=t.generators + 1):
+            _write_out(t, function, bound, key, consumer)
+
+    lazy = Lazy(run, t.loops, site=site)
+    lazy.may_fold = not is_own(function.home) and all(map(_may_fold, bound.values()))
+    return known(lazy)
+
+
+def _may_fold(argument: Value) -> bool:
+    is_lazy = argument.is_known and isinstance(argument.constant, Lazy)
+    return argument.constant.may_fold if is_lazy else is_real_constant(argument)
+
+
+def _write_out(
+    t: Context,
+    function: Closure,
+    bound: Mapping[str, Value],
+    key: int,
+    consumer: Consumer | None = None,
+) -> Value:
+    definition, home = function.definition, function.home
+    names, enclosing = scopes.locals_of(definition), enclosing_frame(t, function)
+    frame = Frame(key, home, definition, names, is_own(home), enclosing, t.frame, consumer=consumer)
+
+    def body() -> Value | None:
+        scopes.open_frame(t, frame)
+        for name, value in bound.items():
+            scopes.write(t, name, value)
+        if isinstance(definition, ast.Lambda):
+            return t.evaluate(definition.body)
+        t.execute(definition.body)
+        return None
+
+    with t.changed(frame=frame, path=key):
+        ends = t.attempt(body)
+    ends = frame.returns + ends
+    # A function or generator that is returned may still read the variables that end here.
+    is_outlived = any(transients_in(edge.value.type) for edge in ends)
+    result = merge(t, ends if is_outlived else [edge.without(key) for edge in ends])
+    frame.left = {}
+    if is_outlived:
+        frame.left = {name: value for (owner, name), value in t.variables.items() if owner == key}
+        scopes.forget(t, frame)
+    return result
 
 
 def _bind(
     t: Context, function: Closure, arguments: Sequence[Value], keywords: Mapping[str, Value]
 ) -> dict[str, Value]:
     declared = function.definition.args
-    if declared.kwarg:
-        t.bail("calls a function that takes **keywords")
-    groups = {
-        Parameter.POSITIONAL_ONLY: declared.posonlyargs,
-        Parameter.POSITIONAL_OR_KEYWORD: declared.args,
-        Parameter.VAR_POSITIONAL: [declared.vararg] if declared.vararg else [],
-        Parameter.KEYWORD_ONLY: declared.kwonlyargs,
-    }
-    signature = Signature(
-        [
-            Parameter(each.arg, type_, default=function.defaults.get(each.arg, Parameter.empty))
-            for type_, group in groups.items()
-            for each in group
-        ]
-    )
-    try:
-        bound = signature.bind(*arguments, **keywords)
-    except TypeError:
+    positional = [each.arg for each in (*declared.posonlyargs, *declared.args)]
+    by_keyword = [each.arg for each in (*declared.args, *declared.kwonlyargs)]
+    bound = dict(zip(positional, arguments, strict=False))
+    extra = list(arguments[len(positional) :])
+    named = {name: value for name, value in keywords.items() if name in by_keyword}
+    unnamed = {name: value for name, value in keywords.items() if name not in by_keyword}
+    is_repeated = not bound.keys().isdisjoint(named)
+    bound = {**function.defaults, **bound, **named}
+    is_missing = any(name not in bound for name in (*positional, *by_keyword))
+    is_extra = (extra and not declared.vararg) or (unnamed and not declared.kwarg)
+    if is_repeated or is_missing or is_extra:
         t.bail(RAISES if is_own(function.home) else "passes arguments that are not compiled")
-    bound.apply_defaults()
+    bound = {name: bound[name] for name in (*positional, *by_keyword)}
     if declared.vararg:
-        rest = declared.vararg.arg
-        bound.arguments[rest] = make_tuple(t, list(bound.arguments[rest]))
-    return bound.arguments
-
-
-def _limit_recursion(t: Context, definition: Definition, frame: Frame | None) -> None:
-    """Generators and the prelude's functions are inlined even into themselves, to a depth."""
-    depth, own = 0, False
-    while frame:
-        if frame.node is definition:
-            depth, own = depth + 1, frame.is_own
-        frame = frame.caller
-    t.used["recursion"] += own
-    if depth >= _DEEPEST_RECURSION or (own and t.used["recursion"] > _MOST_RECURSIVE_CALLS):
-        t.bail("recurses deeply")
+        bound[declared.vararg.arg] = make_tuple(t, extra)
+    if declared.kwarg:
+        bound[declared.kwarg.arg] = keyword_dict(t, unnamed, may_change=is_own(function.home))
+    return bound

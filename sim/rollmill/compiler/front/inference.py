@@ -16,10 +16,12 @@ from rollmill.compiler.front.types import (
     Bool,
     Fields,
     Float,
+    Instance,
     Int,
     Known,
     List,
     OneOf,
+    Placeholder,
     Site,
     Transient,
     Tuple,
@@ -36,6 +38,7 @@ _MOST_OPTIONS = 20_000
 _LONGEST_UNPACKED = 4
 _NUMBERS = {int: Int, float: Float, bool: Bool, np.int64: Int, np.float64: Float, np.bool_: Bool}
 _EXACT_WIDENINGS = 2
+_KEPT = "keeps a generator or an inner function for later"
 
 
 class UnsupportedError(Exception):
@@ -54,6 +57,9 @@ class Inference:
         self.text_sizes: dict[int, set[float]] = {}
         # Variables that are read where only some paths have set them.
         self.wanted: set[Variable] = set()
+        # By frame, the variables that live in an object, and the classes of kept functions.
+        self.boxed: dict[int, frozenset[str]] = {}
+        self.classes: dict[object, type] = {}
         # NumPy's numbers are held as Python's, so what differs between the two is then refused.
         self.has_numpy = False
         # The helpers that are called and not inlined, to keep the program small.
@@ -76,27 +82,52 @@ class Inference:
             self.learnt = True
 
     def thaw(self, constant: object) -> None:
-        """Mark any literal in this constant as mutable, so that the next pass allocates it."""
-        if id(constant) in self.literals:
+        """Have the next pass really make any literal or placeholder in this constant."""
+        if isinstance(constant, Placeholder):
+            for site in constant.sites():
+                self.learn(site, "is_constant", False)
+        elif id(constant) in self.literals:
             self.learn(self.literals[id(constant)][0], "is_constant", False)
-        elif self.literals and isinstance(constant, tuple | list | dict):
-            for item in constant.values() if isinstance(constant, dict) else constant:
+        elif type(constant) is np.ndarray:
+            self.thaw(constant.base)
+        elif self.literals and (type(constant) in (list, dict) or isinstance(constant, tuple)):
+            rows: Any = constant.values() if type(constant) is dict else constant
+            for item in tuple.__iter__(rows) if isinstance(rows, tuple) else rows:
                 self.thaw(item)
+
+    def storable(self, type_: Type) -> Type:
+        """Return a type that will mean the same in the next pass, or else make it so for then."""
+        transients = transients_in(type_)
+        for each in transients:
+            self.thaw(each)
+        if transients:
+            raise UnsupportedError(_KEPT)
+        return type_
 
     def escape(self, type_: Type) -> None:
         for part in parts_of(type_):
-            if isinstance(part, List):
+            if isinstance(part, List | Instance):
                 self.learn(part.site.root, "escapes", True)
 
     def expect(self, site: Site, type_: Type) -> Type:
         """Let a site's lists hold items of this type too, and return the type of their items."""
-        site, type_ = site.root, self.general(type_)
+        site, type_ = site.root, self.general(self.storable(type_))
+        for part in parts_of(type_):
+            if isinstance(part, Known) and not isinstance(part.value, Placeholder):
+                self.thaw(part.value)
         if site.item:
             type_ = self.join(site.item, type_, widen=len(site.widened_in) > _EXACT_WIDENINGS)
         if type_ != site.item:
             site.widened_in.add(self.passes)
         self.learn(site, "item", type_)
         self.escape(type_)
+        return type_
+
+    def expect_field(self, site: Site, name: str, type_: Type) -> Type:
+        """Let a site's objects hold this type in an attribute, and return the attribute's type."""
+        field = site.root.fields.get(name) or Site()
+        type_ = self.expect(field, type_)
+        site.root.fields.setdefault(name, field)
         return type_
 
     def general(self, type_: Type) -> Type:
@@ -117,10 +148,12 @@ class Inference:
                 types[number()] = None
             elif _is_unpacked(constant):
                 types[Tuple(tuple(self.type_of([item]) for item in constant))] = None
-            elif _is_transient(constant):
-                raise UnsupportedError("keeps a generator or an inner function for later")
-            else:
+            elif isinstance(constant, Transient):
                 self.thaw(constant)
+                raise UnsupportedError(_KEPT)
+            else:
+                if not isinstance(constant, Placeholder):
+                    self.thaw(constant)
                 options[Known(constant)] = None
         found = [*([Int(min(whole), max(whole))] if whole else []), *types]
         return reduce(self.join, found + ([OneOf(tuple(options))] if options else []))
@@ -152,6 +185,9 @@ class Inference:
             case List(), List():
                 self._merge(one.site.root, other.site.root)
                 return List(one.site, self._join_alike(one.first_length, other.first_length, widen))
+            case Instance(), Instance():
+                self._merge(one.site.root, other.site.root)
+                return one
             case Fields(), Fields():
                 values = self._join_alike(one.values, other.values, widen)
                 return Fields(one.keys, values, one.sites | other.sites)
@@ -170,6 +206,9 @@ class Inference:
             site.is_short &= other.is_short
             if other.item:
                 self.expect(site, other.item)
+            for name, field in list(other.fields.items()):
+                if field.item:
+                    self.expect_field(site, name, field.item)
 
 
 def members_of(type_: Type) -> tuple[Type, ...]:
@@ -181,6 +220,8 @@ def family_of(type_: Type) -> object:
     match type_:
         case Tuple(record=record):
             return record or ArrayView
+        case Instance(_, cls):
+            return cls
         case Fields(keys):
             return keys
     return type(type_)
@@ -202,12 +243,9 @@ def _is_unpacked(constant: object) -> bool:
     return all(map(_number_type, constant))
 
 
-def _is_transient(constant: object) -> bool:
-    if isinstance(constant, tuple | list | dict):
-        return any(
-            map(_is_transient, constant.values() if isinstance(constant, dict) else constant)
-        )
-    return isinstance(constant, Transient)
+def transients_in(type_: Type) -> list[Transient]:
+    constants = (part.value for part in parts_of(type_) if isinstance(part, Known))
+    return [each for each in constants if isinstance(each, Transient)]
 
 
 def _items_of(type_: Tuple | ArrayView) -> tuple[Type, ...]:

@@ -6,13 +6,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
 
-from rollmill.compiler.front import containers, lists, loops, numbers
+from rollmill.compiler.front import containers, iterating, lists, loops, methods, numbers
 from rollmill.compiler.front.branches import either
+from rollmill.compiler.front.constants import (
+    constants_in,
+    is_constant,
+    is_inert_constant,
+    is_real_constant,
+)
 from rollmill.compiler.front.context import LIBRARY, Consumer, Context, Intrinsic, Lazy
-from rollmill.compiler.front.memory import unpack_tuple
 from rollmill.compiler.front.numbers import Whole, as_float, as_whole, number_type
 from rollmill.compiler.front.operators import binary
-from rollmill.compiler.front.tabulating import constants_in, is_constant, tabulate
+from rollmill.compiler.front.tabulating import tabulate
 from rollmill.compiler.front.types import (
     LIMIT,
     MOST_ITEMS,
@@ -26,7 +31,6 @@ from rollmill.compiler.front.types import (
     Value,
     ir_type,
     known,
-    python_type,
     value_of,
 )
 
@@ -42,9 +46,9 @@ def intrinsic(write: Callable[..., Value]) -> Callable[..., Any]:
     return cast(Callable[..., Any], Intrinsic(write))
 
 
-def tabulated(function: Callable[..., Any]) -> Callable[..., Any]:
+def tabulated(function: Callable[..., Any], shallow: bool = False) -> Callable[..., Any]:
     """Mark a function that Python runs while compiling, for each value of its arguments."""
-    return intrinsic(lambda t, *values: tabulate(t, function, *values))
+    return intrinsic(lambda t, *values: tabulate(t, function, *values, shallow=shallow))
 
 
 def stands_for(*keys: object) -> Callable[[Marked], Marked]:
@@ -58,16 +62,17 @@ def stands_for(*keys: object) -> Callable[[Marked], Marked]:
 stands_for(len)(intrinsic(containers.length))
 is_fixed = intrinsic(lambda _, value: known(is_constant(value)))
 is_known = intrinsic(lambda _, value: known(value.is_known))
-is_lazy = intrinsic(lambda _, value: known(_is_lazy(value)))
-is_sized = intrinsic(lambda _, value: known(not _is_lazy(value) or bool(value.constant.length)))
-size_of = intrinsic(lambda t, v: v.constant.length if _is_lazy(v) else containers.length(t, v))
+is_lazy = intrinsic(lambda _, value: known(bool(iterating.lazy_in(value))))
+is_sized = intrinsic(lambda t, value: known(_is_sized(t, value)))
+size_of = intrinsic(lambda t, v: iterating.settled_length(t, v) or containers.length(t, v))
 is_whole = intrinsic(lambda _, value: known(number_type(value) is Int))
 is_float = intrinsic(lambda _, value: known(number_type(value) is Float))
 is_number = intrinsic(lambda _, value: known(number_type(value) is not None))
-is_run = intrinsic(lambda _, value: known(isinstance(value.type, ArrayView)))
+is_view = intrinsic(lambda _, value: known(isinstance(value.type, ArrayView)))
 has_numpy = intrinsic(lambda t: known(t.inferred.has_numpy))
-whole = intrinsic(lambda t, value: as_whole(t, value).value)
-real = intrinsic(lambda t, value: Value(Float(), as_float(t, value)))
+whole = intrinsic(lambda t, value: methods.as_index(t, value).value)
+real = intrinsic(lambda t, value: Value(Float(), as_float(t, methods.underlying(t, value))))
+throw = intrinsic(lambda t, cls: t.throw(cls.constant))
 lesser = intrinsic(lambda t, a, b: _extreme(t, min, a, b))
 greater = intrinsic(lambda t, a, b: _extreme(t, max, a, b))
 blank = intrinsic(lambda t, n: lists.new_list(t, numbers.within(t, as_whole(t, n), 0, MOST_ITEMS)))
@@ -78,24 +83,19 @@ shrink = intrinsic(lambda t, row, n: lists.resize(t, row, as_whole(t, n), may_gr
 grow = intrinsic(lambda t, row, n: lists.resize(t, row, as_whole(t, n), may_grow=True))
 
 
-def _is_lazy(value: Value) -> bool:
-    return python_type(value.type) is Lazy
+def _is_sized(t: Context, value: Value) -> bool:
+    """Tell whether a loop over a value is sure to take as many turns as `size_of` says."""
+    if lazy := iterating.lazy_in(value):
+        return lazy.length is not None
+    if cls := methods.users_class_of(t, value):
+        return issubclass(cls, tuple | list)
+    return not methods.class_of(value) or bool(methods.special_method(t, value, "__len__"))
 
 
-def _extreme(t: Context, pick: Callable[..., float], a: Value, b: Value) -> Value:
+def _extreme(t: Context, choose: Callable[..., float], a: Value, b: Value) -> Value:
     if a.is_known and b.is_known:
-        return known(pick(a.constant, b.constant))
-    return numbers.extreme(t, pick, as_whole(t, a), as_whole(t, b)).value
-
-
-@stands_for(isinstance)
-@intrinsic
-def _is_instance(t: Context, value: Value, types: Value) -> Value:
-    if constants_in(value) and not _is_lazy(value):
-        return tabulate(t, isinstance, value, types)
-    if not types.is_known or (t.frame.is_own and t.inferred.has_numpy):
-        t.refuse("asks for the type of a", value)
-    return tabulate(t, issubclass, known(python_type(value.type)), types)
+        return known(choose(a.constant, b.constant))
+    return numbers.extreme(t, choose, as_whole(t, a), as_whole(t, b)).value
 
 
 @intrinsic
@@ -112,7 +112,7 @@ def meet_numpy(t: Context) -> Value:
 @intrinsic
 def within(t: Context, value: Value, low: Value, high: Value) -> Value:
     """Bail out unless a whole number is within constant bounds."""
-    return numbers.within(t, as_whole(t, value), low.constant, high.constant).value
+    return numbers.within(t, methods.as_index(t, value), low.constant, high.constant).value
 
 
 @intrinsic
@@ -155,28 +155,53 @@ def _nothing() -> None:
 
 
 @intrinsic
-def indexed_as(t: Context, lazy: Value, indexed: Value) -> Value:
-    lazy.constant.indexed, lazy.constant.length = indexed, containers.length(t, indexed)
-    return lazy
+def indexed_as(t: Context, items: Value, indexed: Value) -> Value:
+    if lazy := iterating.lazy_in(items):
+        lazy.indexed, lazy.length = indexed, containers.length(t, indexed)
+    return items
 
 
 @intrinsic
 def as_indexed(t: Context, items: Value) -> Value:
-    if not _is_lazy(items) or not items.constant.indexed:
-        t.refuse("zips a", items)
-    items.constant.spend(t)
-    indexed: Value = items.constant.indexed
-    return indexed
+    """Return a generator's items as something that can be indexed, if it has them so. Else None."""
+    lazy = iterating.lazy_in(items)
+    if not (lazy and lazy.indexed):
+        return NONE
+    lazy.spend(t)
+    return lazy.indexed
+
+
+def _mapped(t: Context, function: Value, row: Value, *more: Value) -> Value:
+    items = containers.fixed_items(t, row)
+    if items is None:
+        t.refuse("needs a tuple of fixed length, but has a", row)
+    return containers.make_tuple(t, [t.call(function, item, *more) for item in items])
+
+
+# The tuple of `function(item, *more)` for each item of a tuple whose fields are fixed.
+mapped = cast(Callable[..., Any], Intrinsic(_mapped, splits_unions=False))
+
+
+@intrinsic
+def pick(t: Context, condition: Value, if_so: Value, if_not: Value) -> Value:
+    """Choose between two whole numbers without a branch."""
+    if condition.is_known:
+        return if_so if condition.constant else if_not
+    a, b = as_whole(t, if_so), as_whole(t, if_not)
+    chosen = t.code.op("select", condition.ir, a.ir, b.ir)
+    return Whole(chosen, min(a.low, b.low), max(a.high, b.high)).value
 
 
 @intrinsic
 def tabulated_get(t: Context, table: Value, key: Value, default: Value) -> Value:
     """Return `table.get(key, default)`, without a branch where all three allow it."""
     search = partial(t.library, (dict, "search"), table, key, default)
-    if default.is_known:
+    if is_real_constant(default):
         find = partial(containers.look_up, t, lambda items, key: items.get(key, default.constant))
         return find(table, key) or search()
     if default != key or not isinstance(key.type, Int) or not table.is_known:
+        return search()
+    if not is_inert_constant(list(table.constant)):
         return search()
     # A board's `JUMPS.get(square, square)` is one load, wherever a square is likely to be.
     number = as_whole(t, key)
@@ -212,12 +237,9 @@ def fields_in(t: Context, *values: Value) -> Value:
     """Return the items of some tuples as one tuple, or None unless each has fixed fields."""
     items: list[Value] = []
     for value in values:
-        if containers.is_tuple(value):
-            items += unpack_tuple(t, value)
-        elif value.is_known and type(value.constant) is tuple:
-            items += map(known, value.constant)
-        else:
+        if (more := containers.fixed_items(t, value)) is None:
             return NONE
+        items += more
     return containers.make_tuple(t, items) if len(items) <= _MOST_FIELDS else NONE
 
 
@@ -237,8 +259,17 @@ def members_of(t: Context, row: Value) -> Value:
         return known(range(int(type_.low), int(type_.high) + 1))
     if isinstance(type_, OneOf) and len(type_.options) <= _MOST_MEMBERS:
         members = tuple(constants_in(Value(type_)))
-        return known(members if all(type(each) is str for each in members) else None)
+        try:
+            is_distinct = is_inert_constant(members) and len(set(members)) == len(members)
+        except TypeError:
+            is_distinct = False
+        return known(members if is_distinct else None)
     return known(range(0) if type_ is None else None)
+
+
+@intrinsic
+def holds_nothing(t: Context, row: Value) -> Value:
+    return known(lists.item_type(row) is None)
 
 
 @intrinsic

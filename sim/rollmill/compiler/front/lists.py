@@ -13,6 +13,7 @@ from rollmill.compiler.front.types import (
     ArrayView,
     Int,
     List,
+    Site,
     Type,
     Value,
     ir_type,
@@ -32,13 +33,17 @@ def new_list(t: Context, length: Whole) -> Value:
     if length.high > _WORD_BITS:
         t.inferred.learn(site, "is_short", False)
     room = 1 if site.is_bits else max(length.high, _FIRST_CAPACITY * site.grows)
-    # Room in the frame is the same each time that the code passes here.
+    allocation = allocation_for(t, site, room)
+    return Value(made, t.code.op("new_array", length.ir, type=ir_type(made), detail=allocation))
+
+
+def allocation_for(t: Context, site: Site, room: float) -> ir.Allocation:
+    """Put an array in the frame if that is safe: room there is the same on each turn of a loop."""
     is_local = not (t.loops and site.escapes)
-    allocation = ir.Allocation(t.place, None, is_local)
     if is_local and room <= min(_LONGEST_ON_STACK, t.stack_room):
         t.stack_room -= int(room)
-        allocation = allocation._replace(room=int(room))
-    return Value(made, t.code.op("new_array", length.ir, type=ir_type(made), detail=allocation))
+        return ir.Allocation(t.place, int(room), is_local)
+    return ir.Allocation(t.place, None, is_local)
 
 
 def list_of(t: Context, items: Sequence[Value]) -> Value:

@@ -1,25 +1,37 @@
-"""Literals such as `[a, b]` and `{"win": won}`, and comprehensions."""
+"""Literals such as `[a, b]` and `{"win": won}`, comprehensions, and the arguments of calls."""
 
 import ast
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
-from rollmill.compiler.front import lists
+from rollmill.compiler.front import lists, scopes, traits
 from rollmill.compiler.front.branches import either
-from rollmill.compiler.front.code import NotConstantError
+from rollmill.compiler.front.closures import Closure
+from rollmill.compiler.front.constants import (
+    is_constant,
+    is_inert_constant,
+    is_real_constant,
+)
 from rollmill.compiler.front.containers import (
+    field_values,
+    fixed_items,
     get_item,
-    iterate,
     length,
     make_tuple,
+)
+from rollmill.compiler.front.context import RAISES, Consumer, Context, Frame, Lazy
+from rollmill.compiler.front.effects import without_effects
+from rollmill.compiler.front.generators import new_generator
+from rollmill.compiler.front.iterating import (
+    as_constant,
+    folded,
+    iterate,
     settled_length,
 )
-from rollmill.compiler.front.context import Consumer, Context, Frame, Lazy
 from rollmill.compiler.front.memory import pack_tuple
 from rollmill.compiler.front.operators import truth
-from rollmill.compiler.front.scopes import forget
-from rollmill.compiler.front.tabulating import as_literal, is_constant, tabulate
+from rollmill.compiler.front.resuming import as_function
+from rollmill.compiler.front.tabulating import as_literal, tabulate
 from rollmill.compiler.front.types import Fields, Known, Tuple, Value, known, python_type
 
 Comprehension: TypeAlias = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -31,31 +43,68 @@ _MAKERS: dict[type, Callable[..., Any]] = {
 _MOST_UNPACKED = 16
 
 
-def items_of(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
-    """Evaluate a call's arguments. A starred one must have a length that is known."""
+def _unpacked(t: Context, items: Value) -> list[Value] | Value:
+    """Return what `*items` gives: values if it is known how many, or else a tuple."""
+    items = as_constant(t, items)
+    if (fixed := fixed_items(t, items)) is not None and len(fixed) <= _MOST_UNPACKED:
+        return fixed
+    row = t.call(known(tuple), items)
+    size = length(t, row)
+    if not size.is_known or size.constant > _MOST_UNPACKED:
+        return row
+    return [get_item(t, row, known(place)) for place in range(size.constant)]
+
+
+def arguments_of(t: Context, nodes: Sequence[ast.expr]) -> list[Value]:
     items = []
     for node in nodes:
-        if isinstance(node, ast.Starred):
-            row = t.call(known(tuple), t.evaluate(node.value))
-            size = length(t, row)
-            if not size.is_known or size.constant > _MOST_UNPACKED:
-                t.bail("unpacks a list into a call")
-            items += [get_item(t, row, known(place)) for place in range(size.constant)]
-        else:
+        if not isinstance(node, ast.Starred):
             items.append(t.evaluate(node))
+        elif isinstance(more := _unpacked(t, t.evaluate(node.value)), list):
+            items += more
+        else:
+            t.bail("unpacks into a call a list whose length varies")
     return items
+
+
+def keywords_of(t: Context, nodes: Sequence[ast.keyword]) -> dict[str, Value]:
+    named: dict[str, Value] = {}
+    for node in nodes:
+        value = t.evaluate(node.value)
+        if node.arg:
+            more = {node.arg: value}
+        elif isinstance(value.type, Fields):
+            names = (key.value for key in value.type.keys)
+            more = dict(zip(names, field_values(t, value), strict=True))
+        elif value.is_known and type(value.constant) is dict:
+            more = {name: known(each) for name, each in value.constant.items()}
+        else:
+            t.bail("unpacks into a call a dict that was built while running")
+        if not named.keys().isdisjoint(more) or not all(type(name) is str for name in more):
+            t.bail(RAISES)
+        named |= more
+    return named
 
 
 def row_literal(t: Context, node: ast.Tuple | ast.List | ast.Set) -> Value:
     make = _MAKERS[type(node)]
-    if any(isinstance(each, ast.Starred) for each in node.elts):
-        row = lists.list_of(t, [])
-        for each in node.elts:
-            source = each.value if isinstance(each, ast.Starred) else each
-            t.library((list, "append" if source is each else "extend"), row, t.evaluate(source))
+    items: list[Value] = []
+    row: Value | None = None
+    for each in node.elts:
+        if not isinstance(each, ast.Starred):
+            more: list[Value] | Value = [t.evaluate(each)]
+        elif make is set:
+            t.bail("unpacks into a set")
+        else:
+            more = _unpacked(t, t.evaluate(each.value))
+        if row is None and isinstance(more, list):
+            items += more
+        else:
+            row = row or lists.list_of(t, items)
+            t.library((list, "extend"), row, make_tuple(t, more) if type(more) is list else more)  # type: ignore[arg-type]
+    if row is not None:
         return row if make is list else t.library(make, row)
-    items = items_of(t, node.elts)
-    if make is list and not all(item.is_known for item in items):
+    if make is list and not all(map(is_real_constant, items)):
         return lists.list_of(t, items)
     return _made(t, make, make_tuple(t, items))
 
@@ -64,19 +113,19 @@ def dict_literal(t: Context, node: ast.Dict) -> Value:
     if None in node.keys:
         made = t.library(dict)
         for key, value in zip(node.keys, node.values, strict=True):
-            more = ast.Dict([key], [value]) if key else value
-            t.library((dict, "update"), made, t.evaluate(more))
+            more = ast.copy_location(ast.Dict([key], [value]), value) if key else value
+            t.library((dict, "**"), made, t.evaluate(more))
         return made
     pairs = [
         [t.evaluate(k), t.evaluate(v)] for k, v in zip(node.keys, node.values, strict=True) if k
     ]
     keys = [
-        key.type for key, _ in pairs if isinstance(key.type, Known) and is_constant(key, str, int)
+        k.type for k, _ in pairs if isinstance(k.type, Known) and type(k.constant) in (str, int)
     ]
     site = t.site("fields")
     is_distinct = len({key.value for key in keys}) == len(pairs)
     # A dict of constants is better as one, unless it is returned and so meets others.
-    is_table = all(value.is_known for _, value in pairs) and len(pairs) > 1
+    is_table = all(is_real_constant(value) for _, value in pairs) and len(pairs) > 1
     if pairs and is_distinct and site.is_constant and (not is_table or node in _returned(t)):
         values = pack_tuple(t, [value for _, value in pairs])
         assert isinstance(values.type, Tuple)
@@ -91,29 +140,44 @@ def _returned(t: Context) -> list[ast.expr | None]:
 def _made(t: Context, make: Callable[..., Any], items: Value) -> Value:
     if make is tuple:
         return items
-    return as_literal(t, tabulate(t, make, items)) if is_constant(items) else t.library(make, items)
+    if items.is_known:
+        keys = [pair[0] for pair in items.constant] if make is dict else items.constant
+        if make is list or is_inert_constant(keys):
+            return as_literal(t, tabulate(t, make, items, shallow=True))
+    return t.library(make, items)
 
 
 def in_any_order(t: Context, callee: Value, call: ast.Call) -> Value | None:
     """Return the argument of a call like `sorted(f(x) for x in some_set)`, if order cannot tell."""
     match call.args:
-        case [ast.GeneratorExp(item, [loop]) | ast.ListComp(item, [loop]) as node] if (
-            any(callee == known(each) for each in (sorted, min, max, any, all, sum, len))
-            and all(each.arg == "reverse" for each in call.keywords)
-            and all(_is_harmless(part) for each in (item, *loop.ifs) for part in ast.walk(each))
-        ):
+        case [ast.GeneratorExp(_, [loop]) | ast.ListComp(_, [loop]) as node] if any(
+            callee == known(each) for each in (sorted, min, max, any, all, sum, len)
+        ) and all(each.arg == "reverse" for each in call.keywords):
             first = t.evaluate(loop.iter)
             if python_type(first.type) not in (set, frozenset):
                 return comprehension(t, node, first)
-            items = comprehension(t, node, t.library((set, "members"), first))
-            return t.library((set, "without floats"), items)
+
+            site = t.site("any order")
+            if not site.is_constant:
+                return comprehension(t, node, first)
+
+            def in_order_next_time() -> NoReturn:
+                t.inferred.learn(site, "is_constant", False)
+                t.bail(RAISES)
+
+            def write() -> Value:
+                return t.library(list, comprehension(t, node, t.library((set, "members"), first)))
+
+            row = without_effects(t, write, in_order_next_time)
+            items = traits.item_types([row.type])
+            if callee == known(sum):
+                is_order_free = traits.is_exact(items)
+            elif callee in map(known, (any, all, len)):
+                is_order_free = traits.is_inert(row.type)
+            else:
+                is_order_free = traits.is_ordered(items, is_uniform=True)
+            return row if is_order_free else in_order_next_time()
     return None
-
-
-def _is_harmless(node: ast.AST) -> bool:
-    if isinstance(node, ast.Call):
-        return isinstance(node.func, ast.Attribute) and node.func.attr in ("count", "get")
-    return not isinstance(node, ast.NamedExpr | ast.Yield | ast.YieldFrom)
 
 
 def comprehension(t: Context, node: Comprehension, first: Value) -> Value:
@@ -123,21 +187,29 @@ def comprehension(t: Context, node: Comprehension, first: Value) -> Value:
     names = frozenset(each.id for each in targets if isinstance(each, ast.Name))
 
     def run(consume: Consumer) -> None:
-        frame = Frame(
-            key, outer.function, node, names, outer.is_own, outer, outer, consumer=consume
-        )
-        with t.changed(frame=frame, path=key):
+        frame = Frame(key, outer.function, node, names, outer.is_own, outer, outer)
+        frame.consumer = consume
+        with t.changed(frame=frame, path=key, generators=t.generators + 1):
+            scopes.open_frame(t, frame)
             _loop(t, node, 0, first)
-        forget(t, frame)
+        scopes.forget(t, frame)
+        frame.left = {}
 
+    site = t.site("generator") if isinstance(node, ast.GeneratorExp) else None
+    if isinstance(node, ast.GeneratorExp) and site and not site.is_constant:
+        function = Closure(as_function(node), {}, outer.function, outer)
+        return new_generator(t, function, {".source": first})
     is_one_for_one = len(node.generators) == 1 and not node.generators[0].ifs
-    lazy = known(Lazy(run, t.loops, settled_length(t, first) if is_one_for_one else None))
-    if isinstance(node, ast.GeneratorExp):
-        return lazy
+    lazy = Lazy(run, t.loops, settled_length(t, first) if is_one_for_one else None, site=site)
+    source = first.constant if first.is_known else None
+    lazy.may_fold = source.may_fold if isinstance(source, Lazy) else is_constant(first)
+    lazy.may_fold &= first.is_known and outer.is_own
+    if site:
+        return known(lazy)
     make = _MAKERS[type(node)]
-    if first.is_known and is_constant(first) and (items := _folded(t, run)) is not None:
+    if lazy.may_fold and (items := folded(t, run)) is not None:
         return _made(t, make, known(tuple(items)))
-    return t.library(make, lazy)
+    return t.library(make, known(lazy))
 
 
 def _loop(t: Context, node: Comprehension, depth: int, iterable: Value) -> None:
@@ -150,33 +222,13 @@ def _loop(t: Context, node: Comprehension, depth: int, iterable: Value) -> None:
             _loop(t, node, depth + 1, t.evaluate(node.generators[depth + 1].iter))
         else:
             assert t.frame.consumer
-            is_pair = isinstance(node, ast.DictComp)
-            item = ast.Tuple([node.key, node.value]) if is_pair else node.elt  # type: ignore[union-attr]
-            t.frame.consumer(t.evaluate(item))
+            if isinstance(node, ast.DictComp):
+                t.frame.consumer(make_tuple(t, [t.evaluate(node.key), t.evaluate(node.value)]))
+            else:
+                t.frame.consumer(t.evaluate(node.elt))
 
     def body(item: Value) -> None:
         t.assign(loop.target, item)
         passing(loop.ifs)
 
     iterate(t, iterable, body)
-
-
-def _folded(t: Context, run: Callable[[Consumer], None]) -> list[Any] | None:
-    """Return a comprehension's items if they can all be worked out now."""
-    items: list[Any] = []
-
-    def collect(item: Value) -> None:
-        if not item.is_known:
-            raise NotConstantError
-        items.append(item.constant)
-
-    variables, before = dict(t.variables), t.code.only_constants
-    t.code.only_constants = True
-    try:
-        with suppress(NotConstantError):
-            t.attempt(lambda: run(collect))
-            return items
-    finally:
-        t.code.only_constants = before
-    t.variables = variables
-    return None

@@ -57,7 +57,7 @@ def repeat(t: Context, turn: Callable[..., None], most_turns: float, *counter: i
             old, new = before.get(name, UNBOUND), t.variables.get(name, UNBOUND)
             if old != new and (name in before or name in t.inferred.wanted):
                 t.inferred.learnt |= name not in carried
-                carried.setdefault(name, old.type)
+                carried.setdefault(name, t.inferred.storable(old.type))
                 carry(name, new.type)
         if not is_free:
             t.code.op("tick", detail=t.exit("loops for very long"))

@@ -83,6 +83,13 @@ def within(t: Context, whole: Whole, low: float, high: float, reason: str = RAIS
     return Whole(whole.ir, max(low, whole.low), min(high, whole.high))
 
 
+def check_booleans(t: Context, operation: Any, *operands: Value) -> None:
+    """Bail out of arithmetic on booleans alone, if they may be NumPy's: its True + True is True."""
+    is_logic = operation in COMPARISONS or operation in (*_BITWISE, operator.truediv)
+    if t.inferred.has_numpy and not is_logic and all(number_type(v) is Bool for v in operands):
+        t.bail("does arithmetic on booleans, which NumPy treats in its own way")
+
+
 def arithmetic(t: Context, operation: Any, left: Value, right: Value) -> Value | None:
     """Return None where the prelude or a table has to do it."""
     types = number_type(left), number_type(right)
@@ -90,12 +97,6 @@ def arithmetic(t: Context, operation: Any, left: Value, right: Value) -> Value |
         return None
     if Float in types or operation is operator.truediv:
         return _of_floats(t, operation, left, right)
-    if (
-        types == (Bool, Bool)
-        and operation not in (*COMPARISONS, *_BITWISE)
-        and t.inferred.has_numpy
-    ):
-        t.bail("does arithmetic on two booleans, which NumPy treats in its own way")
     a, b = as_whole(t, left), as_whole(t, right)
     if operation in COMPARISONS:
         return _compare(t, operation, a, b)
@@ -112,8 +113,12 @@ def _of_floats(t: Context, operation: Any, left: Value, right: Value) -> Value |
     if operation in COMPARISONS:
         return Value(Bool(), t.code.op(COMPARISONS[operation][1], a, b))
     if operation is operator.truediv:
-        t.guard(t.code.op("fne", b, 0.0))
+        t.guard(t.code.op("fne", b, 0.0), raises=_zero_division(t))
     return Value(Float(), t.code.op(_FLOAT_OPERATIONS.get(operation, "fdiv"), a, b))
+
+
+def _zero_division(t: Context) -> type[Exception] | None:
+    return None if t.inferred.has_numpy else ZeroDivisionError
 
 
 def _compare(t: Context, operation: Any, a: Whole, b: Whole) -> Value:
@@ -161,7 +166,7 @@ def _divide(t: Context, operation: Any, a: Whole, b: Whole) -> Whole:
     """Python rounds a quotient down, where the machine rounds it towards zero."""
     op, wants_rest = t.code.op, operation is operator.mod
     if b.low <= 0 <= b.high:
-        t.guard(op("ne", b.ir, 0))
+        t.guard(op("ne", b.ir, 0), raises=_zero_division(t))
     rest_bounds = min(0, b.low + 1), max(0, b.high - 1)
     if a.low >= 0 and b.low >= 0:
         if wants_rest:

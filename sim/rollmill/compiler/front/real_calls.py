@@ -11,13 +11,14 @@ import ast
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rollmill.compiler import ir
 from rollmill.compiler.front.branches import convert
+from rollmill.compiler.front.closures import Closure
 from rollmill.compiler.front.code import LimitedBuilder
 from rollmill.compiler.front.context import Context, Frame
-from rollmill.compiler.front.inference import Variable
+from rollmill.compiler.front.inference import Variable, transients_in
 from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
 from rollmill.compiler.front.types import (
     UNBOUND,
@@ -30,9 +31,6 @@ from rollmill.compiler.front.types import (
 )
 from rollmill.usercode.sources import Definition
 
-if TYPE_CHECKING:
-    from rollmill.compiler.front.functions import Closure
-
 TOO_DEEP = "recurses too deeply for compiled code"
 # In place of a frame's key, for the variables that are a call's arguments and its results.
 _ARGUMENT, _RESULT = -1, (-2, "")
@@ -42,11 +40,11 @@ _ITEMS_IN_FRAME = 64
 _MOST_INLINED = 5000
 
 
-def is_real(t: Context, function: "Closure", arguments: Mapping[str, Value]) -> bool:
+def is_real(t: Context, function: Closure, arguments: Mapping[str, Value]) -> bool:
     """Tell whether to call one of the user's functions, and not to inline it."""
     if any(frame.node is function.definition for frame in _chain(t.frame, "caller")):
         return True
-    if any(each.is_known and isinstance(each.constant, Transient) for each in arguments.values()):
+    if any(transients_in(each.type) for each in arguments.values()):
         return False
     inferred, helper = t.inferred, function.definition
     inferred.call_sites[helper] += 1
@@ -57,7 +55,7 @@ def is_real(t: Context, function: "Closure", arguments: Mapping[str, Value]) -> 
 
 def call(
     t: Context,
-    function: "Closure",
+    function: Closure,
     arguments: Mapping[str, Value],
     write_body: Callable[[Mapping[str, Value]], Value],
 ) -> Value:
@@ -117,7 +115,7 @@ def _write_function(
     code.written, frame = outer.written, replace(t.frame, caller=None, node=ast.Pass())
     # As in a loop, a list that may outlive one call must not lie in the frame.
     state = {"loops": (key,), "free_turns": 1, "stack_room": _ITEMS_IN_FRAME, "node": None}
-    with t.changed(code=code, frame=frame, path=key, variables={}, **state):
+    with t.changed(code=code, frame=frame, path=key, variables={}, handler=None, **state):
         code.op("check_stack", detail=t.exit(TOO_DEEP))
         code.op("tick", detail=t.exit("recurses for very long"))
         t.attempt(lambda: body(parameters))
@@ -126,8 +124,7 @@ def _write_function(
 
 def _joined(t: Context, key: int, name: Variable, type_: Type) -> Type:
     """Widen the type of a parameter or of the result to hold this one too."""
-    if isinstance(type_, Known) and isinstance(type_.value, Transient):
-        type_ = t.inferred.general(type_)
+    type_ = t.inferred.storable(type_)
     known = t.inferred.carried.setdefault(key, {})
     if name in known:
         type_ = t.inferred.join(known[name], type_, widen=t.inferred.widenings[key, name] > 1)

@@ -1,21 +1,32 @@
-"""Statements. One that raises only has to bail out, so no exception is ever handled here."""
+"""Statements."""
 
 import ast
 import math
-import operator
 from collections.abc import Sequence
 from functools import partial
 
-from rollmill.compiler.front import scopes
+from rollmill.compiler.front import exceptions, scopes
+from rollmill.compiler.front.attributes import attribute, delete_attribute, set_attribute
 from rollmill.compiler.front.branches import either, follow, merge, split, spread
-from rollmill.compiler.front.containers import get_item, is_tuple, iterate, length, set_item
+from rollmill.compiler.front.closures import inner_function
+from rollmill.compiler.front.constants import is_constant
+from rollmill.compiler.front.containers import (
+    delete_item,
+    get_item,
+    is_tuple,
+    length,
+    make_slice,
+    set_item,
+)
 from rollmill.compiler.front.context import RAISES, Context, Edge, UnreachableError
-from rollmill.compiler.front.expressions import OPERATORS, condition
-from rollmill.compiler.front.functions import inner_function
+from rollmill.compiler.front.expressions import OPERATORS, condition, evaluate_for_effect
+from rollmill.compiler.front.iterating import as_constant, iterate
 from rollmill.compiler.front.loops import repeat
+from rollmill.compiler.front.methods import underlying
 from rollmill.compiler.front.numbers import as_whole, within
-from rollmill.compiler.front.operators import binary, identical, in_place, truth
-from rollmill.compiler.front.tabulating import is_constant, tabulate
+from rollmill.compiler.front.operators import in_place
+from rollmill.compiler.front.patterns import match_statement
+from rollmill.compiler.front.tabulating import tabulate
 from rollmill.compiler.front.types import NONE, ArrayView, Value, known
 from rollmill.usercode.fingerprint import builtins_of
 
@@ -23,17 +34,21 @@ from rollmill.usercode.fingerprint import builtins_of
 def execute(t: Context, node: ast.stmt) -> None:
     match node:
         case ast.Expr(value):
-            t.evaluate(value)
+            evaluate_for_effect(t, value)
         case ast.Assign(targets, source):
             result = t.evaluate(source)
             for target in targets:
                 t.assign(target, result)
+        case ast.Return(returned):
+            result = t.evaluate(returned) if returned else NONE
+            t.frame.returns.append(t.leave(result))
+            raise UnreachableError
+        case ast.If(test, body, otherwise):
+            either(t, condition(t, test), lambda: t.execute(body), lambda: t.execute(otherwise))
         case ast.AnnAssign(target, value=ast.expr() as source):
             t.assign(target, t.evaluate(source))
         case ast.AugAssign():
             _augment(t, node)
-        case ast.If(test, body, otherwise):
-            either(t, condition(t, test), lambda: t.execute(body), lambda: t.execute(otherwise))
         case ast.While():
             _while(t, node)
         case ast.For():
@@ -41,30 +56,27 @@ def execute(t: Context, node: ast.stmt) -> None:
         case ast.Break() | ast.Continue():
             t.frame.loops[-1][isinstance(node, ast.Continue)].append(t.leave())
             raise UnreachableError
-        case ast.Return(returned):
-            result = t.evaluate(returned) if returned else NONE
-            t.frame.returns.append(t.leave(result))
-            raise UnreachableError
         case ast.Assert(test) if __debug__:
             either(t, condition(t, test), lambda: None, lambda: t.bail(RAISES))
         case ast.Raise():
-            t.bail(RAISES if t.frame.is_own else "needs a case that is not compiled")
-        case ast.Try(body, handlers, otherwise, []) if all(map(_is_particular, handlers)):
-            t.execute([*body, *otherwise])
-        case ast.Match(subject, cases):
-            _match(t, t.evaluate(subject), cases)
-        case ast.FunctionDef(name, decorator_list=[]):
-            scopes.write(t, name, inner_function(t, node))
-        case ast.Delete([ast.Subscript(container, index)]) if not isinstance(index, ast.Slice):
-            t.library(operator.delitem, t.evaluate(container), t.evaluate(index))
-        case ast.Delete([ast.Subscript() as target]):
-            t.assign(target, known(()))
+            exceptions.raise_exception(t, node)
+        case ast.Try():
+            exceptions.try_statement(t, node)
+        case ast.With():
+            exceptions.with_statement(t, node)
+        case ast.Match():
+            match_statement(t, node)
+        case ast.FunctionDef():
+            _define(t, node)
+        case ast.Delete(targets):
+            for target in targets:
+                _delete(t, target)
         case ast.Import() | ast.ImportFrom():
             _import(t, node)
         case ast.Pass() | ast.Global() | ast.Nonlocal() | ast.AnnAssign() | ast.Assert():
             pass
         case ast.ClassDef(name):
-            t.bail(f"uses the class {name}")
+            t.bail(f"defines the class {name} inside a function")
         case _:
             t.bail("has a statement that is not compiled")
 
@@ -73,52 +85,78 @@ def assign(t: Context, target: ast.expr, value: Value) -> None:
     match target:
         case ast.Name(name):
             scopes.write(t, name, value)
-        case ast.Subscript(container, index) if not isinstance(index, ast.Slice):
+        case ast.Attribute(owner, name):
+            set_attribute(t, t.evaluate(owner), scopes.mangled(t, name), value)
+        case ast.Subscript(container, index):
             set_item(t, t.evaluate(container), t.evaluate(index), value)
-        case ast.Subscript(container, ast.Slice(lower, upper, None)):
-            parts = (t.evaluate(part) if part else NONE for part in (container, lower, upper))
-            t.library((list, "replace"), *parts, value)
         case ast.Tuple(targets) | ast.List(targets):
             spread(t, partial(_unpack, t, targets), value)
-        case _:
-            t.bail("assigns to an attribute, or to a slice with a step")
+
+
+def _delete(t: Context, target: ast.expr) -> None:
+    match target:
+        case ast.Name(name):
+            scopes.delete(t, name)
+        case ast.Attribute(owner, name):
+            delete_attribute(t, t.evaluate(owner), scopes.mangled(t, name))
+        case ast.Subscript(container, index):
+            delete_item(t, t.evaluate(container), t.evaluate(index))
+        case ast.Tuple(targets) | ast.List(targets):
+            for each in targets:
+                _delete(t, each)
+
+
+def _define(t: Context, node: ast.FunctionDef) -> None:
+    decorators = [t.evaluate(each) for each in node.decorator_list]
+    function = inner_function(t, node)
+    for decorator in reversed(decorators):
+        function = t.call(decorator, function)
+    scopes.write(t, node.name, function)
 
 
 def _unpack(t: Context, targets: Sequence[ast.expr], value: Value) -> None:
+    value = underlying(t, as_constant(t, value))
     if not (
         is_tuple(value) or isinstance(value.type, ArrayView) or is_constant(value, tuple, list, str)
     ):
         value = t.library(list, value)
     starred = [at for at, target in enumerate(targets) if isinstance(target, ast.Starred)]
     star, count = (*starred, len(targets))[0], len(targets) - len(starred)
-    size = spread(t, lambda each: each, length(t, value))
-    within(t, as_whole(t, size), count, math.inf if starred else count)
-    items = [
-        t.library(slice, t.library(list, value), known(at), known(at - count or None), NONE)
-        if at == star
-        else get_item(t, value, known(at if at < star else at - len(targets)))
-        for at in range(len(targets))
-    ]
-    for target, item in zip(targets, items, strict=True):
+    within(t, as_whole(t, length(t, value)), count, math.inf if starred else count)
+
+    def item_for(at: int) -> Value:
+        if at != star:
+            return get_item(t, value, known(at if at < star else at - len(targets)))
+        middle = make_slice(t, known(at), known(at - count or None), NONE)
+        return get_item(t, t.library(list, value), middle)
+
+    for target, item in zip(targets, list(map(item_for, range(len(targets)))), strict=True):
         t.assign(target.value if isinstance(target, ast.Starred) else target, item)
 
 
 def _augment(t: Context, node: ast.AugAssign) -> None:
-    operation, target = OPERATORS[type(node.op)], node.target
-    if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
-        container, index = t.evaluate(target.value), t.evaluate(target.slice)
-        result = in_place(t, operation, get_item(t, container, index), t.evaluate(node.value))
-        set_item(t, container, index, result)
-    else:
-        t.assign(target, in_place(t, operation, t.evaluate(target), t.evaluate(node.value)))
+    def updated(old: Value) -> Value:
+        return in_place(t, OPERATORS[type(node.op)], old, t.evaluate(node.value))
+
+    match node.target:
+        case ast.Subscript(whole, part):
+            container, index = t.evaluate(whole), t.evaluate(part)
+            set_item(t, container, index, updated(get_item(t, container, index)))
+        case ast.Attribute(whole, written):
+            owner, name = t.evaluate(whole), scopes.mangled(t, written)
+            set_attribute(t, owner, name, updated(attribute(t, owner, name)))
+        case ast.Name(name):
+            scopes.write(t, name, updated(scopes.read(t, name)))
 
 
 def _turn(t: Context, body: Sequence[ast.stmt], breaks: list[Edge]) -> None:
     continues: list[Edge] = []
     loops = t.frame.loops
     loops.append((breaks, continues))
-    ends = t.attempt(lambda: t.execute(body))
-    loops.pop()
+    try:
+        ends = t.attempt(lambda: t.execute(body))
+    finally:
+        loops.pop()
     merge(t, continues + ends)
 
 
@@ -148,37 +186,6 @@ def _for(t: Context, node: ast.For) -> None:
         t.execute(node.orelse)
 
     merge(t, t.attempt(whole) + breaks)
-
-
-def _match(t: Context, subject: Value, cases: Sequence[ast.match_case]) -> None:
-    if not cases:
-        return
-    first, *rest = cases
-    holds = _fits(t, subject, first.pattern)
-    if guard := first.guard:
-        holds = either(t, holds, lambda: condition(t, guard), lambda: known(False))
-    either(t, holds, lambda: t.execute(first.body), lambda: _match(t, subject, rest))
-
-
-def _fits(t: Context, subject: Value, pattern: ast.pattern) -> Value:
-    match pattern:
-        case ast.MatchValue(value):
-            return truth(t, binary(t, operator.eq, subject, t.evaluate(value)))
-        case ast.MatchSingleton(constant):
-            return identical(t, subject, known(constant))
-        case ast.MatchAs(None, name):
-            if name:
-                scopes.write(t, name, subject)
-            return known(True)
-        case ast.MatchOr([first, *rest]):
-            others = partial(_fits, t, subject, ast.MatchOr(rest)) if rest else lambda: known(False)
-            return either(t, _fits(t, subject, first), lambda: known(True), others)
-    return t.bail("matches a pattern that is not a plain value")
-
-
-def _is_particular(handler: ast.ExceptHandler) -> bool:
-    """Tell that a handler would not catch what ends a call early without being an error."""
-    return handler.type is not None and "BaseException" not in ast.unparse(handler.type)
 
 
 def _import(t: Context, node: ast.Import | ast.ImportFrom) -> None:

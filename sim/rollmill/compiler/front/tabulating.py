@@ -4,29 +4,28 @@ This is how text and tables of constants are compiled, and it cannot differ from
 """
 
 import math
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from enum import Enum
-from fractions import Fraction
 from itertools import product
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from rollmill.compiler import ir
 from rollmill.compiler.front.code import TooLargeError
-from rollmill.compiler.front.context import LIBRARY, RAISES, Context
+from rollmill.compiler.front.constants import constants_in, has_inert_constants
+from rollmill.compiler.front.context import LIBRARY, Context
 from rollmill.compiler.front.lists import item_at
 from rollmill.compiler.front.memory import load, table_of, unpack_tuple
 from rollmill.compiler.front.numbers import as_whole, within
 from rollmill.compiler.front.types import (
+    LIMIT,
     ArrayView,
     Bool,
     Int,
     Known,
     OneOf,
-    Transient,
+    Placeholder,
     Tuple,
     Type,
     Value,
@@ -34,51 +33,31 @@ from rollmill.compiler.front.types import (
     value_of,
 )
 
-VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
-MAPPINGS = (dict, Counter, OrderedDict, MappingProxyType)
-SEQUENCES = (tuple, list, str, range, np.ndarray)
 MOST_ENTRIES = 10_000
-_PLAIN = {type(None), bool, int, float, Fraction, set, frozenset, slice}
-_PLAIN |= {*VIEWS, *MAPPINGS, *SEQUENCES}
 _WIDEST_GUESS = 1024
 _MOST_IN_A_PASS = 500_000
 _LONGEST_RUN = 8
+_MUTABLE = {list, set, dict, Counter, OrderedDict, defaultdict, deque, np.ndarray}
+# What a handler may catch from a table. Other exceptions bail out.
+_CAUGHT = (IndexError, KeyError, ValueError, ZeroDivisionError)
 _FAILED = object()
 
 
-def is_plain(constant: object) -> bool:
-    """Tell whether using a constant runs none of the user's code, and changes nothing."""
-    if type(constant) in (tuple, list):
-        return not any(isinstance(item, Transient) for item in constant)  # type: ignore[attr-defined]
-    is_named_tuple = isinstance(constant, tuple) and hasattr(constant, "_fields")
-    return type(constant) in _PLAIN or is_named_tuple or isinstance(constant, Enum | np.generic)
-
-
-def constants_in(value: Value) -> list[Any]:
-    """Return all that a constant, or a choice among constants, can be. Else nothing."""
-    options = value.type.options if isinstance(value.type, OneOf) else [value.type]
-    return [option.value for option in options if isinstance(option, Known)]
-
-
-def is_constant(value: Value, *types: type) -> bool:
-    constants = constants_in(value)
-    fits = (is_plain(each) and isinstance(each, types or object) for each in constants)
-    return bool(constants) and all(fits)
-
-
 def as_literal(t: Context, made: Value) -> Value:
-    """Treat a constant as a new list, set or dict, which the code may go on to change."""
-    if not made.is_known or type(made.constant) not in (list, set, dict):
+    """Treat a constant as a new list, set, dict or array, which the code may go on to change."""
+    if not made.is_known or type(constant := made.constant) not in _MUTABLE:
+        return made
+    if type(constant) is np.ndarray and constant.base is not None:
         return made
     site = t.site("literal")
-    if not (site.is_constant and t.frame.is_own and made.constant):
-        # Its members go in one by one, in any order.
-        items = (
-            known(tuple(sorted(made.constant, key=repr))) if type(made.constant) is set else made
-        )
-        return t.call(known(LIBRARY[type(made.constant)]), items)
-    t.inferred.literals[id(made.constant)] = site, made.constant
-    return made
+    if site.is_constant and t.frame.is_own and (type(constant) is np.ndarray or constant):
+        t.inferred.literals[id(constant)] = site, constant
+        return made
+    if type(constant) in (list, set, dict):
+        return t.library(type(constant), made)
+    if (type(constant), "copy") not in LIBRARY:
+        t.bail(f"changes a {type(constant).__name__}")
+    return t.library((type(constant), "copy"), made)
 
 
 def entries_for(*values: Value) -> float:
@@ -86,9 +65,14 @@ def entries_for(*values: Value) -> float:
     return math.prod(_size(value.type) for value in values)
 
 
-def tabulate(t: Context, function: Callable[..., Any], *values: Value) -> Value:
-    """Look a result up. Numbers without bounds are guessed to be small, and checked."""
-    if math.isnan(entries_for(*values)):
+def tabulate(
+    t: Context, function: Callable[..., Any], *values: Value, shallow: bool = False
+) -> Value:
+    """Look a result up. Numbers without bounds are guessed to be small, and checked.
+
+    The constants must be inert, unless the function is `shallow`: it only moves them about.
+    """
+    if math.isnan(entries_for(*values)) or not (shallow or all(map(has_inert_constants, values))):
         t.refuse(f"uses {getattr(function, '__name__', 'an operation')} on", *values)
     leaves: list[Value] = []
     shapes = [_flatten(t, value, leaves) for value in values]
@@ -96,21 +80,33 @@ def tabulate(t: Context, function: Callable[..., Any], *values: Value) -> Value:
     t.used["entries"] += int(entries_for(*leaves))
     if t.used["entries"] > _MOST_IN_A_PASS:
         raise TooLargeError
-    results = []
+    results, errors = [], set[type[Exception]]()
+    # What was worked out as Python's number would have wrapped round as NumPy's.
+    may_wrap = t.inferred.has_numpy and t.frame.is_own
     with np.errstate(all="raise"):
         for case in product(*map(_domain, leaves)):
             try:
-                results.append(function(*(shape(case) for shape in shapes)))
-            except Exception:
+                result = function(*[shape(case) for shape in shapes])
+                if may_wrap and type(result) is int and not -LIMIT < result < LIMIT:
+                    raise OverflowError
+                results.append(result)
+            except Exception as error:
                 results.append(_FAILED)
+                errors.add(type(error))
+    raised = errors.pop() if len(errors) == 1 else None
+    if raised not in _CAUGHT or (raised is ZeroDivisionError and t.inferred.has_numpy):
+        raised = None
     found = [result for result in results if result is not _FAILED]
     if not found:
-        t.bail(RAISES)
+        t.fail(raised)
     if not leaves:
+        if isinstance(found[0], np.generic):
+            t.inferred.learn(t.inferred, "has_numpy", True)
         return known(found[0])
     place = _place(t, leaves)
     if len(found) < len(results):
-        t.guard(_looked_up(t, Bool(), [each is not _FAILED for each in results], place).ir)
+        works = _looked_up(t, Bool(), [each is not _FAILED for each in results], place)
+        t.guard(works.ir, raises=raised)
     first = Known(found[0])
     if all(type(each) is type(found[0]) and Known(each) == first for each in found):
         t.inferred.thaw(found)
@@ -124,7 +120,9 @@ def _looked_up(t: Context, type_: Type, results: list[Any], place: ir.Operand) -
     if isinstance(type_, Bool) and len(results) <= 64:
         bits = sum(bool(result) << at for at, result in enumerate(results))
         return Value(type_, op("trunc", op("lshr", bits, place)))
-    if isinstance(type_, Int) and all(each - at == results[0] for at, each in enumerate(results)):
+    if isinstance(type_, Int) and all(
+        int(each) - at == results[0] for at, each in enumerate(results)
+    ):
         return value_of(type_, op("add", place, int(results[0])))
     if isinstance(type_, OneOf) and len(type_.options) == len(results):
         return value_of(type_, place)
@@ -134,13 +132,14 @@ def _looked_up(t: Context, type_: Type, results: list[Any], place: ir.Operand) -
 def _size(type_: Type) -> float:
     match type_:
         case Known():
-            return math.nan if isinstance(type_.value, Transient) else 1
+            return math.nan if isinstance(type_.value, Placeholder) else 1
         case Bool():
             return 2
         case Int(low, high):
             return high - low + 1
-        case OneOf(options):
-            return len(options)
+        case OneOf(options, samples=samples):
+            is_real = not any(isinstance(each.value, Placeholder) for each in samples)
+            return len(options) if is_real else math.nan
         case Tuple(items, None):
             return math.prod(map(_size, items))
         case ArrayView(item, length) if length.low == length.high <= _LONGEST_RUN:

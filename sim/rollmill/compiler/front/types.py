@@ -1,14 +1,18 @@
 """The types that the front end infers for Python's values, and the IR type of each."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from types import MethodType, NotImplementedType
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
 from rollmill.compiler import ir
+from rollmill.compiler.front.classes import is_ours, is_users, seen_as
 from rollmill.compiler.ir import Operand
 from rollmill.compiler.passes import arrays
 
@@ -38,8 +42,28 @@ class Unbound:
     """The type of a variable that has no value."""
 
 
-class Transient:
-    """Something that exists only while compiling, such as a generator. It cannot be stored."""
+class Placeholder:
+    """A constant that stands for a value which compiled code has not made, and may never need."""
+
+    def sites(self) -> Iterable["Site"]:
+        """Return the places that must make the real value, if it is needed after all."""
+        site = getattr(self, "site", None)
+        return [site] if site else []
+
+
+class Transient(Placeholder):
+    """A generator or an inner function that is inlined where it is used. It cannot be stored."""
+
+
+@dataclass(frozen=True)
+class Unread(Placeholder):
+    """Text that nothing has looked at so far, such as a message for a log that is off."""
+
+    stands_for: ClassVar[type] = str
+    makers: frozenset["Site"]
+
+    def sites(self) -> Iterable["Site"]:
+        return self.makers
 
 
 class Known:
@@ -65,10 +89,25 @@ class OneOf:
 
     options: tuple[Known, ...]
 
+    @cached_property
+    def samples(self) -> list[Known]:
+        """One option of each Python type."""
+        return list({type(option.value): option for option in self.options}.values())
+
+    @cached_property
+    def groups(self) -> list["OneOf"]:
+        """The options, split so that each class whose methods may differ is on its own."""
+        groups: dict[object, list[Known]] = {}
+        for option in self.options:
+            cls = type(option.value)
+            is_apart = cls is NotImplementedType or is_users(cls) or is_ours(cls)
+            groups.setdefault(cls if is_apart else None, []).append(option)
+        return [OneOf(tuple(group)) for group in groups.values()]
+
 
 @dataclass(frozen=True)
 class Tuple:
-    """Fixed fields: a tuple, or an instance of one of the prelude's classes."""
+    """Fixed fields: a tuple, a named tuple, or an instance of a prelude's dataclass."""
 
     items: tuple["Type", ...]
     record: type | None = None
@@ -84,12 +123,12 @@ class ArrayView:
 
 @dataclass(eq=False)
 class Site:
-    """A place in the code that makes a list, set or dict, and what becomes of those it makes."""
+    """A place in the code that makes a list or an object, and what becomes of those it makes."""
 
     item: "Type | None" = None
     # The passes in which its items have needed more room.
     widened_in: set[int] = field(default_factory=set)
-    # Until it is changed or stored, a literal of constants is itself a constant.
+    # Until it is changed or stored, a literal of constants is a constant, and so is a placeholder.
     is_constant: bool = True
     grows: bool = False
     # Whether it may outlive the turn of the loop that made it.
@@ -97,6 +136,9 @@ class Site:
     # Whether its lists are short enough to be the bits of one word, should they hold 0s and 1s.
     is_short: bool = True
     merged_into: "Site | None" = None
+    # If it makes objects, their attributes, each with its type as its `item`.
+    is_object: bool = False
+    fields: dict[str, "Site"] = field(default_factory=dict)
     # The IR type of its lists, which each pass works out anew.
     array: ir.Array | None = None
 
@@ -119,6 +161,14 @@ class List:
 
 
 @dataclass(frozen=True)
+class Instance:
+    """An object, whose attributes' types are those of the place that made it."""
+
+    site: Site
+    cls: type
+
+
+@dataclass(frozen=True)
 class Fields:
     """A dict literal with constant keys, for as long as it is only returned or looked into."""
 
@@ -135,7 +185,18 @@ class Union:
 
 
 Type: TypeAlias = (
-    Int | Float | Bool | Unbound | Known | OneOf | Tuple | ArrayView | List | Fields | Union
+    Int
+    | Float
+    | Bool
+    | Unbound
+    | Known
+    | OneOf
+    | Tuple
+    | ArrayView
+    | List
+    | Instance
+    | Fields
+    | Union
 )
 
 
@@ -186,7 +247,7 @@ def ir_type(type_: Type) -> ir.IrType:
             return ir.Struct(tuple(map(ir_type, items)))
         case Union(members):
             return ir.Struct((ir.INT, *map(ir_type, members)))
-        case List(site):
+        case List(site) | Instance(site):
             return _array_of(site.root)
         case ArrayView(item):
             return slice_of(item)
@@ -203,6 +264,9 @@ def _array_of(site: Site) -> ir.Array:
         # The item's type comes second, since it may lead back to this one.
         site.array = ir.Array(ir.NOTHING, packing, site.grows)
         site.array.item = ir_type(site.item) if site.item else ir.NOTHING
+        if site.is_object:
+            types = (ir_type(each.item) for each in site.fields.values() if each.item)
+            site.array.item = ir.Struct((ir.INT, *types))
     return site.array
 
 
@@ -223,34 +287,36 @@ def parts_of(type_: Type) -> Iterator[Type]:
             yield from parts_of(item)
 
 
+_PYTHON_TYPES = {Int: int, Float: float, Bool: bool, List: list, Fields: dict}
+_PYTHON_TYPES |= {Tuple: tuple, ArrayView: tuple}
+
+
 def python_type(type_: Type) -> type:
+    """Return the type that Python would see, or `object` if there are several."""
     match type_:
         case Known():
-            return type(type_.value)
-        case Tuple(record=record) if record:
-            return getattr(record, "stands_for", record)
-    types = {
-        Int: int,
-        Float: float,
-        Bool: bool,
-        Tuple: tuple,
-        ArrayView: tuple,
-        List: list,
-        Fields: dict,
-    }
-    return types.get(type(type_), object)
+            return seen_as(type(type_.value))
+        case OneOf(samples=[sample]):
+            return python_type(sample)
+        case Instance(_, cls) | Tuple(record=type() as cls):
+            return seen_as(cls)
+    return _PYTHON_TYPES.get(type(type_), object)
 
 
 def _key_of(value: Any) -> object:
-    type_ = type(value)
-    if type_ in (str, int, bool):
-        return type_, value
-    if isinstance(value, tuple | list):
-        return type_, tuple(map(_key_of, value))
-    if type_ is dict:
-        return type_, _key_of(list(value.items()))
-    if isinstance(value, np.ndarray):
-        return type_, value.dtype, value.shape, value.tobytes()
-    if type_.__module__ in ("builtins", "fractions", "numpy") and not callable(value):
-        return type_, repr(value)
-    return id(value)
+    """Return what two constants share only if either can take the other's place."""
+    cls = type(value)
+    if cls in (str, int, bool, bytes, Fraction, Unread, re.Pattern):
+        return cls, value
+    if cls in (float, complex, range, slice) or isinstance(value, np.number | np.bool_ | np.str_):
+        return cls, repr(value)
+    is_bare_tuple = isinstance(value, tuple) and not getattr(value, "__dict__", None)
+    if cls in (list, set, frozenset) or is_bare_tuple:
+        return cls, tuple(map(_key_of, tuple.__iter__(value) if is_bare_tuple else value))
+    if cls is dict:
+        return cls, _key_of(list(value.items()))
+    if cls is np.ndarray:
+        return cls, value.dtype, value.shape, value.strides, value.tobytes()
+    if cls is MethodType:
+        return cls, id(value.__func__), id(value.__self__)
+    return (cls, value.re, value.string, value.regs) if cls is re.Match else id(value)

@@ -20,6 +20,7 @@ from rollmill.compiler.front.intrinsics import (
     within,
 )
 from rollmill.compiler.front.types import known
+from rollmill.compiler.prelude.formats import number_in
 
 _MOST_DECIMALS = 15
 
@@ -40,7 +41,7 @@ def _stand_in_for_c(name: str) -> None:
     stands_for(getattr(math, name))(write)
 
 
-for _name in ("sqrt", "fabs", "exp", "expm1", "log2", "log10", "log1p", "pow", "fmod"):
+for _name in ("sqrt", "fabs", "exp", "expm1", "log2", "log10", "log1p", "pow", "fmod", "copysign"):
     _stand_in_for_c(_name)
 for _name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"):
     _stand_in_for_c(_name)
@@ -56,8 +57,13 @@ def _bool(value: Any, /) -> bool:
     return True if value else False  # noqa: SIM210 - this is what `bool` is made of
 
 
-@stands_for(int, math.trunc)
+@stands_for(int)
 def _int(value: Any, /) -> Any:
+    return number_in(value) if type(value) is str else _truncate(value)
+
+
+@stands_for(math.trunc)
+def _truncate(value: Any, /) -> Any:
     return truncated(value) if is_float(value) else whole(value)
 
 
@@ -78,7 +84,9 @@ def _ceil(value: Any, /) -> Any:
 
 @stands_for(abs)
 def _abs(value: Any, /) -> Any:
-    return machine("fabs", value) if is_float(value) else greater(greater(+value, -value), 0)
+    if is_float(value):
+        return machine("fabs", value)
+    return greater(greater(+value, -whole(value)), 0)
 
 
 @stands_for(round)
@@ -87,8 +95,6 @@ def _round(number: Any, ndigits: int | None = None) -> Any:
         return truncated(machine("rint", number)) if is_float(number) else whole(number)
     if not is_float(number):
         return whole(number) if whole(ndigits) >= 0 else _round_whole(number, 10**-ndigits)
-    if has_numpy():
-        refuse("rounds a float that may be NumPy's")
     scale = 10 ** within(ndigits, 0, _MOST_DECIMALS)
     scaled = number * scale
     nearest = machine("rint", scaled)
@@ -96,6 +102,8 @@ def _round(number: Any, ndigits: int | None = None) -> Any:
         raise OverflowError
     # Python rounds the exact product, which is to one side of a half that only looks like one.
     if abs(scaled - nearest) == 0.5 and (error := machine("fma", number, scale, -scaled)):
+        if has_numpy():
+            refuse("rounds a float that may be NumPy's")
         nearest = machine("ceil", scaled) if error > 0 else machine("floor", scaled)
     return nearest / scale
 
@@ -107,10 +115,12 @@ def _round_whole(number: int, unit: int) -> int:
 
 @stands_for(divmod)
 def _divmod(one: Any, other: Any, /) -> tuple[Any, Any]:
+    if not (is_number(one) and is_number(other)):
+        refuse("uses divmod on", one, other)
     return one // other, one % other
 
 
-@stands_for(operator.mod)
+@stands_for((operator, "mod"))
 def _float_modulo(one: Any, other: Any) -> float:
     rest = _through_c("fmod", one, other)
     if rest == 0:
@@ -118,7 +128,7 @@ def _float_modulo(one: Any, other: Any) -> float:
     return rest + real(other) if (rest < 0) != (other < 0) else rest
 
 
-@stands_for(operator.floordiv)
+@stands_for((operator, "floordiv"))
 def _float_quotient(one: Any, other: Any) -> Any:
     rest = _through_c("fmod", one, other)
     # This is a whole number, but for rounding.
@@ -128,13 +138,13 @@ def _float_quotient(one: Any, other: Any) -> Any:
     return machine("rint", quotient) if quotient else 0.0 * (one / other)
 
 
-@stands_for(operator.pow, pow)
+@stands_for((operator, "pow"))
 def _power(base: Any, exponent: Any, /) -> Any:
     if not (is_number(base) and is_number(exponent)):
         refuse("raises to a power", base, exponent)
     if is_float(base) or is_float(exponent) or exponent < 0:
-        if has_numpy():
-            refuse("raises to a power a number that may be NumPy's")
+        if has_numpy() and not (is_float(base) or is_float(exponent)):
+            refuse("raises to a negative power a number that may be NumPy's")
         return _through_c("pow", base, exponent)
     if exponent == 2:
         return whole(base) * whole(base)
@@ -142,6 +152,11 @@ def _power(base: Any, exponent: Any, /) -> Any:
     for _ in range(exponent):
         result *= base
     return result
+
+
+@stands_for(pow)
+def _power_function(base: Any, exp: Any) -> Any:
+    return base**exp
 
 
 @stands_for(math.gcd)
@@ -160,6 +175,34 @@ def _isqrt(value: int, /) -> int:
 @stands_for(math.isnan)
 def _isnan(value: float, /) -> bool:
     return bool(real(value) != real(value))
+
+
+@stands_for(math.isfinite)
+def _isfinite(value: float, /) -> bool:
+    return bool(abs(real(value)) < math.inf)
+
+
+@stands_for(math.isclose)
+def _isclose(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+    if rel_tol < 0 or abs_tol < 0:
+        raise ValueError
+    a, b = _finite(real(a)), _finite(real(b))
+    return abs(b - a) <= max(abs(rel_tol * b), abs(rel_tol * a), abs_tol)
+
+
+@stands_for(math.radians)
+def _radians(degrees: float, /) -> Any:
+    return real(degrees) * (math.pi / 180)
+
+
+@stands_for(math.degrees)
+def _degrees(radians: float, /) -> Any:
+    return real(radians) * (180 / math.pi)
+
+
+@stands_for((float, "is_integer"))
+def _is_integer(value: float) -> bool:
+    return bool(machine("floor", _finite(value)) == value)
 
 
 @stands_for(math.isinf)

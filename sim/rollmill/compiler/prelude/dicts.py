@@ -1,143 +1,172 @@
-"""Dicts that are made while running: entries in order, with a chain of them for each bucket."""
+"""What dicts do, whether they are made while running or are constants."""
 
 import operator
-import zlib
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from enum import Enum
-from numbers import Real
 from typing import Any, ClassVar
 
 from rollmill.compiler.front.intrinsics import (
-    blank,
-    grow,
+    holds_wholes,
     is_fixed,
-    is_number,
-    put,
+    is_whole,
+    item_at,
+    pick,
     refuse,
-    shrink,
     stands_for,
-    tabulated,
     tabulated_get,
+    throw,
 )
+from rollmill.compiler.front.reflection import has_method
+from rollmill.compiler.prelude.comparisons import is_same
+from rollmill.compiler.prelude.hashing import place_among
 from rollmill.compiler.prelude.iteration import Range
-
-_FIRST_BUCKETS = 16
-_HASH_MASK = 2**24 - 1
-_HASH_FACTOR = 7919
-_ABSENT = -1
-
-
-def _constant_hash(key: Any) -> int:
-    """Hash as `_hash` does, and the same in every process, unlike Python."""
-    hash(key)
-    if isinstance(key, tuple):
-        mixed = 0
-        for item in key:
-            mixed = (mixed * _HASH_FACTOR + _constant_hash(item)) & _HASH_MASK
-        return mixed
-    if isinstance(key, Real) or hasattr(key, "dtype"):
-        return int(key) & _HASH_MASK
-    text = key if isinstance(key, str) else key.name if isinstance(key, Enum) else ""
-    return zlib.crc32(text.encode()) & _HASH_MASK
-
-
-_tabulated_hash = tabulated(_constant_hash)
-
-
-def _hash(key: Any) -> Any:
-    if is_fixed(key):
-        return _tabulated_hash(key)
-    if is_number(key):
-        return int(key) & _HASH_MASK
-    if not isinstance(key, tuple):
-        refuse("uses as a key a", key)
-    mixed = 0
-    for item in key:
-        mixed = (mixed * _HASH_FACTOR + _hash(item)) & _HASH_MASK
-    return mixed
+from rollmill.compiler.prelude.tables import (
+    ABSENT,
+    Table,
+    entries_of,
+    find,
+    home_of,
+    is_dense,
+    key_at,
+    new_table,
+    remove,
+    remove_all,
+    size_of_table,
+    store,
+)
 
 
 @dataclass
 class Dict:
     stands_for: ClassVar[type] = dict
-    names: list[Any]
-    contents: list[Any]
-    # A removed entry stays in its chain. A later one with its key comes before it.
-    is_live: list[bool]
-    earlier: list[int]
-    latest: list[int]
-    size: list[int]
+    table: Table
 
-    def __len__(self) -> int:
-        return self.size[0]
+    def __len__(self) -> Any:
+        return size_of_table(self.table)
 
-    def __contains__(self, key: Any) -> bool:
-        return _find(self, key) != _ABSENT
+    def __contains__(self, key: Any) -> Any:
+        return find(self.table, key) != ABSENT
 
     def __getitem__(self, key: Any) -> Any:
-        entry = _find(self, key)
-        if entry == _ABSENT:
-            raise KeyError
-        return self.contents[entry]
+        entry = find(self.table, key)
+        return self.__missing__(key) if entry == ABSENT else item_at(self.table.contents, entry)
+
+    def __missing__(self, key: Any) -> Any:
+        throw(KeyError)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        entry = _find(self, key)
-        if entry == _ABSENT:
-            _add(self, key, value)
-        else:
-            self.contents[entry] = value
+        store(self.table, key, value)
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key)
 
     def __iter__(self) -> Iterator[Any]:
-        for entry in _entries(self):
-            yield self.names[entry]
+        return (key_at(self.table, entry) for entry in entries_of(self.table))
 
-    def keys(self) -> Iterator[Any]:
-        yield from self
+    def __or__(self, other: Any) -> Any:
+        if type(self) is not dict or type(other) is not dict:
+            refuse("combines", self, other)
+        return {**self, **other}  # type: ignore[dict-item]
 
-    def values(self) -> Iterator[Any]:
-        for entry in _entries(self):
-            yield self.contents[entry]
+    def __ror__(self, other: Any) -> Any:
+        return new_dict(other) | self if type(other) is dict else refuse("combines", other, self)
 
-    def items(self) -> Iterator[tuple[Any, Any]]:
-        for entry in _entries(self):
-            yield self.names[entry], self.contents[entry]
+    def __ior__(self, other: Any) -> "Dict":
+        update(self, other)
+        return self
+
+    def keys(self) -> "Keys":
+        return Keys(self)
+
+    def values(self) -> "Values":
+        return Values(self.table)
+
+    def items(self) -> "Items":
+        return Items(self.table)
 
     def get(self, key: Any, default: Any = None, /) -> Any:
-        entry = _find(self, key)
-        return default if entry == _ABSENT else self.contents[entry]
+        table = self.table
+        is_count = is_dense(table) and holds_wholes(table.contents) and is_whole(default)
+        if is_count and (entry := home_of(table, key)) != ABSENT:
+            return pick(item_at(table.is_live, entry), item_at(table.contents, entry), default)
+        entry = find(table, key)
+        return default if entry == ABSENT else item_at(table.contents, entry)
 
     def setdefault(self, key: Any, default: Any = None, /) -> Any:
         if key not in self:
-            _add(self, key, default)
+            self[key] = default
         return self[key]
 
     def pop(self, key: Any, /, *default: Any) -> Any:
-        entry = _find(self, key)
-        if entry == _ABSENT:
-            return default[0]
-        self.is_live[entry] = False
-        self.size[0] -= 1
-        return self.contents[entry]
+        entry = find(self.table, key)
+        if entry == ABSENT:
+            return default[0] if len(default) else throw(KeyError)
+        remove(self.table, entry)
+        return item_at(self.table.contents, entry)
+
+    def popitem(self) -> tuple[Any, Any]:
+        key = list(self)[-1]
+        return key, self.pop(key)
 
     def clear(self) -> None:
-        for entry in range(len(self.is_live)):
-            self.is_live[entry] = False
-        self.size[0] = 0
+        remove_all(self.table)
 
-    def update(self, other: Any, /) -> None:
-        _update(self, other)
-
-    def copy(self) -> "Dict":
-        return new_dict(self)
+    def update(self, other: Any = (), /, **named: Any) -> None:
+        update(self, other)
+        update(self, named)
 
 
-@stands_for(dict)
-def new_dict(items: Any = (), /) -> Dict:
-    made = Dict(blank(0), blank(0), blank(0), blank(0), blank(_FIRST_BUCKETS), [0])
-    for bucket in range(_FIRST_BUCKETS):
-        put(made.latest, bucket, _ABSENT)
-    _update(made, items)
+@dataclass
+class Keys:
+    stands_for: ClassVar[type] = type({}.keys())
+    mapping: Dict
+
+    def __len__(self) -> int:
+        return len(self.mapping)
+
+    def __contains__(self, key: Any) -> bool:
+        return key in self.mapping
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.mapping.__iter__()
+
+
+@dataclass
+class Values:
+    stands_for: ClassVar[type] = type({}.values())
+    table: Table
+
+    def __len__(self) -> Any:
+        return size_of_table(self.table)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (item_at(self.table.contents, entry) for entry in entries_of(self.table))
+
+
+@dataclass
+class Items:
+    stands_for: ClassVar[type] = type({}.items())
+    table: Table
+
+    def __len__(self) -> Any:
+        return size_of_table(self.table)
+
+    def __contains__(self, pair: Any) -> bool:
+        key, value = pair if type(pair) is tuple else refuse("looks among pairs for a", pair)
+        entry = find(self.table, key)
+        return entry != ABSENT and is_same(item_at(self.table.contents, entry), value)
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        table = self.table
+        return ((key_at(table, at), item_at(table.contents, at)) for at in entries_of(table))
+
+
+@stands_for(dict, (dict, "copy"))
+def new_dict(items: Any = (), /, **named: Any) -> Dict:
+    made = Dict(new_table())
+    update(made, items)
+    update(made, named)
     return made
 
 
@@ -146,61 +175,38 @@ def _from_keys(keys: Any, value: Any = None, /) -> Dict:
     return new_dict((key, value) for key in keys)
 
 
-@stands_for((dict, "update"))
-def _update(table: Any, items: Any, /) -> None:
+def update(mapping: Any, items: Any) -> None:
+    if has_method(items, "keys", by_user=True):
+        refuse("takes for a dict a", items)
     for key, value in items.items() if isinstance(items, Mapping) else items:
-        table[key] = value
+        mapping[key] = value
 
 
-def _find(table: Dict, key: Any) -> int:
-    entry: int = table.latest[_hash(key) & (len(table.latest) - 1)]
-    while entry != _ABSENT and table.names[entry] != key:
-        entry = table.earlier[entry]
-    return entry if entry != _ABSENT and table.is_live[entry] else _ABSENT
-
-
-def _add(table: Dict, key: Any, value: Any) -> None:
-    table.names.append(key)
-    table.contents.append(value)
-    table.is_live.append(True)
-    table.earlier.append(_ABSENT)
-    table.size[0] += 1
-    entries = len(table.names)
-    unchained = entries - 1
-    if entries > len(table.latest):
-        buckets, unchained = 4 * len(table.latest), 0
-        shrink(table.latest, 0)
-        grow(table.latest, buckets)
-        for bucket in range(buckets):
-            put(table.latest, bucket, _ABSENT)
-    for entry in range(unchained, entries):
-        bucket = _hash(table.names[entry]) & (len(table.latest) - 1)
-        table.earlier[entry], table.latest[bucket] = table.latest[bucket], entry
-
-
-def _entries(table: Dict) -> Iterator[int]:
-    entries, size = len(table.names), len(table)
-    for entry in range(entries):
-        if table.is_live[entry]:
-            yield entry
-            if len(table.names) != entries or len(table) != size:
-                raise RuntimeError
+@stands_for((dict, "**"))
+def _unpack_into(mapping: Any, items: Any) -> None:
+    update(mapping, items if isinstance(items, Mapping) else refuse("unpacks a", items))
 
 
 @stands_for((dict, "get"))
-def _get(table: Any, key: Any, default: Any = None, /) -> Any:
-    if not is_fixed(table):
-        refuse("uses get on a", table)
-    return tabulated_get(table, key, default)
+def _get(mapping: Any, key: Any, default: Any = None, /) -> Any:
+    if not is_fixed(mapping):
+        refuse("uses get on a", mapping)
+    return tabulated_get(mapping, key, default)
 
 
 @stands_for((dict, "search"))
-def _search(table: Any, key: Any, default: Any) -> Any:
-    return table[key] if key in table else default  # noqa: SIM401 - `get` is built on this
+def _search(mapping: Any, key: Any, default: Any) -> Any:
+    return mapping[key] if key in mapping else default  # noqa: SIM401 - `get` is built on this
 
 
-@stands_for(operator.getitem)
-def _item_of_large_constant(table: Any, key: Any) -> Any:
-    if isinstance(table, range):
-        return Range(table.start, table.stop, table.step)[key]
-    return tuple(table.values())[tuple(table).index(key)]
+@stands_for((operator, "getitem"))
+def _item_of_constant(items: Any, key: Any) -> Any:
+    """Look something up where there would be too many keys for a table."""
+    if isinstance(items, range):
+        return Range(items.start, items.stop, items.step)[key]
+    place = place_among(tuple(items), key)
+    if place >= 0:
+        return tuple(items.values())[place]
+    if isinstance(items, defaultdict):
+        refuse("adds a key to a constant", items)
+    return 0 if isinstance(items, Counter) else throw(KeyError)

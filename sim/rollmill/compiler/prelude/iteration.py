@@ -1,4 +1,4 @@
-"""The builtins that loop."""
+"""The builtins that loop, and the iterators that they make."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,22 +14,20 @@ from rollmill.compiler.front.intrinsics import (
     greater,
     indexed_as,
     is_fixed,
-    is_float,
     is_lazy,
-    is_run,
     is_sized,
+    is_view,
+    mapped,
     put,
     refuse,
     size_of,
     stands_for,
-    tabulated,
-    unrolled,
+    throw,
     whole,
 )
+from rollmill.compiler.front.reflection import has_method
 
-SETS = (set, frozenset)
 INDEXED = (list, tuple, str, range, np.ndarray)
-_in_some_order = tabulated(lambda items: tuple(sorted(items, key=repr)))
 
 
 @dataclass
@@ -69,26 +67,13 @@ def _range(first: int, end: int | None = None, stride: int = 1, /) -> Range:
     return Range(whole(first), whole(end), whole(stride))
 
 
-@stands_for((set, "members"))
-def any_order(items: Any) -> Any:
-    """Let a set be looped over, by code whose result does not depend on the order."""
-    if isinstance(items, SETS):
-        return _in_some_order(items) if is_fixed(items) else items.members()  # type: ignore[union-attr]
-    return items
-
-
-@stands_for((set, "without floats"))
-def _without_floats(items: Any) -> Any:
-    """List items that came in any order, which the sum of floats would depend on."""
-    row = as_list(items)
-    for item in row:
-        if is_float(item):
-            refuse("works with floats in a set's order")
-    return row
+def is_indexed(items: Any) -> bool:
+    """Tell whether looping over something is the same as indexing it from 0 to its length."""
+    return isinstance(items, INDEXED) and not has_method(items, "__iter__", by_user=True)
 
 
 def indexed(items: Any) -> Any:
-    return items if isinstance(items, INDEXED) else as_list(items)
+    return items if is_indexed(items) else as_list(items)
 
 
 @stands_for(list)
@@ -107,7 +92,81 @@ def as_list(items: Any = (), /) -> Any:
 
 @stands_for(tuple)
 def _tuple(items: Any = (), /) -> Any:
-    return items if is_run(items) else frozen(as_list(items))
+    return items if is_view(items) else frozen(as_list(items))
+
+
+class Cursor:
+    """The iterator of a sequence. Once it has run out, it ignores items that are added."""
+
+    def __init__(self, items: Any) -> None:
+        self._items, self._place = items, 0
+
+    def __iter__(self) -> "Cursor":
+        return self
+
+    def __next__(self) -> Any:
+        place = self._place
+        if not 0 <= place < len(self._items):
+            self._place = -1
+            throw(StopIteration)
+        self._place = place + 1
+        return self._items[place]
+
+
+@stands_for(iter)
+def _iter(items: Any, /) -> Any:
+    if is_lazy(items):
+        return items
+    if is_indexed(items):
+        return Cursor(items)
+    if is_fixed(items) or isinstance(items, dict):
+        return Cursor(tuple(items)) if is_fixed(items) else (key for key in items)
+    iterator = type(items).__iter__(items) if has_method(items, "__iter__", by_user=True) else None
+    if iterator is None:
+        return items.__iter__()
+    if not (is_lazy(iterator) or has_method(iterator, "__next__")):
+        raise TypeError
+    return iterator
+
+
+@stands_for(next)
+def _next(iterator: Any, /, *default: Any) -> Any:
+    if is_lazy(iterator):
+        for item in iterator:
+            return item
+    elif not has_method(iterator, "__next__"):
+        refuse("uses next on a", iterator)
+    elif not len(default):
+        return iterator.__next__()
+    else:
+        try:
+            return iterator.__next__()
+        except StopIteration:
+            pass
+    return default[0] if len(default) else throw(StopIteration)
+
+
+@stands_for((iter, "items"))
+def _items_of_iterator(iterator: Any) -> Iterator[Any]:
+    while True:
+        try:
+            item = next(iterator)
+        except StopIteration:
+            return
+        yield item
+
+
+@stands_for((iter, "indexes"))
+def _items_by_index(items: Any) -> Iterator[Any]:
+    """Loop over an object that has `__getitem__` but no `__iter__`."""
+    place = 0
+    while True:
+        try:
+            item = items[place]
+        except IndexError:
+            return
+        yield item
+        place += 1
 
 
 @stands_for(enumerate)
@@ -119,36 +178,48 @@ def _enumerate(iterable: Any, start: int = 0) -> Iterator[tuple[int, Any]]:
 
 
 @stands_for(zip)
-def _zip(*given: Any, strict: bool = False) -> Iterator[tuple[Any, ...]]:
-    """Only the first may be a generator, since no other's loop can be around the body."""
-    others, place = _indexable(given[1:]), 0
-    for item in given[0]:
-        for other in others:
-            if place >= len(other):
-                if strict:
-                    raise ValueError
-                return
-        yield (item,) + _column(others, place)  # noqa: RUF005 - this keeps the length known
+def _zip(first: Any, /, *others: Any, strict: bool = False) -> Iterator[tuple[Any, ...]]:
+    """Loop over the first. The others are indexed where they can be, which is faster."""
+    others, place = mapped(_source, others), 0
+    for item in first:
+        try:
+            row = (item, *mapped(_item_from, others, place))
+        except StopIteration:
+            if strict:
+                raise ValueError from None
+            return
+        yield row
         place += 1
-    for other in others:
-        if strict and place != len(other):
-            raise ValueError
+    if strict:
+        mapped(_check_spent, others, place)
 
 
-def _indexable(rows: Any) -> Any:
-    if not len(rows):
-        return ()
-    first = rows[0] if isinstance(rows[0], INDEXED) else as_indexed(rows[0])
-    return (first,) + _indexable(rows[1:])  # noqa: RUF005
+def _source(items: Any) -> Any:
+    if is_indexed(items):
+        return items
+    found = as_indexed(items)
+    return iter(items) if found is None else found
 
 
-def _column(rows: Any, place: int) -> Any:
-    return (rows[0][place],) + _column(rows[1:], place) if len(rows) else ()  # noqa: RUF005
+def _item_from(source: Any, place: int) -> Any:
+    if not isinstance(source, (*INDEXED, Backwards)):
+        return next(source)
+    return source[place] if place < len(source) else throw(StopIteration)
+
+
+def _check_spent(source: Any, place: int) -> None:
+    try:
+        _item_from(source, place)
+    except StopIteration:
+        return
+    raise ValueError
 
 
 @stands_for(reversed)
 def _reversed(items: Any, /) -> Any:
-    if not isinstance(items, INDEXED):
+    if has_method(items, "__reversed__"):
+        return items.__reversed__()
+    if not is_indexed(items):
         refuse("reverses a", items)
     backwards = Backwards(items, len(items))
     return indexed_as(backwards.each(), backwards)
@@ -171,9 +242,13 @@ class Backwards:
 
 
 @stands_for(map)
-def _map(function: Any, items: Any, /) -> Iterator[Any]:
-    for item in items:
-        yield function(item)
+def _map(function: Any, items: Any, /, *others: Any) -> Iterator[Any]:
+    if len(others):
+        for row in zip(items, *others):  # noqa: B905
+            yield function(*row)
+    else:
+        for item in items:
+            yield function(item)
 
 
 @stands_for(filter)
@@ -181,20 +256,3 @@ def _filter(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
         if item if function is None else function(item):
             yield item
-
-
-@stands_for(next)
-def _next(items: Any, /, *default: Any) -> Any:
-    if not is_lazy(items):
-        refuse("uses next on a", items)
-    for item in items:
-        return item
-    return default[0]
-
-
-@stands_for((str, "join"))
-def _join(separator: str, items: Any, /) -> str:
-    text, row = "", indexed(items)
-    for place in unrolled(len(row)):
-        text += separator + row[place] if place else row[place]
-    return text

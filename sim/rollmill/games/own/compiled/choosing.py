@@ -23,22 +23,19 @@ from rollmill.usercode.outside import reads_refused
 _NOTED_SHARE, _HOPELESS_SHARE = 1 / 100, 1 / 4
 # Faster ways to write things, by words of the reason.
 _ADVICE = {
-    "Counter": "count with dice.count(face), or in a list or a dict",
-    "defaultdict": "use a dict, with counts.get(key, 0)",
-    "deque": "use a list, with append and pop(0)",
-    "itertools": "write the loops out, or make the list once, outside the function",
-    "class": "keep its fields in variables, lists or tuples, and make its methods functions",
-    "attribute": "keep the values in variables, lists or tuples",
+    "inside a function": "define it at the top of the file",
+    "base or hook": "give the class ordinary bases, methods and properties only",
+    "`is`": "compare with ==, or make the objects instances of an ordinary class",
+    "log that is on": "raise the log's level",
     "2**61": "cap the number, or use a float",
     SET_ORDER: "loop over sorted(...)",
     "source cannot be found": "put the function in a file or a notebook",
     "recurses": "use a while loop",
     "text": "keep numbers, and turn them into text from a list of constants",
-    "print": "remove the print",
-    "floats with sum": "add them up in a for loop",
-    "numpy": "use lists and loops",
+    "print": "remove the print, or put it behind a flag that is false",
+    "numpy": "use a commoner function of NumPy's, or a loop",
 }
-_GENERAL_ADVICE = "use numbers, text, lists, tuples, dicts, sets, loops and functions there"
+_GENERAL_ADVICE = "use numbers, text, lists, tuples, dicts, sets, classes and functions there"
 _log = logging.getLogger("rollmill")
 
 

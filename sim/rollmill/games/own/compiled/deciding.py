@@ -17,11 +17,12 @@ import numpy as np
 from rollmill.compiler import ir
 from rollmill.compiler.front import draws
 from rollmill.compiler.front.branches import spread, switch
+from rollmill.compiler.front.constants import constants_in
 from rollmill.compiler.front.containers import get_item, length
 from rollmill.compiler.front.context import Context
 from rollmill.compiler.front.intrinsics import intrinsic
 from rollmill.compiler.front.numbers import Whole, as_whole, within
-from rollmill.compiler.front.tabulating import constants_in, tabulate
+from rollmill.compiler.front.tabulating import tabulate
 from rollmill.compiler.front.types import LIMIT, NONE, Bool, Float, Int, Value, known, python_type
 from rollmill.compiler.prelude.iteration import indexed
 from rollmill.games.own.decisions import positions, prelude

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 from rollmill.compiler import ir
 from rollmill.compiler.front.branches import spread
+from rollmill.compiler.front.constants import constants_in
 from rollmill.compiler.front.containers import get_item, length
 from rollmill.compiler.front.context import Context
 from rollmill.compiler.front.memory import pack_tuple
 from rollmill.compiler.front.numbers import as_whole, within
-from rollmill.compiler.front.tabulating import constants_in, tabulate
+from rollmill.compiler.front.tabulating import tabulate
 from rollmill.compiler.front.translation import translate
 from rollmill.compiler.front.types import Bool, Float, Int, Value, known, python_type
 from rollmill.compiler.prelude.texts import packed, unpacked
@@ -104,7 +105,7 @@ def _key(t: Context, lanes: list[Lane], metric: int, value: Value) -> Value:
                 t.code.op("xor", t.code.op("float_bits", value.ir), FLOAT_MASK),
                 _float_name,
             )
-        case _ if python_type(value.type) is str and not value.is_known:
+        case _ if python_type(value.type) is str and not constants_in(value):
             bits, name = as_whole(t, t.call(known(packed), value)).ir, unpacked
         case _ if constants := constants_in(value):
             tabulate(t, lambda each: bool(outcome_of(each) or True), value)

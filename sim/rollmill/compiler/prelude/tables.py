@@ -1,0 +1,198 @@
+"""How dicts are stored. Each has one of two layouts, chosen by the type of its keys.
+
+A *dense* table has an entry for every key that there can be. If the keys are faces of a die,
+`counts[face] += 1` is then a load, an addition and a store, as it would be with a list.
+A *hashed* table has an entry for each key that was added, and a chain of entries for each bucket.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rollmill.compiler.front.intrinsics import (
+    assume_below,
+    blank,
+    expect,
+    grow,
+    is_whole,
+    item_at,
+    members_of,
+    put,
+    shrink,
+    stands_for,
+    tabulated,
+)
+from rollmill.compiler.prelude.comparisons import is_same
+from rollmill.compiler.prelude.hashing import hash_of
+
+ABSENT = -1
+_MOST_DENSE_KEYS = 256
+_FIRST_BUCKETS = 16
+_SIZE, _REMOVALS = range(2)
+
+_places = tabulated(lambda members: {member: place for place, member in enumerate(members)})
+
+
+@dataclass
+class Table:
+    # By entry. A dense table's `names` stays empty, and only has the type of its keys.
+    names: list[Any]
+    contents: list[Any]
+    is_live: list[bool]
+    tally: list[int]
+    # If dense, the live entries in the order of their arrival.
+    order: list[int]
+    # If hashed, each entry's hash and the entry before it in its chain, and each chain's last.
+    hashes: list[int]
+    earlier: list[int]
+    latest: list[int]
+
+
+def new_table() -> Table:
+    names = blank(0)
+    keys = _dense_keys(names)
+    entries, buckets = (0, _FIRST_BUCKETS) if keys is None else (len(keys), 0)
+    is_live, latest = filled(entries, False), filled(buckets, ABSENT)
+    order = blank(entries + 1)
+    return Table(names, blank(entries), is_live, filled(2, 0), order, blank(0), blank(0), latest)
+
+
+def filled(size: int, item: Any) -> Any:
+    made = blank(size)
+    for place in range(size):
+        put(made, place, item)
+    return made
+
+
+def _dense_keys(names: Any) -> Any:
+    keys = members_of(names)
+    return None if keys is None or len(keys) > _MOST_DENSE_KEYS else keys
+
+
+def is_dense(table: Table) -> bool:
+    return _dense_keys(table.names) is not None
+
+
+def place_of(members: Any, key: Any) -> Any:
+    """Return where a key is among some constants, or ABSENT."""
+    if isinstance(members, range) and is_whole(key):
+        if members.start <= key < members.stop:
+            return assume_below(key - members.start, len(members))
+        return ABSENT
+    return _places(members).get(key, ABSENT)
+
+
+def size_of_table(table: Table) -> Any:
+    most = len(_dense_keys(table.names)) if is_dense(table) else len(table.names)
+    return assume_below(item_at(table.tally, _SIZE), most + 1)
+
+
+def home_of(table: Table, key: Any) -> Any:
+    """Return the entry that a dense table keeps for a key, live or not, or ABSENT."""
+    return place_of(_dense_keys(table.names), key)
+
+
+def find(table: Table, key: Any) -> Any:
+    """Return the live entry that has this key, or ABSENT."""
+    if is_dense(table):
+        entry = home_of(table, key)
+        return entry if entry != ABSENT and item_at(table.is_live, entry) else ABSENT
+    return _find_hashed(table, key, hash_of(key))
+
+
+def _find_hashed(table: Table, key: Any, wanted: int) -> Any:
+    entry = item_at(table.latest, _bucket(table, wanted))
+    while entry != ABSENT:
+        may_be = item_at(table.hashes, entry) == wanted and item_at(table.is_live, entry)
+        if may_be and is_same(item_at(table.names, entry), key):
+            break
+        entry = item_at(table.earlier, entry)
+    return entry
+
+
+def _bucket(table: Table, number: int) -> int:
+    return (number + (number >> 4) + (number >> 11)) & (len(table.latest) - 1)
+
+
+def store(table: Table, key: Any, value: Any) -> None:
+    expect(table.names, key)
+    size = item_at(table.tally, _SIZE)
+    if is_dense(table):
+        entry = home_of(table, key)
+        # This needs no branch: the place after the last holds nothing that matters.
+        put(table.order, size, assume_below(entry, len(table.contents)))
+        put(table.tally, _SIZE, size + (not item_at(table.is_live, entry)))
+        put(table.is_live, entry, True)
+        put(table.contents, entry, value)
+    elif (entry := _find_hashed(table, key, number := hash_of(key))) != ABSENT:
+        put(table.contents, entry, value)
+    else:
+        put(table.tally, _SIZE, size + 1)
+        table.names.append(key)
+        table.contents.append(value)
+        table.is_live.append(True)
+        table.hashes.append(number)
+        table.earlier.append(ABSENT)
+        _chain_last(table)
+
+
+def _chain_last(table: Table) -> None:
+    entries = len(table.names)
+    first = entries - 1
+    if entries > len(table.latest):
+        buckets, first = 4 * len(table.latest), 0
+        shrink(table.latest, 0)
+        grow(table.latest, buckets)
+        for bucket in range(buckets):
+            put(table.latest, bucket, ABSENT)
+    for entry in range(first, entries):
+        bucket = _bucket(table, item_at(table.hashes, entry))
+        put(table.earlier, entry, item_at(table.latest, bucket))
+        put(table.latest, bucket, entry)
+
+
+def remove(table: Table, entry: int) -> None:
+    size = size_of_table(table)
+    put(table.is_live, entry, False)
+    put(table.tally, _SIZE, size - 1)
+    table.tally[_REMOVALS] += 1
+    if is_dense(table):
+        kept = 0
+        for place in range(size):
+            other = item_at(table.order, place)
+            put(table.order, kept, other)
+            kept += other != entry
+
+
+def remove_all(table: Table) -> None:
+    for entry in range(len(table.is_live)):
+        put(table.is_live, entry, False)
+    put(table.tally, _SIZE, 0)
+    table.tally[_REMOVALS] += 1
+
+
+def key_at(table: Table, entry: int) -> Any:
+    return _dense_keys(table.names)[entry] if is_dense(table) else item_at(table.names, entry)
+
+
+def entries_of(table: Table) -> Iterator[int]:
+    """Return the live entries in order. Adding or removing a key meanwhile is left to Python."""
+    return _entries(table, size_of_table(table), item_at(table.tally, _REMOVALS))
+
+
+def _entries(table: Table, size: int, removals: int) -> Iterator[int]:
+    _check_unchanged(table, size, removals)
+    for place in range(size if is_dense(table) else len(table.names)):
+        if is_dense(table) or item_at(table.is_live, place):
+            yield item_at(table.order, place) if is_dense(table) else place
+            _check_unchanged(table, size, removals)
+
+
+def _check_unchanged(table: Table, size: int, removals: int) -> None:
+    if size_of_table(table) != size or item_at(table.tally, _REMOVALS) != removals:
+        raise RuntimeError
+
+
+@stands_for((dict, "identity"))
+def _identity(mapping: Any) -> Any:
+    return mapping.table.tally
