@@ -149,7 +149,7 @@ class TermReader:
             return False
         others = [each.name for each in self.metrics if each is not metric]
         is_near = get_close_matches(word.text, others, cutoff=0.8 if is_equality else 0.6)
-        if metric.may_have_mean and is_near:
+        if is_near and (metric.may_have_mean or not (is_equality or metric.ranked)):
             error = unknown("metric", word.text, others)
             quote = "" if metric.declared else " If it is an outcome, put it in quotes."
             raise NotInCellError(f"{error}{quote}")

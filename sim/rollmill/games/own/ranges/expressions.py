@@ -4,8 +4,9 @@ import ast
 import builtins
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import FunctionType, ModuleType
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from rollmill.games.bounds import Bounds
 from rollmill.games.own.ranges import library
@@ -94,11 +95,12 @@ class ExpressionRanges:
             case ast.Tuple(items) | ast.List(items) if not _has_star(items):
                 whole = tuple_of(self.of(each, state) for each in items)
                 return whole if isinstance(node, ast.Tuple) else list_of(whole.item, len(items))
-            case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
-                pairs = zip(keys, values, strict=True)
-                return Lookup(
-                    {getattr(k, "value", None): contained(self.of(v, state)) for k, v in pairs}
-                )
+            case ast.Dict(keys, values):
+                with suppress(ValueError, TypeError):
+                    pairs = zip(
+                        map(ast.literal_eval, cast(list[ast.expr], keys)), values, strict=True
+                    )
+                    return Lookup({key: contained(self.of(each, state)) for key, each in pairs})
             case ast.ListComp():
                 items = self._comprehension(node, state)
                 return list_of(items.item, items.length.high)
