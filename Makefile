@@ -6,7 +6,7 @@ SPEED_BASE ?= 7becb22
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test test-newest lint check-install check-speed bench alarms fairness randomness setup
+.PHONY: run test test-newest lint check-install check-speed bench alarms coverage fairness randomness setup
 
 run: setup
 	$(BIN)/rollmill run
@@ -41,10 +41,14 @@ bench: $(UV)
 	$(BIN)/python benchmarks/own_games.py
 	$(BIN)/python benchmarks/holdem_peers.py
 	$(BIN)/python benchmarks/card_groups.py
+	$(BIN)/python benchmarks/joint_questions.py
 	$(BIN)/python benchmarks/logs.py
 	$(BIN)/python benchmarks/closed_forms.py
 	$(BIN)/python benchmarks/yahtzee_positions.py
 	$(BIN)/python benchmarks/long_run.py
+
+coverage: setup
+	ROLLMILL_SEEDS=2000 $(BIN)/pytest -qs tests/analysis/test_coverage.py
 
 alarms: setup
 	$(BIN)/python benchmarks/alarms.py own

@@ -16,6 +16,8 @@ def report(
     ] = None,
     ask: options.Ask = None,
     baseline: options.Baseline = None,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
 ) -> None:
     """Write DIR/report.html, with answers, verdicts and figures."""
     from rollmill._api import operations
@@ -23,7 +25,8 @@ def report(
 
     if figures and figures.is_file():
         raise ConfigError(f"--figures: {figures} is a file; name a folder")
-    results = operations.read(folder, options.questions(ask, baseline))
+    flags = options.questions(ask, baseline) | options.aim(maximize, minimize)
+    results = operations.read(folder, flags)
     path = folder / "report.html"
     write_report(path, results, figures)
     console.say([str(path)])
