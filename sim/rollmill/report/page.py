@@ -16,6 +16,7 @@ from rollmill.report import remarks, sections, wording
 from rollmill.report.answer_grids import answer_grids
 from rollmill.report.claim_wording import judged_claims
 from rollmill.report.metric_grids import disagreements, metric_grids
+from rollmill.report.question_remarks import missed_precisions
 from rollmill.report.sections import Section, is_doubted, sections_of
 from rollmill.runs.store.files import replacing
 
@@ -51,6 +52,7 @@ def render(template: str, results: Results, experiments: list[Section], **more: 
         remarks=remarks,
         sections=sections,
         answer_grids=answer_grids,
+        missed_precisions=missed_precisions,
         metric_grids=metric_grids,
         disagreements=disagreements,
         **more,
