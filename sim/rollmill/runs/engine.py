@@ -21,6 +21,7 @@ _SAVE_SECONDS = 2.0
 # A folder so large that saving it is slow is saved less often, to keep to this share of the time.
 _SAVING_SHARE = 0.1
 _POLL_SECONDS = 0.05
+_TASK_SECONDS = 0.06
 _PROGRESS_SECONDS = 0.25
 # The part of a time limit that the cells' first tasks are sized to take.
 _OPENING_SHARE = 0.6
@@ -114,7 +115,13 @@ class Engine:
     def _next_turn(self, turns: Turns) -> tuple[Job, Task] | None:
         is_late = self.deadline.has_passed()
         spare_bare = is_late or (self.deadline.is_set and not self.deadline.is_half_gone())
-        return turns.next_task(self.scheduler.batches_per_task, is_late, spare_bare)
+        return turns.next_task(self._batches_per_task, is_late, spare_bare)
+
+    def _batches_per_task(self, job: Job) -> int:
+        """Quick batches are bundled, so that workers seldom wait for this thread or for a save."""
+        rate = self.rates.get(job.track.cell, 0)
+        fitting = int(_TASK_SECONDS * rate / job.setup.batch_trials)
+        return max(self.scheduler.batches_per_task, fitting)
 
     def _take_result(
         self, jobs: dict[Track, Job], timeout: float

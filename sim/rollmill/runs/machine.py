@@ -4,17 +4,20 @@ import platform
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from rollmill._version import __version__
 
 
+@cache
 def versions() -> dict[str, str]:
     libraries = {name: metadata.version(name) for name in ("numpy", "numba")}
     return {"rollmill": __version__, "python": platform.python_version(), **libraries}
 
 
+@cache
 def cpu_name() -> str:
     """Name the CPU with its family and model, as virtual machines often give only the brand."""
     with suppress(OSError):

@@ -5,7 +5,7 @@ Cells with no data go first, and the games take turns, so that their kernels com
 """
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rollmill.runs.batches import FIRST_BATCH
 from rollmill.runs.jobs import Job
@@ -35,7 +35,7 @@ class Turns:
         return bool(self.unready or self._ready or self._slow)
 
     def next_task(
-        self, most_batches: int, only_bare: bool, spare_bare: bool
+        self, most_batches: Callable[[Job], int], only_bare: bool, spare_bare: bool
     ) -> tuple[Job, Task] | None:
         """Return a ready cell's next task. With `spare_bare`, slow cells wait for the bare ones."""
         if not (spare_bare and self.bare):
@@ -44,7 +44,7 @@ class Turns:
         while self._ready:
             job = self._ready.popleft()
             is_bare = job.track in self.bare
-            if (is_bare or not only_bare) and (task := job.next_task(most_batches)):
+            if (is_bare or not only_bare) and (task := job.next_task(most_batches(job))):
                 # Its first result tells whether a cell is slow, so it waits for that.
                 if is_bare and spare_bare:
                     self._opening[task] = job
