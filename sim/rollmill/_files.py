@@ -19,8 +19,8 @@ Result = TypeVar("Result")
 def drafting(path: Path, precious: bool = True) -> Iterator[BinaryIO]:
     """Yield a draft that is renamed to `path` once it is complete, and deleted otherwise.
 
-    A `precious` file is synced to disk, so that it survives a power cut, and waits for any reader
-    that keeps it from being replaced.
+    A `precious` file is synced to disk, so that no power cut leaves half of it, and waits for any
+    reader that keeps it from being replaced.
     """
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
@@ -33,8 +33,6 @@ def drafting(path: Path, precious: bool = True) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
-    if precious:
-        _sync_folder(path.parent)
 
 
 def rename(source: Path, target: Path) -> None:
@@ -45,8 +43,8 @@ def open_to_read(path: Path) -> BinaryIO:
     return _patiently(lambda: path.open("rb"), _READ_SECONDS)
 
 
-def _sync_folder(folder: Path) -> None:
-    """A rename is only durable once its folder is synced, where the system allows that."""
+def sync_folder(folder: Path) -> None:
+    """Make the renames in a folder survive a power cut, where the system allows that."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -7,7 +7,7 @@ other keeps just enough of its end to tell it from the rest: `/home/me/bots/bold
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ def shorten_paths(view: View, home: Path | None) -> None:
     def mended(value: Any) -> Any:
         if isinstance(value, str):
             return pattern.sub(lambda match: short[match[0]], value)
-        if isinstance(value, Mapping):
+        if isinstance(value, dict):
             return {key: mended(each) for key, each in value.items()}
         return type(value)(map(mended, value)) if isinstance(value, list | tuple) else value
 
@@ -51,8 +51,8 @@ def shorten_paths(view: View, home: Path | None) -> None:
 def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, (dict, list, tuple)):
+        for each in value.values() if isinstance(value, dict) else value:
             yield from _texts_in(each)
 
 

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from rollmill._errors import RunError
-from rollmill._files import rename
+from rollmill._files import rename, sync_folder
 from rollmill.config.model import Cell
 from rollmill.games.solutions import Solution
 from rollmill.runs.ledger import Track
@@ -64,6 +64,7 @@ class Store(Contents):
         if self.version < FORMAT_VERSION:
             # The manifest goes first, so that older releases keep out.
             self._save_manifest(self.folder)
+            sync_folder(self.folder.path)
             self.save_counts()
             self.save_view()
             self.version = FORMAT_VERSION
@@ -84,7 +85,7 @@ class Store(Contents):
             return
         for name, cell in self.view.cells.items():
             solution, saved = self.view.solutions.get(name), self._cells.get(name)
-            if not saved or saved[0] is not cell or saved[1] is not solution:
+            if not saved or saved[0] != cell or saved[1] is not solution:
                 self._cells[name] = cell, solution, format3.encode_cell(cell, solution)
         cells = (part for *_, part in self._cells.values())
         self._save_copies(self.folder, VIEW, [format3.encode_head(self.view), *cells])
@@ -104,6 +105,9 @@ class Store(Contents):
         for name in names:
             with folder.replacing(BATCHES, name) as file:
                 file.write(content)
+            # Readers rely on the first copy, and on its never being older than the second.
+            if name == names[0]:
+                sync_folder(folder.path / BATCHES)
 
     def _showing(self) -> tuple[object, ...]:
         """Sum up what a report of the folder would show, but for times and speeds."""
@@ -124,9 +128,12 @@ class Store(Contents):
             for entry in self.view.entries
         ]
         manifest = {"program": "rollmill", "format_version": FORMAT_VERSION}
-        manifest |= {"seeds": self.view.seeds, **self.view.about, "cells": cells}
+        manifest |= {"seeds": self.view.seeds, **self.view.about}
+        # A line for each cell, since indenting them takes seconds in a large sweep.
+        lines = ",\n  ".join(json.dumps(cell, ensure_ascii=False) for cell in cells)
+        head = json.dumps(manifest, indent=1, ensure_ascii=False).removesuffix("\n}")
         with folder.replacing(MANIFEST) as file:
-            file.write(json.dumps(manifest, indent=1, ensure_ascii=False).encode(errors="replace"))
+            file.write(f'{head},\n "cells": [\n  {lines}\n ]\n}}'.encode(errors="replace"))
 
 
 def _set_aside(file: Path, folder: Path) -> None:
