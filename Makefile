@@ -46,6 +46,8 @@ bench: $(UV)
 	$(BIN)/python benchmarks/closed_forms.py
 	$(BIN)/python benchmarks/yahtzee_positions.py
 	$(BIN)/python benchmarks/long_run.py
+	$(BIN)/python benchmarks/night.py
+	$(BIN)/python benchmarks/first_run.py
 
 coverage: setup
 	ROLLMILL_SEEDS=2000 $(BIN)/pytest -qs tests/analysis/test_coverage.py
