@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rollmill._api import operations
+from rollmill._api.strategies import stacked
 from rollmill._errors import ConfigError
 from rollmill.analysis.results import TABLE_NAMES, Results
 from rollmill.config.files import Target
@@ -56,6 +57,14 @@ class Run:
     def claims(self) -> "DataFrame":
         """A row for each claim and cell."""
         return self._results.table("claims").frame()
+
+    @cached_property
+    def strategy(self) -> "DataFrame":
+        """A row for each move at each position, for the cells whose strategy was solved."""
+        cells = {cell.entry.cell.id: cell for cell in self._results.cells}.values()
+        if not (tables := [table for cell in cells if (table := cell.read_strategy())]):
+            raise ConfigError("no strategy was solved; that takes chance.decide and a goal")
+        return stacked(tables).to_pandas()
 
     @property
     def ok(self) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from rollmill._api.recording import Recorder, merge_records
+from rollmill._api.strategies import attach_strategies, save_strategies, solved_sheets
 from rollmill._errors import ConfigError, RunError, located
 from rollmill.analysis.answers import NOT_PLAYED
 from rollmill.analysis.precision import progress_of, trials_for_precision
@@ -105,7 +106,8 @@ def _play(session: Session, scheduler: Scheduler, place: Placement, control: Con
                 _conclude(store)
             raise
         scheduler.close()
-        results = _conclude(store)
+        results = attach_strategies(_conclude(store), plan)
+        save_strategies(store, solved_sheets(plan))
         recorder.finish()
     failures = recorder.failures | session.failures
     return replace(results, failures=tuple(failure_messages(plan, failures)))
@@ -142,7 +144,7 @@ def read(folder: Path, flags: Mapping[str, Any] | None = None) -> Results:
     contents = read_results(folder)
     saved = {question.derived for entry in contents.view.entries for question in entry.questions}
     contents.view.entries = asked_afresh(contents.view.entries, flags or {})
-    results = _analysed(contents)
+    results = attach_strategies(_analysed(contents), fixed(folder))
     answers = [each for cell in results.cells for each in cell.answers]
     for question, row in answers:
         if row["note"] == NOT_PLAYED and question.derived not in saved:
@@ -161,6 +163,7 @@ def merge(inputs: Sequence[Path], out: Path) -> Results:
     with open_store(fixed(out)) as store:
         merge_into(store, pooled, inputs)
         results = _conclude(store)
+        save_strategies(store, (), inputs)
         merge_records(inputs, store)
     return results
 

@@ -34,7 +34,7 @@ ANSWER_TYPES = {
     **{"question": str, "expression": str, "trials": int, "counted": int, "estimate": float},
     **{"ci_low": float, "ci_high": float, "exact": float, "exact_fraction": str, "verdict": str},
     **{"difference": float, "difference_low": float, "difference_high": float},
-    **{"exact_difference": float, "best": bool, "note": str},
+    **{"exact_difference": float, "best": bool, "gap": float, "note": str},
 }
 _ROUNDING = 1e-14
 NOT_PLAYED = "the saved trials were not counted for it; run plays them again"
@@ -177,6 +177,8 @@ def answer(question: Question, sides: Sides, level: float) -> Row:
     if isinstance(estimator, BinnedChance) and estimator.unsure:
         row["note"] = IN_A_BIN
         row["ci_low"], row["ci_high"] = estimator.interval(TAIL)
+    if isinstance(estimator, Mean) and seen.has_infinite_mean:
+        row["note"] = f"the mean of {seen.metric.name} is infinite, so no estimate settles"
     base = sides.baseline and estimator_for(question, Sides(sides.baseline, sides.baseline, True))
     if estimator and base:
         row |= _difference(estimator, measure, base, sides.alike)

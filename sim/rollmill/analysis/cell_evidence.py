@@ -35,6 +35,7 @@ class CellEvidence(Mapping[str, Evidence]):
             if known:
                 metric = replace(metric, bounds=known[0] & known[-1])
             self._own[metric.name] = _evidence(metric, solution, tally)
+            self._own[metric.name].solved_moments = solution.moments.get(metric.name)
         self._derived: dict[Derived, Evidence] = {}
         self._solutions: dict[Derived, Solution] = {}
 

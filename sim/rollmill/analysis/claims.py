@@ -9,7 +9,7 @@ from rollmill.analysis.estimators import Chance, Estimator
 from rollmill.analysis.moments import square_root
 from rollmill.analysis.outcomes import fraction_text
 from rollmill.analysis.significance import sample_p_value
-from rollmill.analysis.statistics import Deviation
+from rollmill.analysis.statistics import Deviation, Mean
 from rollmill.analysis.table import Row
 from rollmill.config.model import FLOAT_TOLERANCE, Claim
 from rollmill.parsing.figures import Figure
@@ -108,6 +108,8 @@ def _allows(figure: Figure, truth: Fraction) -> bool:
 def _exact_verdict(estimator: Estimator, low: Fraction, high: Fraction) -> str:
     exact = estimator.exact() or Fraction(0)
     slack = FLOAT_TOLERANCE * abs(Fraction(exact)) * isinstance(exact, float)
+    if isinstance(estimator, Mean) and (solved := estimator.seen.solved_moments):
+        slack = max(slack, Fraction(solved.error))
     # A chance may be short by as much as was cut off an endless tail.
     least = Fraction(exact)
     most = least + Fraction(estimator.seen.dropped) * isinstance(estimator, Chance)

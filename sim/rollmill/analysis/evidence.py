@@ -17,7 +17,7 @@ from rollmill.config.conditions import Condition
 from rollmill.config.evaluation import numbers_of
 from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import YES_NO, Metric
-from rollmill.games.solutions import Distribution, Probability
+from rollmill.games.solutions import Distribution, Moments, Probability
 from rollmill.games.tallies import Counts, Pooled, Replicates, Tally
 
 FEWEST_REPLICATES = 10
@@ -37,6 +37,8 @@ class Measure(NamedTuple):
 class Evidence(ABC):
     # Each outcome's hits, or None for weighted estimates.
     counts: Sequence[int] | None = None
+    # The exact mean and variance of a running total, which need no `distribution`.
+    solved_moments: Moments | None = None
 
     def __init__(self, metric: Metric, distribution: Distribution | None, tally: Tally) -> None:
         chances = distribution.chances if distribution else {}
@@ -77,6 +79,10 @@ class Evidence(ABC):
         if listed and (metric.declared or is_solved or metric.outcomes == YES_NO):
             return Bounds.around(listed)
         return metric.bounds | Bounds.around(listed) if listed else metric.bounds
+
+    @property
+    def has_infinite_mean(self) -> bool:
+        return bool(self.solved_moments and self.solved_moments.mean == math.inf)
 
     def meeting(self, condition: Condition) -> list[int]:
         outcomes = enumerate(zip(self.metric.outcomes, self.metric.numbers, strict=True))

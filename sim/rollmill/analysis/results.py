@@ -1,7 +1,7 @@
 """A run's results: its tables, and each cell's rows in them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -73,6 +73,8 @@ class CellResult:
     metrics: dict[str, MetricResult] = field(default_factory=dict)
     claims: list[tuple[Claim, Row]] = field(default_factory=list)
     answers: list[tuple[Question, Row]] = field(default_factory=list)
+    # Returns the rows of strategy.parquet for a cell whose strategy was solved.
+    read_strategy: Callable[[], Any] = lambda: None
     _answered: dict[Question, Row] = field(default_factory=dict)
 
     @cached_property
@@ -150,6 +152,8 @@ def analyse(view: View, shown: Sequence[Shown], warnings: Sequence[str] = ()) ->
     sample_level = SAMPLE_LEVEL / max(1, samples)
     for cell in cells:
         cell.level = level
+        if cell.entry.objective and cell.solution.gap is not None:
+            cell.ask(cell.entry.objective)["gap"] = cell.solution.gap
     _mark_best(cells)
     for own, cell in zip(cell_keys, cells, strict=True):
         for name, seen in cell.sides.own.items():

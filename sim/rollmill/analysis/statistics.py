@@ -19,6 +19,8 @@ from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import Number
 from rollmill.games.solutions import Probability
 
+_MANY_TRIALS = 10_000
+
 
 class Statistic(Estimator):
     """A figure of a metric whose outcomes are numbers, taken over those that are possible."""
@@ -54,6 +56,8 @@ class Mean(Statistic):
     moments = 1
 
     def exact(self) -> Probability | None:
+        if solved := self.seen.solved_moments:
+            return solved.mean if abs(solved.mean) < math.inf else None
         if not self.chances:
             return None
         mean = self.seen.exact_moments[0]
@@ -93,7 +97,25 @@ class Mean(Statistic):
         """Return the mean of the scores over the counted trials."""
         return self.seen.moments[0] - self.seen.exact_moments[0]
 
+    def _check_by_moments(self) -> tuple[float, bool]:
+        """Test a mean whose exact variance is known, but not the chances behind it.
+
+        Chebyshev's inequality always holds. The normal curve is trusted only once the trials are
+        many and their variance is about right, as it is not while a rare large value is missing.
+        """
+        trials, solved = self.seen.counted, self.seen.solved_moments
+        if not (trials and solved and solved.variance):
+            return 1.0, False
+        mean, variance = self.seen.moments
+        distance = max(0, abs(mean - Fraction(solved.mean)) - Fraction(solved.error))
+        score = float(distance) * math.sqrt(trials / max(variance, solved.variance))
+        if trials >= _MANY_TRIALS and abs(variance / solved.variance - 1) < 0.1:
+            return math.erfc(score / 1.1 / math.sqrt(2)), True
+        return 1 / max(1.0, score**2), False
+
     def check(self) -> tuple[float, bool]:
+        if not self.chances:
+            return self._check_by_moments()
         trials, deviations, chances = self.seen.counted, self._scores(), self.float_chances
         gap = float(self._gap()) if trials else 0.0
         # A trial in the part of an endless tail that was cut off is no surprise to the bound.
@@ -103,6 +125,8 @@ class Mean(Statistic):
         return p_value, mean_has_settled(trials, deviations, chances)
 
     def trials_to_tell(self, claimed: Fraction, alpha: float) -> float | None:
+        if not self.chances:
+            return None
         return trials_to_exclude(
             min(float(claimed), 1e100),
             float(claimed - Fraction(self.exact() or 0)),
@@ -117,7 +141,14 @@ class Deviation(Mean):
     moments = 2
 
     def exact(self) -> float | None:
+        solved = self.seen.solved_moments
+        if solved and solved.variance is not None:
+            return square_root(Fraction(solved.variance))
         return square_root(self.seen.exact_moments[1]) if self.chances else None
+
+    def _check_by_moments(self) -> tuple[float, bool]:
+        """Without the fourth moment, no number of trials can test it."""
+        return 1.0, False
 
     def estimate(self) -> float | None:
         trials = self.seen.counted

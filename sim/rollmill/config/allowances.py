@@ -42,5 +42,7 @@ def read_memory(typed: object) -> int:
 
 def allowance_from(budgets: Mapping[str, Any]) -> Allowance:
     return Allowance(
-        budgets.get("solve", Allowance.seconds), budgets.get("solve-memory", Allowance.memory)
+        budgets.get("solve", Allowance.seconds),
+        budgets.get("solve-memory", Allowance.memory),
+        budgets.get("solve") or Allowance.strategy_seconds,
     )

@@ -16,7 +16,7 @@ MOVE = "move"
 # are needed to tell positions apart.
 PLAYER, LINE, OPTIONS = "player", "line", "options"
 MOVE_COLUMNS = (MOVE, "exact", "loss", "share")
-SHEET_COLUMNS = (PLAYER, LINE, OPTIONS, *MOVE_COLUMNS)
+SHEET_COLUMNS = ("experiment", "cell", PLAYER, LINE, OPTIONS, *MOVE_COLUMNS)
 # Worths that are floats tie unless they differ by more than rounding could cause.
 _ROUNDING = 1e-10
 
@@ -69,6 +69,10 @@ class StrategySheet:
     maximize: bool
     # As in `Solution`. None for a strategy that was given and not solved.
     gap: float | None
+    # What the strategy gives from the start.
+    value: float | None = None
+    # Running totals that are no part of a position, so that `exact` has only what is still to come.
+    totals: tuple[str, ...] = ()
 
 
 class StrategyAdviser(ABC):

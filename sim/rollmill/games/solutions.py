@@ -24,19 +24,23 @@ class Distribution:
     moments: int = 2
     # The equally likely cases that the chances count, such as 2,598,960 hands, if there are such.
     cases: int | None = None
-    # Chances in floats may be off either way, by up to this share of themselves.
-    error: float = 0.0
-    # The moments of a running total, which are known even where its chances are not. A mean may be
-    # infinite. A mean in floats is within `mean_error` of the truth, and a variance nearly so.
-    mean: Fraction | float | None = None
-    mean_error: float = 0.0
-    variance: Fraction | float | None = None
 
     @classmethod
     def in_order(
         cls, outcomes: Iterable[str], chances: Iterable[Probability], cases: int | None = None
     ) -> "Distribution":
         return cls({name: p for name, p in zip(outcomes, chances, strict=True) if p}, cases=cases)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What is known of a running total, without the chance of each of its values."""
+
+    # It may be infinite.
+    mean: Fraction | float
+    # A mean in floats is proved to be this close to the truth.
+    error: float = 0.0
+    variance: Fraction | float | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class Solution:
     is_mistake: bool = False
     # For a game that is played for a goal, how much a better strategy could still gain.
     gap: float | None = None
+    # By metric, for some that are running totals. Such a metric may have no distribution.
+    moments: Mapping[str, Moments] = field(default_factory=dict)
     # The least and most that these metrics can be, as read from the game's code.
     bounds: Mapping[str, Bounds] = field(default_factory=dict)
     # The answer for each derived metric, by its name. The condition there is the question's own.

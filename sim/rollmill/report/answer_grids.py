@@ -21,7 +21,8 @@ _MOST_TABLES, _MOST_ROWS_WITH_EXACT = 4, 12
 def answer_grids(section: Section, simulated: bool, in_full: bool = False) -> Iterator[Grid]:
     """`in_full` gives each cell a row of its own, with its exact value and verdict."""
     questions, cells = section.questions, section.cells
-    if not (questions and (simulated or any(cell.solution.distributions for cell in cells))):
+    is_solved = any(cell.solution.distributions or cell.solution.moments for cell in cells)
+    if not (questions and (simulated or is_solved)):
         return
     if len(cells) == 1:
         answers = _answers(section, cells, questions)

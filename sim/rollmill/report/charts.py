@@ -21,11 +21,12 @@ from rollmill.analysis.table import Row
 from rollmill.config.asking import headlines_of
 from rollmill.config.model import Question
 from rollmill.games.metrics import YES_NO
-from rollmill.report import cell_plots, sweep_plots
+from rollmill.report import cell_plots, strategy_plots, sweep_plots
 from rollmill.report.answer_wording import name_of
 from rollmill.report.axes import is_numeric, literal, spread
 from rollmill.report.density_plots import plot_cumulative, plot_histogram
 from rollmill.report.sections import Section, is_doubted, label
+from rollmill.report.strategies import decisions_in
 
 _WIDTH, _HEIGHT = 4.3, 3.1
 _MOST_METRICS, _LEADING_METRICS = 8, 3
@@ -105,6 +106,7 @@ def plotted_metrics(section: Section) -> tuple[list[str], list[str]]:
 def charts_of(section: Section, only: str | None = None) -> Iterator[Chart]:
     """Yield the plots of one metric; or those of the answers, and then of the metrics."""
     asked = [each for each in section.questions if not each.row or each.percent]
+    yield from () if only else _strategy_charts(section)
     for question in [] if only else asked:
         yield from _answer_charts(section, question, partial(section.answer, question=question))
     for metric in [only] if only else plotted_metrics(section)[0]:
@@ -119,6 +121,21 @@ def charts_of(section: Section, only: str | None = None) -> Iterator[Chart]:
         for question in () if own else headlines_of((), (cells[0].metrics[metric].seen.metric,)):
             yield from _answer_charts(section, question, partial(_ask, question))
         yield from _cell_charts(section.experiment, cells, metric)
+
+
+def _strategy_charts(section: Section) -> Iterator[Chart]:
+    """Plot the strategy of the last cell that has solved one."""
+    for cell in reversed(section.cells):
+        if table := cell.read_strategy():
+            decisions = decisions_in(table)
+            for decision in filter(strategy_plots.axes_of, decisions[:_MOST_METRICS]):
+                whose = f" of player {decision.player}" * bool(decisions[1:])
+                where = f" at line {decision.line}" * bool(decision.line)
+                where += f" ({label(cell)})" * bool(section.cells[1:])
+                plot = partial(strategy_plots.plot_strategy, decision)
+                caption = f"the strategy{whose}{where}"
+                yield Chart(section.experiment, "", "strategy", caption, plot)
+            return
 
 
 def _ask(question: Question, cell: CellResult) -> Row | None:

@@ -170,7 +170,9 @@ def _unbounded_means(section: Section, cell: CellResult) -> list[Evidence]:
 
 def _about_unbounded(unbounded: list[Evidence], simulated: bool) -> Iterator[str]:
     for seen in unbounded:
-        if seen.exact:
+        if seen.has_infinite_mean:
+            yield f"The mean of {seen.metric.name} is infinite, so no number of trials settles it."
+        elif seen.exact:
             yield f"{seen.metric.name} has no largest value, and may have no mean at all."
     if simulated and (counted := unbounded[0].counted):
         odds = number(float(f"{max(1, counted / 3):.2g}"))

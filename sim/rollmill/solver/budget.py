@@ -32,6 +32,9 @@ class Allowance:
 
     seconds: float = 10.0
     memory: int = 10**9
+    # For an optimal strategy, which a run cannot do without. It is `seconds` where the user set
+    # any.
+    strategy_seconds: float = 60.0
 
     def scaled_steps(self, by_default: int) -> int:
         """Scale a count of steps that fits the default time, for a solver that reckons ahead."""

@@ -1,21 +1,21 @@
-"""Telling whoever watches how far a long search has come."""
+"""Saying now and then how far a long search has come."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import logging
 
-_watchers: list[Callable[[str], object]] = []
+from rollmill.solver.budget import Budget
 
-
-@contextmanager
-def watching(show: Callable[[str], object]) -> Iterator[None]:
-    """Have `show` called, from any thread, with a few words on the work. "" says it has ended."""
-    _watchers.append(show)
-    try:
-        yield
-    finally:
-        _watchers.remove(show)
+_FIRST_SECONDS, _LONGEST_GAP_SECONDS = 2.0, 60.0
+_log = logging.getLogger("rollmill")
 
 
-def report(words: str) -> None:
-    for show in list(_watchers):
-        show(words)
+class ProgressLog:
+    """Work that ends within a few seconds says nothing."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._due = budget, budget.seconds_used + _FIRST_SECONDS
+
+    def report(self, words: str) -> None:
+        seconds = self._budget.seconds_used
+        if seconds >= self._due:
+            self._due = seconds + min(seconds, _LONGEST_GAP_SECONDS)
+            _log.info("solving, %.0f s: %s", seconds, words)

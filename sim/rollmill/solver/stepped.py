@@ -6,19 +6,20 @@ become a small tree of nodes whose leaves are the next states.
 """
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from rollmill.solver import progress
 from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.budget import Budget
+from rollmill.solver.carrying import Carriers, Growth, carriers_of
 from rollmill.solver.graphs.graph import CHANCE, END, Odds, StateGraph
 from rollmill.solver.limits import Exhausted, Obstacle
 from rollmill.solver.planning.slicing import Slice
-from rollmill.solver.program import REJECTED, Block, Call, Jump, Loop, Node, Program, Step, within
+from rollmill.solver.program import REJECTED, Block, Call, Jump, Loop, Node, Step
 from rollmill.solver.running.assembling import PLACE, Assembler
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.steps import run_checked
@@ -27,7 +28,8 @@ from rollmill.solver.solving import Key, Reading
 
 # The calls that are under way, each with its caller's variables.
 Stack: TypeAlias = tuple[tuple[Call, Any], ...]
-_STATES_A_REPORT = 1000
+
+_AMOUNTS = {Growth.SUM: (-(2**31), 2**31), Growth.PRODUCT: (1, 2**31), Growth.POWER: (0, 60)}
 
 
 class GameHooks(NamedTuple):
@@ -43,27 +45,28 @@ def stepped_graph(
     function: object,
     arguments: Mapping[str, Any],
     metrics: Sequence[str],
-    with_totals: bool,
+    growths: Sequence[Growth],
     hooks: GameHooks,
     budget: Budget,
 ) -> StateGraph:
-    """Every decision is player 1's in the result, and is labelled by the number of its position."""
+    """Every decision is player 1's in the result, and is labelled by the number of its position.
+
+    A metric that grows in one of the `growths` gets rewards. Unless it is a sum, these are factors.
+    """
     trusted = Assumptions(regrouped_sums=False, repeats=False, symmetry=False, views=False)
     trusted.deals = trusted.joint_deals = False
     while True:
         try:
             reading = Reading(function, arguments, budget, trusted)
             with np.errstate(all="ignore"):
-                return _Walk(reading, metrics, with_totals, hooks).graph()
+                return _Walk(reading, metrics, growths, hooks).graph()
         except Retry:
             continue
-        finally:
-            progress.report("")
 
 
 class _Walk:
     def __init__(
-        self, reading: Reading, metrics: Sequence[str], with_totals: bool, hooks: GameHooks
+        self, reading: Reading, metrics: Sequence[str], growths: Sequence[Growth], hooks: GameHooks
     ) -> None:
         program, self._world, self._chance = reading.program, reading.world, reading.chance
         self._hooks, self._metrics = hooks, metrics
@@ -85,9 +88,16 @@ class _Walk:
         self._after: dict[Node, Node | None] = {}
         for body in (program.body, *(routine.body for routine in program.routines)):
             self._link(body, None)
-        found = {key: self._running_total(program, name) for key, name in self._results.items()}
-        self._totals = {hooks.metric_of(key): name for key, name in found.items() if name}
-        self._totals = self._totals if with_totals and not program.routines else {}
+        self._totals: dict[str, Carriers] = {}
+        for key, variable in self._results.items() if not program.routines else ():
+            tried = (carriers_of(variable, growth, self._plan, self._after) for growth in growths)
+            for found in filter(None, tried):
+                names = set(found.before.values()) - {variable}
+                if names and names.isdisjoint(reading.assumptions.inexact_sums):
+                    self._totals.setdefault(
+                        metrics[0] if key is None else hooks.metric_of(key), found
+                    )
+        self._no_rewards = [int(each.growth is not Growth.SUM) for each in self._totals.values()]
         self._chance._decide = lambda *given: hooks.decide(self._open_decision, *given)
         # By depth on the present path, the positions at which a decision was left open.
         self._positions: dict[int, int] = {}
@@ -101,9 +111,7 @@ class _Walk:
 
     def graph(self) -> StateGraph:
         try:
-            for done, state in enumerate(self._waiting):
-                if done % _STATES_A_REPORT == 0:
-                    progress.report(f"exploring {len(self._waiting):,} states in Python")
+            for state in self._waiting:
                 self._expand(*state)
         except Exhausted as exhausted:
             ((line, _),) = Counter(getattr(at[1], "place", "") for at in self._waiting).most_common(
@@ -113,8 +121,7 @@ class _Walk:
             raise
         mover, label, edges = zip(*self._nodes, strict=True)
         targets, rewards = zip(*(edge for each in edges for edge in each), strict=True)
-        none = [0] * len(self._totals)
-        columns = np.array([each or none for each in rewards], np.int64).T
+        columns = np.array([each or self._no_rewards for each in rewards], np.int64).T
         return StateGraph(
             np.cumsum([0, *map(len, edges)]),
             np.array(targets, np.int32),
@@ -136,25 +143,6 @@ class _Walk:
                 self._link(part, following)
                 following = part
         self._after[node] = node.label if isinstance(node, Jump) else following
-
-    def _running_total(self, program: Program, result: str) -> str | None:
-        """Return the variable that is set once, only added to, and copied to a result, if any."""
-        effects, steps = self._plan.effects, self._plan.steps()
-        sources = {_copied(step) for step in steps if result in effects[step].writes}
-        name = sources.pop() if len(sources) == 1 else None
-        if not name or name in self._plan.assumptions.inexact_sums:
-            return None
-        loops = (node for node in within(program.body) if isinstance(node, Loop))
-        repeated = {node for loop in loops for node in within(loop)}
-        uses = [step for step in steps if name in effects[step].reads | effects[step].writes]
-        others = [step for step in uses if not _adds_to(step, name, effects[step].hidden)]
-        others = [
-            step for step in others if (_copied(step), effects[step].writes) != (name, {result})
-        ]
-        is_read = any(result in effects[step].reads for step in steps)
-        if len(others) != 1 or others[0] in repeated or name in effects[others[0]].reads or is_read:
-            return None
-        return name
 
     def _open_decision(self, position: int, options: int) -> int:
         self._positions[self._chance._at] = position
@@ -193,21 +181,23 @@ class _Walk:
     def _run(self, first: Node, stack: Stack) -> tuple[int, list[int]]:
         """Run to the next step that draws, or to an end. Return that node, and the rewards."""
         scope, node, has_run = self._world.scope, first, False
+        drawn, has_drawn = 0, False
         following: Node | None
         while node is not REJECTED:
             following = self._after[node]
             if isinstance(node, Step) and node in self._actions:
-                if has_run and node in self._pauses:
-                    rewards = self._paid_out(self._plan.before[node])
+                if has_run and (has_drawn or node in self._pauses):
+                    rewards = self._paid_out(node)
                     return self._state(node, stack), rewards
-                drawn, has_run = self._chance._at, True
+                has_run = True
                 self._world.budget.spend(5)
                 if not run_checked(self._actions[node]):
                     break
                 following = self._actions[node].exits.get(scope[PLACE], following)
                 self._world.check_unchanged()
-                if self._chance._at > drawn:
-                    self._pauses.add(node)
+                # Reading a shuffled list is a draw that the step's text does not show.
+                has_drawn = node not in self._pauses and self._chance._at > drawn
+                drawn = self._chance._at
             elif isinstance(node, Call):
                 following, stack = node.routine.body, (*stack, (node, self._saved_for(node)))
             while following is None and stack:
@@ -227,15 +217,22 @@ class _Walk:
         self._world.scope[call.routine.arguments] = self._world.scope[call.variable]
         return saved
 
-    def _paid_out(self, live: Mapping[str, object]) -> list[int]:
+    def _paid_out(self, step: Step) -> list[int]:
+        """Return what each total has gained, and start it again."""
         scope, rewards = self._world.scope, []
-        for name in self._totals.values():
-            amount = scope.get(name, 0) if name in live else 0
-            if type(amount) is not int or abs(amount) > 2**31:
+        for growth, before, base in self._totals.values():
+            name, start = before.get(step, ""), int(growth is Growth.PRODUCT)
+            amount = scope.get(name, start)
+            least, most = _AMOUNTS[growth]
+            if (
+                type(amount) is not int
+                or not least <= amount <= most
+                or (base and base**amount > 2**62)
+            ):
                 self._slots.not_whole(name)
-            rewards.append(amount)
-            if amount:
-                scope[name] = 0
+            rewards.append(base**amount if base else amount)
+            if name in scope:
+                scope[name] = start
         return rewards
 
     def _finish(self) -> tuple[int, list[int]]:
@@ -243,12 +240,13 @@ class _Walk:
         stored = self._slots.store(variables, self._plan.after[self._plan.program.body])
         values = {key: thawed(stored[variables.index(at)], []) for key, at in self._results.items()}
         outcomes = dict(self._hooks.outcomes_of(values.get(None, values)))
-        rewards = []
-        for metric, name in self._totals.items():
-            if not outcomes.get(metric, "").lstrip("-").isdigit():
-                self._slots.not_whole(name)
-            rewards.append(int(outcomes[metric]))
-            outcomes[metric] = "0"
+        rewards = list(self._no_rewards)
+        for at, (metric, carriers) in enumerate(self._totals.items()):
+            if carriers.growth is Growth.SUM:
+                if not re.fullmatch(r"-?\d{1,9}", outcomes.get(metric, "")):
+                    self._plan.assumptions.inexact_sums |= set(carriers.before.values())
+                    raise Retry
+                rewards[at], outcomes[metric] = int(outcomes[metric]), "0"
         return self._end({metric: outcomes[metric] for metric in self._metrics}), rewards
 
     def _layout(self, node: Node) -> list[str]:
@@ -276,22 +274,3 @@ class _Walk:
 
 def _has(tree: ast.AST, kind: type) -> bool:
     return any(isinstance(node, kind) for node in ast.walk(tree))
-
-
-def _copied(step: Step) -> str | None:
-    match step.statement:
-        case ast.Assign([ast.Name()], ast.Name(name)):
-            return name
-    return None
-
-
-def _adds_to(step: Step, name: str, hidden: set[str]) -> bool:
-    match step.statement:
-        case ast.AugAssign(ast.Name(same), ast.Add() | ast.Sub(), amount):
-            pass
-        case ast.Assign([ast.Name(same)], ast.BinOp(ast.Name(left), ast.Add() | ast.Sub(), amount)):
-            same = same if left == name else ""
-        case _:
-            return False
-    names = {node.id for node in ast.walk(amount) if isinstance(node, ast.Name)}
-    return same == name and name not in names | hidden

@@ -1,20 +1,24 @@
 """An own game's exact answer from its state graph, in the names and chances that tables show."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import TypeVar
 
 from rollmill.games.own.returns import MOST_OUTCOMES
-from rollmill.games.solutions import Distribution, JointDistribution, Probability
+from rollmill.games.solutions import Distribution, JointDistribution, Moments, Probability
 from rollmill.solver.budget import Budget
-from rollmill.solver.graphs.chains import AbsorbingChain, Figure
+from rollmill.solver.graphs.chains import AbsorbingChain, ProvenValue
 from rollmill.solver.graphs.graph import StateGraph
 from rollmill.solver.graphs.totals import total_chances
 from rollmill.solver.limits import Exhausted, Obstacle
 
-# Chances that are less sure than this are left out, and count as dropped.
-_MOST_ERROR = 1e-6
-_MOST_DROPPED = 1e-13
+Key = TypeVar("Key")
+
+# A float that is proved to be within this share of the truth is right in every digit that is shown.
+_SURE = 1e-10
+# With more than this in doubt, chances are not called exact.
+_MOST_DOUBT = 1e-7
 
 
 class GraphAnswers:
@@ -27,64 +31,61 @@ class GraphAnswers:
         if counted is None or counted.value <= 2 * counted.error:
             raise Obstacle("no trial is counted")
         self._counted = counted
+        self.condition: Probability = _sure_digits(counted).value
 
-    @property
-    def condition(self) -> Probability:
-        return self._counted.value
-
-    def distribution(self, metric: str) -> Distribution:
+    def about(self, metric: str) -> tuple[Distribution | None, Moments | None]:
+        """A running total has moments, even where it has too many values to list."""
         if metric in self._graph.rewards:
-            return self._of_total(metric)
-        chances, dropped, error = self._chances([metric])
-        return Distribution({key[0]: p for key, p in chances.items()}, dropped, error=error)
+            return self._about_total(metric)
+        joint = self.joint([metric])
+        return Distribution({key[0]: p for key, p in joint.chances.items()}, joint.dropped), None
 
     def joint(self, metrics: Sequence[str]) -> JointDistribution:
-        """None of the metrics may be a running total. The chances are rounded down."""
-        chances, dropped, error = self._chances(metrics)
-        if error:
-            chances = {key: chance * (1 - error) for key, chance in chances.items()}
-        return JointDistribution(chances, dropped + 2 * error)
-
-    def _chances(
-        self, metrics: Sequence[str]
-    ) -> tuple[dict[tuple[str, ...], Probability], float, float]:
-        groups = [end and tuple(map(end.get, metrics)) for end in self._graph.ends]
+        """None of the metrics may be a running total."""
+        groups = [end and tuple(end[metric] for metric in metrics) for end in self._graph.ends]
         found = self._chain.chances(groups)
-        chances, dropped, error = {}, 0.0, 0.0
-        for key in filter(None, found):
-            chance = found[key].over(self._counted)
-            if chance.error < _MOST_ERROR * chance.value:
-                chances[key], error = chance.value, max(error, chance.relative)
-            else:
-                dropped += float(abs(chance.value)) + chance.error
-        if dropped > _MOST_DROPPED:
-            raise Obstacle("floats cannot give a sure answer")
-        return chances, dropped, error
+        return JointDistribution(*self._given({key: found[key] for key in found if key}, 0))
 
-    def _of_total(self, metric: str) -> Distribution:
+    def _given(
+        self, found: Mapping[Key, ProvenValue], dropped: float
+    ) -> tuple[dict[Key, Probability], float]:
+        """Return chances among counted trials. One that is less than sure gives its lower bound."""
+        chances, dropped = {}, float(dropped / self._counted.value)
+        for key, unconditional in found.items():
+            value, error = unconditional.over(self._counted)
+            if error > _SURE * value:
+                value, dropped = value - error, dropped + 2 * error
+            if value > 0:
+                chances[key] = value
+        if dropped > _MOST_DOUBT:
+            raise Obstacle("floats cannot give a sure answer")
+        return chances, dropped
+
+    def _about_total(self, metric: str) -> tuple[Distribution | None, Moments]:
         finals = [int(end[metric]) if end else None for end in self._graph.ends]
         as_fractions = [None if final is None else Fraction(final) for final in finals]
         mean, square = self._chain.moments(as_fractions, {metric: 1})
-        variance = Figure(
-            max(square.value - mean.value**2, 0), square.error + 3 * abs(mean.value) * mean.error
-        )
+        doubt = square.error + 3 * abs(mean.value) * mean.error
+        variance = ProvenValue(max(square.value - mean.value**2, 0), float(doubt))
+        is_sure = variance.error <= 100 * _SURE * variance.value
+        moments = Moments(*_sure_digits(mean), variance.value if is_sure else None)
         spread = float(mean.value), math.sqrt(variance.value + variance.error)
         try:
             with self._budget.portion(0.5):
                 found = total_chances(self._chain, metric, finals, spread, self._budget)
         except Exhausted:
             found = None
-        chances, dropped, error = dict[str, Probability](), 1.0, 0.0
-        if found and len(found.chances) <= MOST_OUTCOMES:
-            chances = {str(total): p / self.condition for total, p in sorted(found.chances.items())}
-            dropped = float(found.dropped / self.condition)
-            error = found.error + 2 * self._counted.relative
-        return Distribution(
-            chances,
-            dropped,
-            moments=0,
-            error=error,
-            mean=mean.value,
-            mean_error=mean.error,
-            variance=variance.value if variance.error <= 1e-9 * variance.value else None,
-        )
+        if not found or len(found.chances) > MOST_OUTCOMES or found.dropped > 1e-13:
+            return None, moments
+        listed = sorted(found.chances.items())
+        proven = {str(total): ProvenValue(p, found.error * p) for total, p in listed}
+        # In a finite chain the tail falls off geometrically, so the moments survive the cut.
+        return Distribution(*self._given(proven, found.dropped)), moments
+
+
+def _sure_digits(found: ProvenValue) -> ProvenValue:
+    """Round a float whose error would show in the digits that are printed."""
+    if found.error <= _SURE * abs(found.value):
+        return found
+    places = -math.ceil(math.log10(2 * found.error))
+    return ProvenValue(round(float(found.value), places) + 0.0, 10.0**-places)

@@ -7,20 +7,24 @@ in Python, far more slowly, since no other solver knows decisions.
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
 from typing import NamedTuple
 
 from rollmill.compiler.front.containers import SET_ORDER
 from rollmill.compiler.front.context import UntranslatableError
 from rollmill.compiler.ir import Exit
+from rollmill.games.metrics import number_named
 from rollmill.games.own.chains import GraphAnswers
 from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.compiled.trial import start_of, translate_trial
 from rollmill.games.own.decisions.positions import Positions
 from rollmill.games.own.plain import Copy
 from rollmill.games.own.program import Program
-from rollmill.games.solutions import Distribution, JointDistribution, Probability, Solution
+from rollmill.games.solutions import Distribution, JointDistribution, Moments, Probability, Solution
 from rollmill.solver.budget import Budget
+from rollmill.solver.carrying import Growth
 from rollmill.solver.explorer.exploring import Explorer, UnexplorableError
+from rollmill.solver.graphs.compounding import compounded_mean
 from rollmill.solver.graphs.graph import StateGraph
 from rollmill.solver.limits import Exhausted, Mistake, Obstacle, Stopped
 from rollmill.solver.warming import kernels_for_free
@@ -63,7 +67,8 @@ class GameGraphs:
                 return GameGraph(*self._decisions.labelled(found))
         from rollmill.games.own.decisions.stepping import graph_in_python
 
-        return GameGraph(*graph_in_python(self._program, metrics, with_totals, self._budget))
+        growths = [Growth.SUM] * with_totals
+        return GameGraph(*graph_in_python(self._program, metrics, growths, self._budget))
 
     def _compile(self) -> None:
         copy, start = self._copy, self._start
@@ -106,6 +111,7 @@ class GameGraphs:
 def explored(program: Program, wanted: Sequence[str], budget: Budget) -> Solution:
     """Return the answers for the wanted metrics. It may raise `UnexplorableError`."""
     distributions: dict[str, Distribution] = {}
+    moments: dict[str, Moments] = {}
     condition: Probability | None = None
     obstacles: list[Obstacle] = []
     with kernels_for_free(budget):
@@ -116,18 +122,39 @@ def explored(program: Program, wanted: Sequence[str], budget: Budget) -> Solutio
                 with budget.portion(2 / (len(groups) - done + 1)):
                     answers = GraphAnswers(graphs.graph(group).graph, budget)
                     for metric in group:
-                        distributions[metric] = answers.distribution(metric)
-                    condition = answers.condition
+                        distribution, known = answers.about(metric)
+                        distributions |= {metric: distribution} if distribution else {}
+                        moments |= {metric: known} if known else {}
+                    condition = answers.condition if program.code.conditions else None
             except (UnexplorableError, Mistake, Stopped):
                 raise
             except Obstacle as obstacle:
                 # Its traceback would keep all the states alive.
                 obstacles.append(obstacle.with_traceback(None))
     gave_up = any(isinstance(each, Exhausted) for each in obstacles)
-    return Solution(distributions, condition, str(obstacles[0]) if obstacles else None, gave_up)
+    wide = (name for name in moments if name not in distributions)
+    reasons = [
+        *map(str, obstacles),
+        *(f"{name} has too many values; its mean is exact" for name in wide),
+    ]
+    return Solution(distributions, condition, next(iter(reasons), None), gave_up, moments=moments)
 
 
 def explored_together(program: Program, wanted: Sequence[str], budget: Budget) -> JointDistribution:
     with kernels_for_free(budget):
         found = GameGraphs(program, budget).graph(wanted, with_totals=False)
         return GraphAnswers(found.graph, budget).joint(wanted)
+
+
+def compounded(program: Program, metric: str, budget: Budget) -> Moments | None:
+    """Return the mean of a metric that is multiplied up without end, if it is one."""
+    from rollmill.games.own.decisions.stepping import graph_in_python
+
+    growths = Growth.PRODUCT, Growth.POWER
+    graph, _ = graph_in_python(program, [metric], growths, budget)
+    finals = [number_named(end[metric]) if end else None for end in graph.ends]
+    positive = [Fraction(final) for final in finals if final is not None and final > 0]
+    if metric not in graph.rewards or len(positive) < len(finals):
+        return None
+    mean = compounded_mean(graph, graph.rewards[metric], positive, budget)
+    return None if mean is None else Moments(mean)

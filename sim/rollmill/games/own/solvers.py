@@ -29,9 +29,23 @@ def solved_by_either(program: Program, budget: Budget) -> Solution:
     with budget.portion(_EXPLORER_SHARE if first.gave_up else 1):
         found = _explored(program, wanted, budget)
     solution = _joined(program, first, found) if found else first
-    if first.gave_up and solution.obstacle and not budget.stopped():
+    # An exact mean is most of what is wanted of a total, and not worth a long wait for the rest.
+    is_wanting = set(wanted) - {*solution.distributions, *solution.moments}
+    if first.gave_up and is_wanting and not budget.stopped():
         solution = _joined(program, solution, _in_cpython(program, budget))
-    return solution
+    return _with_compounded_means(program, solution, budget)
+
+
+def _with_compounded_means(program: Program, solution: Solution, budget: Budget) -> Solution:
+    """Settle whether there is a mean, where a metric's chances are known but it may explode."""
+    from rollmill.games.own.explored import compounded
+
+    moments = dict(solution.moments)
+    for metric in _lacking(program, solution):
+        if metric in solution.distributions and metric not in moments:
+            with suppress(Obstacle), budget.portion(_FIRST_SHARE):
+                moments |= {metric: found} if (found := compounded(program, metric, budget)) else {}
+    return replace(solution, moments=moments)
 
 
 def joint_by_either(program: Program, names: Sequence[str], budget: Budget) -> JointDistribution:
@@ -89,26 +103,19 @@ def _explored(program: Program, wanted: Sequence[str], budget: Budget) -> Soluti
 def _lacking(program: Program, solution: Solution) -> list[str]:
     """Return the metrics that have no answer, or whose endless tail leaves the mean open."""
     known = solution.distributions
-    return [
-        metric
-        for metric in program.metrics
-        if metric not in known or not (known[metric].moments or known[metric].mean is not None)
-    ]
+    return [name for name in program.metrics if name not in known or not known[name].moments]
 
 
 def _joined(program: Program, earlier: Solution, later: Solution) -> Solution:
     if later.is_mistake:
         return later
-    distributions = dict(earlier.distributions)
-    for metric, found in later.distributions.items():
-        before = distributions.get(metric, found)
-        chances = min(before, found, key=lambda each: each.dropped)
-        moments = before if before.mean is not None else found
-        distributions[metric] = replace(
-            chances, mean=moments.mean, mean_error=moments.mean_error, variance=moments.variance
-        )
+    distributions = dict(later.distributions)
+    for metric, found in earlier.distributions.items():
+        if found.moments or metric not in distributions:
+            distributions[metric] = found
     condition = later.condition if earlier.condition is None else earlier.condition
+    joined = Solution(distributions, condition, moments={**earlier.moments, **later.moments})
     if distributions.keys() >= set(program.metrics):
-        return Solution(distributions, condition)
-    obstacle = later.obstacle or earlier.obstacle
-    return Solution(distributions, condition, obstacle, earlier.gave_up or later.gave_up)
+        return joined
+    obstacle, gave_up = later.obstacle or earlier.obstacle, earlier.gave_up or later.gave_up
+    return replace(joined, obstacle=obstacle, gave_up=gave_up)

@@ -25,7 +25,7 @@ from rollmill.games.bounds import Bounds
 from rollmill.games.histograms import Histogram
 from rollmill.games.metrics import Metric
 from rollmill.games.pairs import PairSums
-from rollmill.games.solutions import Distribution, Solution
+from rollmill.games.solutions import Distribution, Moments, Solution
 from rollmill.games.tallies import Counts, Replicates
 from rollmill.parsing.figures import Figure
 from rollmill.parsing.odds import Reading
@@ -52,6 +52,7 @@ STORED: dict[str, type] = {
     "Literal": Literal,
     "Meets": Meets,
     "Metric": Metric,
+    "Moments": Moments,
     "OneOf": OneOf,
     "PairSums": PairSums,
     "Precision": Precision,

@@ -13,7 +13,6 @@ import numpy as np
 from rollmill.compiler import ir
 from rollmill.compiler.passes.arrays import ARENA_BYTES
 from rollmill.sampling.internals.machine_code import MachineCode
-from rollmill.solver import progress
 from rollmill.solver.budget import Budget
 from rollmill.solver.explorer import search, workspace
 from rollmill.solver.explorer.draws import DrawsAsCuts
@@ -25,6 +24,7 @@ from rollmill.solver.explorer.steps import StepCode, write_step
 from rollmill.solver.explorer.workspace import Note
 from rollmill.solver.graphs.graph import CHANCE, END, Array, Odds, StateGraph, odds_of
 from rollmill.solver.limits import Exhausted, Obstacle
+from rollmill.solver.progress import ProgressLog
 from rollmill.solver.running.draws import simplest_fraction
 from rollmill.usercode.failures import Place
 
@@ -98,8 +98,6 @@ class Explorer:
             except UnexplorableError as error:
                 if error.exit.reason != READ_AGAIN:
                     raise
-            finally:
-                progress.report("")
         return self._exploration(found, wanted, [self._metrics[at] for at in totals], budget)
 
     def _exploration(
@@ -162,10 +160,11 @@ def _searched(
     words, arena = np.zeros(workspace.WORDS, np.int64), np.empty(ARENA_BYTES, np.uint8)
     words[workspace.ARENA_ADDRESS], words[workspace.FORGETTING] = arena.ctypes.data, forgetting
     step = ctypes.cast(machine_code.function("step", 1), ctypes.c_void_p).value or 0
+    log = ProgressLog(budget)
     try:
         while (status := search.expand(step, words, found)) == search.PAUSED:
             states, edges = int(found.states.size[0]), int(found.progress[1])
-            progress.report(f"exploring {states:,} states")
+            log.report(f"{states:,} states listed")
             budget.check()
             # The tables are freed before solving, so their room is used again.
             freed = found.states.slots.nbytes + 8 * states + int(found.states.starts[states])

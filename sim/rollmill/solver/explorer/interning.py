@@ -16,7 +16,8 @@ from rollmill.solver.graphs.graph import Array
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
 _LONGEST_VARINT = 10
-_GROWTH = 1.5
+# Room that is not yet written to takes no memory.
+_GROWTH = 3
 
 
 class WordTable(NamedTuple):

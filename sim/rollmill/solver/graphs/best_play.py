@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rollmill.solver.budget import Budget
-from rollmill.solver.graphs.chains import AbsorbingChain, Figure
+from rollmill.solver.graphs.chains import AbsorbingChain, ProvenValue
 from rollmill.solver.graphs.equilibria import equilibrium
 from rollmill.solver.graphs.graph import END, Array, StateGraph, Strategy
 from rollmill.solver.graphs.hidden_information import best_strategy
@@ -38,8 +38,8 @@ class SolvedPlay(NamedTuple):
     # The mean payoff of each option of each information set in turn, if play goes on by the
     # strategy.
     worths: Array
-    # Where each information set's options start in `worths`.
-    starts: Array
+    # The mean payoff from the start.
+    value: float
 
 
 def best_play(graph: StateGraph, payoff: Payoff, budget: Budget) -> SolvedPlay:
@@ -50,8 +50,10 @@ def best_play(graph: StateGraph, payoff: Payoff, budget: Budget) -> SolvedPlay:
     found, gap = (equilibrium if len(graph.players) > 1 else best_strategy)(problem, graph.label)
     sets = InformationSets(problem, graph.label)
     gap = gap if gap > problem.rounding(found.values.value) else 0.0
-    worths = _worths(sets, found) * (1 if payoff.maximize else -1)
-    return SolvedPlay(sets.strategy(found.shares), gap, worths, sets.starts)
+    sign = 1 if payoff.maximize else -1
+    return SolvedPlay(
+        sets.strategy(found.shares), gap, sign * _worths(sets, found), sign * found.value
+    )
 
 
 def worths_under(
@@ -66,15 +68,17 @@ def worths_under(
         raise NoBestPlay("from some positions, a trial with this strategy may never end")
     sets = InformationSets(problem, graph.label)
     worths = _worths(sets, Candidate(np.zeros(0), weight, values))
-    return SolvedPlay(strategy, math.nan, worths, sets.starts)
+    return SolvedPlay(strategy, math.nan, worths, float(values.value[0]))
 
 
-def mean_payoff(graph: StateGraph, strategy: Strategy, payoff: Payoff, budget: Budget) -> Figure:
+def mean_payoff(
+    graph: StateGraph, strategy: Strategy, payoff: Payoff, budget: Budget
+) -> ProvenValue:
     scale = math.lcm(*(factor.denominator for factor in payoff.factors.values()))
     finals = [None if final is None else final * scale for final in payoff.finals]
     factors = {metric: int(factor * scale) for metric, factor in payoff.factors.items()}
     (mean,) = AbsorbingChain(graph.played(strategy), budget).moments(finals, factors, 1)
-    return mean.over(Figure(Fraction(scale)))
+    return mean.over(ProvenValue(Fraction(scale)))
 
 
 def _problem(graph: StateGraph, payoff: Payoff, budget: Budget) -> DecisionProblem:
@@ -94,9 +98,11 @@ def _worths(sets: InformationSets, found: Candidate) -> Array:
     worth *= problem.for_options(3 - 2 * problem.mover[problem.deciding])
     if sets.hide_nothing:
         return sets.summed(worth)
-    visits = problem.for_options(problem.visits(found.weight)[problem.deciding]) + 1e-300
-    with np.errstate(invalid="ignore"):
-        average: Array = sets.summed(visits * worth) / sets.summed(visits)
+    plain, trembling = problem.visits(found.weight, 0), problem.visits(found.weight) + 1e-300
+    is_reached = np.bincount(sets.of, plain[problem.deciding])[sets.of] > 0
+    visits = np.where(is_reached, plain[problem.deciding], trembling[problem.deciding])
+    visits = problem.for_options(visits)
+    average: Array = sets.summed(visits * np.where(visits > 0, worth, 0)) / sets.summed(visits)
     return average
 
 
@@ -133,4 +139,4 @@ def _with_ratio_worths(
     counts = Payoff([Fraction(final is not None) for final in payoff.finals])
     above, below = (worths_under(graph, strategy, each, budget) for each in (sums, counts))
     with np.errstate(invalid="ignore", divide="ignore"):
-        return SolvedPlay(strategy, gap, above.worths / below.worths, above.starts)
+        return SolvedPlay(strategy, gap, above.worths / below.worths, above.value / below.value)

@@ -26,12 +26,12 @@ from rollmill.solver.limits import Obstacle
 
 Result = TypeVar("Result")
 NEVER_ENDS = "a trial may never end"
-_MOST_EXACT_EDGES = 150_000
+_MOST_EXACT_EDGES = 100_000
 # With more ends than this, one solve forwards from the start is cheaper than one back from each.
 _MOST_BACKWARD = 3
 
 
-class Figure(NamedTuple):
+class ProvenValue(NamedTuple):
     """A fraction, or a float that is proved to be within `error` of the truth."""
 
     value: Fraction | float
@@ -41,13 +41,13 @@ class Figure(NamedTuple):
     def relative(self) -> float:
         return self.error and float(self.error / (abs(self.value) - self.error))
 
-    def over(self, divisor: "Figure") -> "Figure":
+    def over(self, divisor: "ProvenValue") -> "ProvenValue":
         """Divide by a figure that is well above 0."""
         if isinstance(self.value, Fraction) and isinstance(divisor.value, Fraction):
-            return Figure(self.value / divisor.value)
+            return ProvenValue(self.value / divisor.value)
         value = self.value / divisor.value
         error = (self.error + abs(value) * divisor.error) / (divisor.value - divisor.error)
-        return Figure(value, error + ROUNDING * abs(value))
+        return ProvenValue(value, error + ROUNDING * abs(value))
 
 
 class AbsorbingChain:
@@ -60,13 +60,13 @@ class AbsorbingChain:
             raise Obstacle(NEVER_ENDS)
         self._wants_fractions = len(graph.target) <= _MOST_EXACT_EDGES
 
-    def chances(self, groups: Sequence[Any]) -> dict[Any, Figure]:
+    def chances(self, groups: Sequence[Any]) -> dict[Any, ProvenValue]:
         """Return the chance of ending in each group of ends. `groups` names one for each end."""
         by_group: dict[Any, list[int]] = {}
         for node, label in zip(self._end_nodes, self.graph.label[self._end_nodes], strict=True):
             by_group.setdefault(groups[label], []).append(int(node))
         if len(by_group) == 1:
-            return dict.fromkeys(by_group, Figure(Fraction(1)))
+            return dict.fromkeys(by_group, ProvenValue(Fraction(1)))
         exact = self._in_fractions(lambda: self._exact_chances(by_group))
         if exact:
             return exact
@@ -77,13 +77,13 @@ class AbsorbingChain:
         start[0] = 1
         visits, error = FloatEquations(*turned, self._budget, is_stochastic=False).solve(start)
         return {
-            group: Figure(math.fsum(visits[nodes]), math.fsum(error[nodes]))
+            group: ProvenValue(math.fsum(visits[nodes]), math.fsum(error[nodes]))
             for group, nodes in by_group.items()
         }
 
     def moments(
         self, finals: Sequence[Fraction | None], factors: Mapping[str, int], count: int = 2
-    ) -> list[Figure]:
+    ) -> list[ProvenValue]:
         """Return the mean of a value, and for `count` 2 that of its square, among counted trials.
 
         The value is the entry in `finals` for the trial's end, plus each metric's rewards times its
@@ -104,6 +104,7 @@ class AbsorbingChain:
         try:
             return work() if self._wants_fractions else None
         except TooDearError:
+            self._wants_fractions = False
             return None
 
     def _exact_equations(self, forwards: bool = False) -> tuple[RationalEquations, Array]:
@@ -115,7 +116,7 @@ class AbsorbingChain:
             rows[row][column] = rows[row].get(column, 0) + chance
         return RationalEquations(rows, self._budget.check), weight
 
-    def _exact_chances(self, by_group: Mapping[Any, list[int]]) -> dict[Any, Figure]:
+    def _exact_chances(self, by_group: Mapping[Any, list[int]]) -> dict[Any, ProvenValue]:
         constants: list[dict[Any, Any]] = [{} for _ in range(len(self.graph))]
         if len(by_group) > _MOST_BACKWARD:
             constants[0] = {0: 1}
@@ -126,14 +127,16 @@ class AbsorbingChain:
                 for node in nodes:
                     constants[node] = {group: 1}
             chances = self._exact_equations()[0].solve(constants)[0]
-        return {group: Figure(as_fraction(chance)) for group, chance in chances.items()}
+        return {group: ProvenValue(as_fraction(chance)) for group, chance in chances.items()}
 
-    def _backward(self, ends: list[int]) -> Figure:
+    def _backward(self, ends: list[int]) -> ProvenValue:
         constant = np.zeros(len(self.graph))
         constant[ends] = 1
         return _at_start(self.floats.solve(constant))
 
-    def _exact_sums(self, finals: list[Fraction | None], gain: Array, count: int) -> list[Figure]:
+    def _exact_sums(
+        self, finals: list[Fraction | None], gain: Array, count: int
+    ) -> list[ProvenValue]:
         """Return the mean of each power of the value, from 0 up, with 0 for uncounted trials."""
         equations, weight = self._exact_equations()
         edges = np.flatnonzero(gain)
@@ -159,11 +162,13 @@ class AbsorbingChain:
                 if power < 2:
                     raise
                 last = self._float_sums(finals, gain, count)[power:]
-                return [Figure(as_fraction(each[0])) for each in powers] + last
+                return [ProvenValue(as_fraction(each[0])) for each in powers] + last
             powers.append([each.get(0, fmpq(0)) for each in solved])
-        return [Figure(as_fraction(each[0])) for each in powers]
+        return [ProvenValue(as_fraction(each[0])) for each in powers]
 
-    def _float_sums(self, finals: list[Fraction | None], gain: Array, count: int) -> list[Figure]:
+    def _float_sums(
+        self, finals: list[Fraction | None], gain: Array, count: int
+    ) -> list[ProvenValue]:
         graph = self.graph
         powers: list[Bounded] = []
         for power in range(count + 1):
@@ -193,5 +198,5 @@ def as_fraction(number: Any) -> Fraction:
     return Fraction(int(number.p), int(number.q))
 
 
-def _at_start(solved: Bounded) -> Figure:
-    return Figure(float(solved.value[0]), float(solved.error[0]))
+def _at_start(solved: Bounded) -> ProvenValue:
+    return ProvenValue(float(solved.value[0]), float(solved.error[0]))

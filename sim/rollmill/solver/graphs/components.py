@@ -1,11 +1,12 @@
 """Searches of a graph in machine code. An edge whose weight is 0 counts as missing."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rollmill.sampling.compiler import kernel
-from rollmill.solver.graphs.graph import Array
+from rollmill.solver.graphs.graph import Array, StateGraph
 
 
 class Components(NamedTuple):
@@ -30,6 +31,24 @@ def components(first: Array, target: Array, weight: Array, roots: int | None = N
     of[:] = -1
     count = _tarjan(first, target, weight, roots or nodes, low, calls, order, starts, of, is_trap)
     return Components(order[: starts[count]], starts[: count + 1], of[:-1], is_trap[:count])
+
+
+def renumbered(graph: StateGraph) -> StateGraph:
+    """Number the nodes component by component, so that solving reads memory nearly in order."""
+    order = components(graph.first, graph.target, np.ones(len(graph.target)), roots=1).order[::-1]
+    number = np.empty(len(graph), np.int32)
+    number[order] = np.arange(len(order), dtype=np.int32)
+    first = np.concatenate([[0], np.cumsum(graph.degree[order])])
+    edges = np.empty(first[-1], np.int32)
+    _list_edges(graph.first, np.ascontiguousarray(order), edges)
+    return replace(
+        graph,
+        first=first,
+        target=number[graph.target[edges]],
+        mover=graph.mover[order],
+        label=graph.label[order],
+        rewards={metric: gains[edges] for metric, gains in graph.rewards.items()},
+    )
 
 
 def reachable(first: Array, target: Array, weight: Array) -> Array:
@@ -112,6 +131,14 @@ def _tarjan(
             count += 1
             starts[count] = done
     return count
+
+
+@kernel
+def _list_edges(first: Array, nodes: Array, edges: Array) -> None:
+    count = 0
+    for node in nodes:
+        for edge in range(first[node], first[node + 1]):
+            edges[count], count = edge, count + 1
 
 
 @kernel

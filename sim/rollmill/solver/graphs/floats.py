@@ -56,7 +56,7 @@ class FloatEquations:
         """Return x, with no bound on its error."""
         value = np.zeros(len(constant)) if guess is None else guess.copy()
         order, starts = self.components[:2]
-        progress = np.zeros(3, np.int64)
+        progress, change = np.zeros(3, np.int64), np.empty(len(order))
         # Sweeps that were slow once would seem to have settled at a rough tolerance.
         pauses = [len(starts) - 1, *sorted(self._direct, reverse=True)]
         while (component := int(progress[sweeps.COMPONENT])) < len(starts) - 1:
@@ -80,6 +80,7 @@ class FloatEquations:
                 tolerance,
                 _MOST_SWEEPS,
                 value,
+                change,
                 progress,
             )
         return value

@@ -44,12 +44,17 @@ class RationalEquations:
     def __init__(self, rows: Sequence[Row], check: Callable[[], object] = bool) -> None:
         """`check` is called often, and may raise to end the work."""
         self._rows, self._check, self._work = rows, check, 0
-        self._components = list(_components(rows))
+        self._components = list(strong_components(rows))
 
     def solve(self, constants: Sequence[Columns]) -> list[Columns]:
         """Return x. A key that is left out, here or in the constants, stands for 0."""
         values: list[Columns] = [{} for _ in self._rows]
+        done, before = 0, self._work
         for nodes in self._components:
+            # Later nodes have longer fractions, so the work so far understates the rest.
+            spent, done = self._work - before, done + len(nodes)
+            if spent > _MOST_WORK // 20 and spent * len(values) > 2 * _MOST_WORK * done:
+                raise TooDearError
             if len(nodes) == 1 and nodes[0] not in self._rows[nodes[0]]:
                 values[nodes[0]] = self._substituted(nodes[0], constants, values)
             else:
@@ -127,7 +132,7 @@ def _bits(value: Columns) -> int:
     return max((each.height_bits() for each in value.values()), default=0)
 
 
-def _components(rows: Sequence[Row]) -> Iterator[list[int]]:
+def strong_components(rows: Sequence[Row]) -> Iterator[list[int]]:
     """Yield strongly connected components by Tarjan's algorithm, each after those it leads to.
 
     A component's nodes come in the order in which the search leaves them.

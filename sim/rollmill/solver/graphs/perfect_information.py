@@ -61,12 +61,12 @@ def iterated_values(problem: DecisionProblem, tolerance: float, guess: Array | N
     """Return the values after value iteration, which may be far from right where it is slow."""
     order, starts = components(problem.first, problem.target, problem.weight)[:2]
     value = np.zeros(len(problem.mover)) if guess is None else guess.copy()
-    progress = np.zeros(3, np.int64)
+    progress, change = np.zeros(3, np.int64), np.empty(len(order))
     edges = problem.first, problem.target, problem.weight, problem.reward
     while progress[sweeps.COMPONENT] < len(starts) - 1:
         problem.budget.check()
         nodes = problem.mover, problem.payoff, order, starts
-        sweeps.sweep(*edges, *nodes, tolerance, _MOST_SWEEPS, value, progress)
+        sweeps.sweep(*edges, *nodes, tolerance, _MOST_SWEEPS, value, change, progress)
         if progress[sweeps.IS_STALLED]:
             progress[:] = progress[sweeps.COMPONENT] + 1, 0, 0
     return value

@@ -113,7 +113,7 @@ class DecisionProblem:
         """Return the size of a gap that rounding alone may leave between values such as these."""
         return _PROVED * float(np.abs(value).max())
 
-    def visits(self, weight: Array) -> Array:
+    def visits(self, weight: Array, tremble: float = _TREMBLE) -> Array:
         """Return how often each node is reached by players who very rarely take another option.
 
         The trembling gives every node some weight, so that a position that best play never reaches
@@ -121,7 +121,7 @@ class DecisionProblem:
         """
         weight, allowed = weight.copy(), self.weight[self.options]
         count = self.for_options(np.maximum(by_node(np.add, self.option_starts, allowed), 1))
-        weight[self.options] += _TREMBLE * (allowed / count - weight[self.options])
+        weight[self.options] += tremble * (allowed / count - weight[self.options])
         start = np.zeros(len(self.mover))
         start[0] = 1
         turned = reversed_edges(self.first, self.target, weight)

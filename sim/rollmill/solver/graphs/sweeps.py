@@ -11,6 +11,8 @@ UNDERFLOW = 1e-300
 # What `sweep` keeps in `progress`, so that it can stop for the budget and go on.
 COMPONENT, SWEEPS, IS_STALLED = range(3)
 _EDGES_A_CALL = 20_000_000
+# A ratio is extrapolated if it is below the first, and has moved by less than the second.
+_STEEPEST, _STEADY = 0.99, 0.05
 
 
 @kernel
@@ -26,19 +28,23 @@ def sweep(
     tolerance: float,
     most_sweeps: int,
     value: Array,
+    change: Array,
     progress: Array,
 ) -> None:
     """Set each node's value from its edges, again and again, one component after another.
 
     A node gets its constant plus a weighted sum of rewards and values. Where player 1 moves it gets
-    the greatest of them, and where player 2 moves the least. `reward` and `mover` may be empty.
-    It returns early at a component that has not settled after `most_sweeps`, or more if it is
-    small.
+    the greatest of them, and where player 2 moves the least. `reward` and `mover` may be empty, and
+    `change` is room for one component. It returns early at a component that has not settled after
+    `most_sweeps`, or more if it is small.
+
+    Where the changes shrink by a steady ratio, the sum of all those to come is added at once
+    (Aitken's extrapolation). In Pig that settles a turn in about ten sweeps, and not seventy.
     """
-    work = 0
+    work, last_change, last_ratio = 0, 0.0, 0.0
     while progress[COMPONENT] < len(starts) - 1 and work < _EDGES_A_CALL:
         start, stop = starts[progress[COMPONENT]], starts[progress[COMPONENT] + 1]
-        has_changed, has_cycle = False, stop - start > 1
+        has_changed, has_cycle, all_change = False, stop - start > 1, 0.0
         for place in range(start, stop):
             node = order[place]
             player = mover[node] if len(mover) else 0
@@ -53,15 +59,23 @@ def sweep(
                 elif is_first or (term > total if player == 1 else term < total):
                     total, size, is_first = term, abs(term), False
             total += constant[node]
-            has_changed |= abs(total - value[node]) > tolerance * size
-            value[node] = total
+            change[place - start], value[node] = total - value[node], total
+            has_changed |= abs(change[place - start]) > tolerance * size
+            all_change += change[place - start]
             work += 1 + first[node + 1] - first[node]
         progress[SWEEPS] += 1
         if not (has_changed and has_cycle):
-            progress[COMPONENT], progress[SWEEPS] = progress[COMPONENT] + 1, 0
-        elif progress[SWEEPS] > most_sweeps * (1 + 200 // (stop - start)):
+            progress[COMPONENT], progress[SWEEPS], last_change = progress[COMPONENT] + 1, 0, 0.0
+            continue
+        if progress[SWEEPS] > most_sweeps * (1 + 200 // (stop - start)):
             progress[IS_STALLED] = 1
             return
+        ratio = all_change / last_change if last_change else 0.0
+        if 0 < ratio < _STEEPEST and abs(ratio - last_ratio) < _STEADY * (1 - ratio):
+            for place in range(start, stop):
+                value[order[place]] += change[place - start] * ratio / (1 - ratio)
+            all_change = ratio = 0.0
+        last_change, last_ratio = all_change, ratio
 
 
 @kernel

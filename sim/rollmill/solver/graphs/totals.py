@@ -24,7 +24,7 @@ _MOST_CELLS = 30_000_000
 # How far from its mean a total is followed, in standard deviations.
 _REACH = 60
 # A chance below this is dropped, unless the chain has no cycles.
-_NEGLIGIBLE = 1e-32
+_NEGLIGIBLE = 1e-28
 _WORK_A_CALL = 20_000_000
 _MOST_CALLS = 150
 
@@ -142,11 +142,14 @@ def _pass_on(
             span[node, 0], span[node, 1], roundings[node], has_moved = width, 0, 0.0, True
             for edge in range(first[node], first[node + 1] if low < high else 0):
                 to, shift = target[edge], reward[edge]
-                for column in range(low, high):
-                    if 0 <= column + shift < width:
-                        held[to, column + shift] += weight[edge] * moving[column]
-                    else:
-                        dropped[0] += weight[edge] * moving[column]
+                # What would fall outside the columns is dropped.
+                least, most = max(low, min(-shift, high)), min(high, max(width - shift, low))
+                there, here = held[to, least + shift : most + shift], moving[least:most]
+                for column in range(max(most - least, 0)):
+                    there[column] += weight[edge] * here[column]
+                if most - least < high - low:
+                    for column in range(low, high):
+                        dropped[0] += weight[edge] * moving[column] * (not least <= column < most)
                 span[to, 0] = min(span[to, 0], max(low + shift, 0))
                 span[to, 1] = max(span[to, 1], min(high + shift, width))
                 roundings[to] = max(roundings[to], behind + 2) + 1

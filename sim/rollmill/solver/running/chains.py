@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 from flint import fmpq
 
 from rollmill.solver.budget import Budget
-from rollmill.solver.graphs.fractions import RationalEquations, TooDearError, _components
+from rollmill.solver.graphs.fractions import RationalEquations, TooDearError, strong_components
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.running.distributions import (
     BITS,
@@ -42,7 +42,7 @@ def absorbed(rows: list[ChainRow], is_whole: bool, budget: Budget) -> ChainRow:
     if not is_whole:
         return _followed(rows, budget)
     targets = [{node for node, _ in row.moves if node >= 0} for row in rows]
-    parts = [set(part) for part in _components(targets)][::-1]
+    parts = [set(part) for part in strong_components(targets)][::-1]
     cycles = [part for part in parts if targets[min(part)] & part]
     for part in cycles:
         if all(node in part for each in part for node, _ in rows[each].moves):

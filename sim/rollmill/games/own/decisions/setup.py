@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,7 @@ class DecidingSetup(OwnSetup, StrategyAdviser):
         table, self._gap, _ = self._solve_strategy()
         listed = [table or RANDOM if each == OPTIMAL else each for each in self._strategies.listed]
         self._take(replace(self._strategies, listed=tuple(listed)))
+        self.identity["goal"] = [objective.key, objective.maximize]
         if self._gap:
             self._remark(
                 "This is the best strategy that was found, but it is not proved the best: "
@@ -88,7 +90,13 @@ class DecidingSetup(OwnSetup, StrategyAdviser):
             sheet = sheet_of_fixed(self._program, self._objective, self.allowance)
         goal = self._objective
         return sheet and StrategySheet(
-            sheet.table(), goal.text, goal.is_chance, goal.maximize, self._gap
+            sheet.table(),
+            goal.text,
+            goal.is_chance,
+            goal.maximize,
+            self._gap,
+            sheet.value,
+            sheet.totals,
         )
 
     @property
@@ -101,7 +109,7 @@ class DecidingSetup(OwnSetup, StrategyAdviser):
 
         assert self._objective
         program = replace(self._program, strategies=self._strategies)
-        identity = self.identity | {"strategies": _identities(self._strategies)}
+        identity = self.identity | {"strategies": _identities(self._strategies), "goal": None}
         return solved_strategy(program, identity, self._objective, self.allowance)
 
     def _take(self, strategies: Strategies) -> None:
@@ -117,9 +125,10 @@ class DecidingSetup(OwnSetup, StrategyAdviser):
     def _remark(self, sentence: str) -> None:
         self.notes = self._remarks = (sentence,)
 
-    def _probed(self) -> Probe:
+    @cached_property
+    def _found(self) -> Probe:
         self._program = replace(self._program, strategies=self._probed_with)
-        return super()._probed()
+        return super()._found
 
     def _ready(self, stop: Stop) -> Engine:
         engine = super()._ready(stop)

@@ -22,8 +22,10 @@ class MoveSheet:
     strategy: Strategy
     # The mean of the goal after each option of each position in turn.
     worths: Array
-    # What player 1 wants.
+    # As in `StrategySheet`.
+    value: float
     maximize: bool
+    totals: tuple[str, ...]
 
     def table(self) -> "pyarrow.Table":
         """Return a row for each move, by position and then with the best first."""

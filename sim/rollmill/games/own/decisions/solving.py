@@ -6,18 +6,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rollmill._errors import ConfigError, bad_key
 from rollmill.games.objective import Objective
+from rollmill.games.own.decisions.positions import Positions
 from rollmill.games.own.decisions.sheets import MoveSheet
 from rollmill.games.own.decisions.tables import StrategyTable
 from rollmill.games.own.program import Program
 from rollmill.sampling.cache import read_sealed, write_sealed
 from rollmill.sampling.sources import module_digest
-from rollmill.solver import progress
 from rollmill.solver.budget import Allowance, Budget
+from rollmill.solver.graphs.graph import StateGraph
 from rollmill.solver.limits import Exhausted, Mistake, Obstacle
+from rollmill.solver.progress import ProgressLog
+
+if TYPE_CHECKING:
+    from rollmill.solver.graphs.best_play import Payoff, SolvedPlay
 
 _FOLDER = "answers"
 
@@ -48,12 +53,13 @@ def _solve(program: Program, objective: Objective, allowance: Allowance) -> Solv
     from rollmill.solver.graphs.best_play import best_play
 
     with _solving(allowance) as budget:
+        log = ProgressLog(budget)
         graph, positions, payoff = _problem(program, objective, budget)
         if not graph.players:
             return SolvedStrategy(None, 0.0, None)
-        progress.report(f"finding the best moves in {len(positions):,} positions")
+        log.report(f"finding the best moves in {len(positions):,} positions")
         found = best_play(graph, payoff, budget)
-    sheet = MoveSheet(positions, found.strategy, found.worths, objective.maximize)
+    sheet = _sheet(positions, found, payoff)
     return SolvedStrategy(StrategyTable.of(positions, found.strategy), found.gap, sheet)
 
 
@@ -69,16 +75,19 @@ def sheet_of_fixed(
         if not graph.players:
             return None
         strategy = asked_strategy(program, positions)
-        worths = worths_under(graph, strategy, payoff, budget).worths
-    return MoveSheet(positions, strategy, worths, objective.maximize)
+        return _sheet(positions, worths_under(graph, strategy, payoff, budget), payoff)
+
+
+def _sheet(positions: Positions, found: "SolvedPlay", payoff: "Payoff") -> MoveSheet:
+    totals = tuple(payoff.factors)
+    return MoveSheet(positions, found.strategy, found.worths, found.value, payoff.maximize, totals)
 
 
 @contextmanager
 def _solving(allowance: Allowance) -> Iterator[Budget]:
     from rollmill.solver.warming import kernels_for_free
 
-    # Turning `solve` off skips exact answers, but a strategy cannot be done without.
-    budget = Budget(replace(allowance, seconds=allowance.seconds or Allowance.seconds))
+    budget = Budget(replace(allowance, seconds=allowance.strategy_seconds))
     try:
         with kernels_for_free(budget):
             yield budget
@@ -91,18 +100,20 @@ def _solving(allowance: Allowance) -> Iterator[Budget]:
         ) from None
     except Obstacle as obstacle:
         raise ConfigError(f"no best strategy can be given: {obstacle}") from None
-    finally:
-        progress.report("")
 
 
-def _problem(program: Program, objective: Objective, budget: Budget) -> tuple:  # type: ignore[type-arg]
+def _problem(
+    program: Program, objective: Objective, budget: Budget
+) -> tuple[StateGraph, Positions, "Payoff"]:
     """Return the game's graph, its positions and the payoff."""
     from rollmill.games.own.explored import GameGraphs
     from rollmill.solver.graphs.best_play import Payoff
+    from rollmill.solver.graphs.components import renumbered
 
     # Only the mean of a sum, over all trials, can be paid out as it is earned.
     is_additive = objective.linear is not None and not program.code.conditions
     graph, positions = GameGraphs(program, budget).graph(objective.metrics, is_additive)
+    graph = renumbered(graph)
     finals = [None if end is None else objective.value(end) for end in graph.ends]
     factors = {name: (objective.linear or {}).get(name, Fraction(0)) for name in graph.rewards}
     return graph, positions, Payoff(finals, factors, objective.maximize)

@@ -1,4 +1,4 @@
-"""The state graph of a game that decides and does not compile, built in a child process."""
+"""A game's state graph as CPython builds it, in a child process."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from rollmill.games.own.plain import Copy
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import RESULT, metric_named, named_outcomes
 from rollmill.solver.budget import Allowance, Budget
+from rollmill.solver.carrying import Growth
 from rollmill.solver.graphs.graph import StateGraph
 from rollmill.solver.limits import Mistake, Obstacle, Stopped
 from rollmill.solver.stepped import GameHooks, stepped_graph
@@ -24,12 +25,12 @@ from rollmill.usercode.patience import StoppedError
 
 
 def graph_in_python(
-    program: Program, metrics: Sequence[str], with_totals: bool, budget: Budget
+    program: Program, metrics: Sequence[str], growths: Sequence[Growth], budget: Budget
 ) -> tuple[StateGraph, Positions]:
     allowance = replace(budget.allowance, seconds=budget.seconds_left)
     try:
         found, seconds = in_python(
-            _built, program, metrics, with_totals, allowance, stop=budget.stopped
+            _built, program, metrics, growths, allowance, stop=budget.stopped
         )
     except StoppedError:
         raise Stopped("it was stopped") from None
@@ -40,17 +41,14 @@ def graph_in_python(
 
 
 def _built(
-    program: Program, metrics: Sequence[str], with_totals: bool, allowance: Allowance
+    program: Program, metrics: Sequence[str], growths: Sequence[Growth], allowance: Allowance
 ) -> tuple[tuple[StateGraph, Positions] | Obstacle, float]:
     copy, budget = Copy(program), Budget(allowance)
-    assert copy.strategies
-    notes = _PositionNotes(copy.strategies)
+    notes = _PositionNotes(copy.strategies or Strategies((), True))
     hooks = GameHooks(notes.decide, lambda key: metric_named(key or RESULT), _outcomes)
     try:
         with staying_put(), child.prints_held():
-            graph = stepped_graph(
-                copy.function, copy.arguments, metrics, with_totals, hooks, budget
-            )
+            graph = stepped_graph(copy.function, copy.arguments, metrics, growths, hooks, budget)
         return notes.used_in(graph), budget.seconds_used
     except DecisionError as error:
         return Mistake(str(error)), budget.seconds_used
