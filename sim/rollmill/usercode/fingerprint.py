@@ -154,9 +154,12 @@ class Fingerprint:
             self._add(value.py_func)
         elif isinstance(value, Enum) and value._name_ in kind.__members__:
             self._add_all(f"member {value._name_}", [kind])
-        elif kind is FunctionType or isinstance(value, type):
+        elif kind is FunctionType:
+            # A decorator gives its wrapper the name of the user's function, and keeps that inside.
+            self._add_from_library(value.__globals__.get("__name__"), value.__code__.co_qualname)
+            self._add(registry_of(value) or closure_of(value))
+        elif isinstance(value, type):
             self._add_from_library(value.__module__, value.__qualname__)
-            self._add_all("closure", _held_by(value))
         else:
             self._add_by_pickle(value)
 
@@ -269,13 +272,10 @@ def attributes_of(member: Enum) -> dict[str, Any]:
     return {name: each for name, each in vars(member).items() if not name[0] == "_" == name[-1]}
 
 
-def _held_by(function: object) -> list[object]:
-    """Return what a library's function holds, as one that a decorator has made does."""
-    code = getattr(function, "__code__", None)
-    if code and code.co_qualname == "singledispatch.<locals>.wrapper":
-        # Its closure also has a cache, which trials fill.
-        return [dict(vars(function)["registry"])]
-    return list(closure_of(function).values())
+def registry_of(function: FunctionType) -> dict[type, Any]:
+    """Return the functions behind one that `singledispatch` made. It holds a cache besides."""
+    is_dispatcher = function.__code__.co_qualname == "singledispatch.<locals>.wrapper"
+    return dict(vars(function)["registry"]) if is_dispatcher else {}
 
 
 def _names_in(definition: ast.AST) -> set[str]:

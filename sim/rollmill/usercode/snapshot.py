@@ -31,6 +31,7 @@ from rollmill.usercode.fingerprint import (
     imports_of,
     in_fixed_order,
     is_jitted,
+    registry_of,
 )
 from rollmill.usercode.generators import fetch, numpy_with_stand_ins, stand_in_for
 from rollmill.usercode.sources import is_own, source_of
@@ -91,6 +92,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, FunctionType) and is_own(value):
             return self._reduce_function(value)
+        if isinstance(value, FunctionType) and (registry := registry_of(value)):
+            return functools.singledispatch, (registry[object],), registry, None, None, _register
         if isinstance(value, ModuleType) and is_own(value):
             variables = self._fingerprint.read_from(vars(value))
             return _itself, (self._module(vars(value)),), variables, None, None, _fill_module
@@ -172,6 +175,11 @@ def _itself(value: object) -> object:
 
 def _cached(function: Callable[..., Any], options: dict[str, Any]) -> object:
     return functools.lru_cache(**options)(function)
+
+
+def _register(dispatcher: Any, registry: dict[type, Any]) -> None:
+    for kind, function in registry.items():
+        dispatcher.register(kind, function)
 
 
 def _new_cell() -> CellType:

@@ -105,6 +105,8 @@ HOLDERS = {
     "a metaclass": "class M(type):\n    n = N\nclass X(metaclass=M): pass",
     "an enum's member": "import enum\nclass X(enum.Enum):\n    A = 1\nX.A.pays = N",
     "a masked array": "import numpy as np; X = np.ma.array([N, 0], mask=[True, False])",
+    "a library's decorator": "import contextlib as c\n@c.contextmanager\ndef X(): yield N",
+    "singledispatch": "from functools import *\nX = singledispatch(id); X.register(int, lambda: N)",
     "the order of a set": "X = {0, 8} if N == 1 else {8, 0}",
     "a function's attribute": "def X(): pass\nX.__n = N",
 }
@@ -207,7 +209,7 @@ def test_sets_of_text_give_one_answer_in_every_process(here):
     """)
     code = f"""if True:
         import rollmill
-        run = rollmill.run({file!r}, trials=1000, workers=1, solve=False)
+        run = rollmill.run({file!r}, trials=1000, workers=1)
         print(run.ok, run.results[["cell", "outcome", "count", "exact"]].values.tolist())
     """
     printed = {

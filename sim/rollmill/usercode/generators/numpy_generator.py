@@ -112,6 +112,8 @@ def choice(
         raise ValueError("Probabilities do not sum to 1")
     if isinstance(a, (int, np.integer)):
         return _places(int(a), size, replace, p)
+    if size is None and isinstance(a, (list, tuple)) and all(type(each) is str for each in a):
+        return a[_places(len(a), size, replace, p)]
     items = np.asarray(a)
     return items[_places(len(items), size, replace, p)]
 

@@ -8,16 +8,20 @@ import numpy as np
 
 from rollmill.usercode.current import borrowed
 from rollmill.usercode.generators import numpy_generator
-from rollmill.usercode.generators.numpy_generator import (
-    integers,
-    random,
-    standard_normal,
-)
+from rollmill.usercode.generators.numpy_generator import integers, random, standard_normal
 
-__all__ = [
-    *("binomial", "choice", "exponential", "geometric", "hypergeometric", "lognormal", "normal"),
-    *("permutation", "poisson", "shuffle", "standard_exponential", "standard_normal", "uniform"),
+# These are called alike in both of NumPy's interfaces.
+_SHARED = [
+    "binomial",
+    "choice",
+    "exponential",
+    "geometric",
+    "hypergeometric",
+    "lognormal",
+    "normal",
 ]
+_SHARED += ["permutation", "poisson", "shuffle", "standard_exponential", "uniform"]
+globals().update({name: getattr(numpy_generator, name) for name in _SHARED})
 _THIS = sys.modules[__name__]
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from rollmill.compiler.front import draws
 from rollmill.compiler.front.context import Context, Intrinsic
 from rollmill.compiler.front.draws import below
@@ -20,6 +22,7 @@ from rollmill.compiler.front.intrinsics import (
     is_known,
     item_at,
     lesser,
+    meet_numpy,
     put,
     shrink,
     stands_for,
@@ -198,6 +201,13 @@ for _name in DRAWS.keys() - vars(Chance).keys():
 # While a trial is translated, the current chance is the value that its function is given.
 stands_for(current)(intrinsic(lambda _: current()))
 stands_for(borrowed)(intrinsic(lambda t, *_: t.bail("makes a draw that only its library has")))
+
+
+@stands_for(np.int64)
+def _numpy_whole(number: Any) -> Any:
+    """A NumPy generator gives these. The compiler guards wherever one could differ from an int."""
+    meet_numpy()
+    return whole(number)
 
 
 def new_chance(decider: Any, is_explored: bool) -> Chance:
