@@ -75,13 +75,17 @@ def standard_exponential(size: Any = None) -> Any:
 def binomial(n: Any, p: Any, size: Any = None) -> Any:
     if _is_beyond(size, n, p):
         return _numpy("binomial", n, p, size)
-    return _drawn(size, lambda: current().binomial(int(n), p), int)
+    if size is None:
+        return current().binomial(int(n), p)
+    return _filled(size, lambda: current().binomial(int(n), p), int)
 
 
 def poisson(lam: Any = 1.0, size: Any = None) -> Any:
     if _is_beyond(size, lam, 0):
         return _numpy("poisson", lam, size)
-    return _drawn(size, lambda: current().poisson(lam), int)
+    if size is None:
+        return current().poisson(lam)
+    return _filled(size, lambda: current().poisson(lam), int)
 
 
 def geometric(p: Any, size: Any = None) -> Any:
@@ -136,10 +140,10 @@ def shuffle(x: Any, axis: int = 0) -> None:
 
 
 def _places(count: int, size: Any, replace: bool, p: Any) -> Any:
-    if size is None or replace:
-        if p is None:
-            return _drawn(size, lambda: current().die(count) - 1, int)
-        return _drawn(size, lambda: current().choice(range(count), p), int)
+    if size is None:
+        return current().choice(range(count), p)
+    if replace:
+        return _filled(size, lambda: current().choice(range(count), p), int)
     return _shaped(np.array(current().sample(range(count), _count(size)), int), size)
 
 

@@ -29,8 +29,9 @@ from rollmill.usercode.patience import StoppedError
 _SLOT_BITS = 12
 # A table of rows that fills before each came up this often gives way to a larger one, or to a log.
 _MOST_ROW_BITS, _FEWEST_REPEATS = 17, 32
-# Trials that are logged at once, if there are too many outcomes for the hash table.
-_LOGGED_TRIALS = 2**16
+# Trials that are logged at once, if there are too many outcomes for the hash table. They are enough
+# to show that a metric has too many values to name.
+_LOGGED_TRIALS = 2**18
 # Trials wait this long for Python, so that it gets many at once, and yet a mistake shows soon.
 _WAITING_SECONDS = 0.2
 _spare_arenas: list[NDArray[np.uint8]] = []
