@@ -54,6 +54,7 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         self.condition = "; ".join(code.conditions) or None
         self._program = Program(code, pickle.dumps(arguments))
         self._is_early = sweep.next_is_early()
+        sweep.widen(arguments)
         self._engine: Engine | None = None
         self._stops: set[Stop] = set()
         # It would only come again, after as long a wait.
@@ -211,12 +212,13 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
             raise self._failure
         if self._engine is None:
             compared = _FIRST_COMPARED if self._is_early else _LATER_COMPARED
-            self._engine = _engine_for(self._program, compared, stop)
+            varying = self._sweep.varying(pickle.loads(self._program.arguments))
+            self._engine = _engine_for(self._program, varying, compared, stop)
             self.notes = self._engine.notes
         return self._engine
 
 
-def _engine_for(program: Program, compared: int, stop: Stop) -> Engine:
+def _engine_for(program: Program, varying: dict[str, Any], compared: int, stop: Stop) -> Engine:
     if engine := _engines.get(program):
         return engine
     from rollmill.games.own.compiled.sweeps import first_engine
@@ -225,7 +227,9 @@ def _engine_for(program: Program, compared: int, stop: Stop) -> Engine:
         if stop():
             raise StoppedError
     try:
-        engine = _engines[program] = _engines.get(program) or first_engine(program, compared, stop)
+        engine = _engines[program] = _engines.get(program) or first_engine(
+            program, varying, compared, stop
+        )
         if len(_engines) > _MOST_ENGINES:
             del _engines[next(iter(_engines))]
     finally:

@@ -1,7 +1,10 @@
 """Compiling a program, checking it against Python, and saying why if it must do without."""
 
 import logging
+import struct
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from rollmill._errors import ConfigError, RunError
 from rollmill.compiler.front.containers import SET_ORDER
@@ -11,13 +14,14 @@ from rollmill.games.metrics import outcome_name
 from rollmill.games.own.compiled.kernel import write_kernel
 from rollmill.games.own.compiled.logs import Log
 from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
-from rollmill.games.own.compiled.trial import start_of
+from rollmill.games.own.compiled.trial import Varying, start_of
 from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
 from rollmill.games.own.plain import Copy, Row
 from rollmill.games.own.probe import PROBE_KEY, examine
 from rollmill.games.own.program import Program
 from rollmill.usercode.failures import staying_put
 from rollmill.usercode.outside import reads_refused
+from rollmill.usercode.patience import StoppedError
 
 # Past the first share of trials that bail out there is a note, and past the second no kernel.
 _NOTED_SHARE, _HOPELESS_SHARE = 1 / 100, 1 / 4
@@ -39,7 +43,9 @@ _GENERAL_ADVICE = "use numbers, text, lists, tuples, dicts, sets, classes and fu
 _log = logging.getLogger("rollmill")
 
 
-def best_engine(program: Program, most_compared: int, stop: Stop) -> Engine:
+def best_engine(
+    program: Program, most_compared: int, stop: Stop, varying: Varying | None = None
+) -> Engine:
     """Return a kernel if it plays the first trials as Python does, and else Python."""
     expected = _first_rows(program, most_compared, stop)
     copy = Copy(program)
@@ -50,14 +56,15 @@ def best_engine(program: Program, most_compared: int, stop: Stop) -> Engine:
     try:
         with staying_put(), reads_refused():
             kernel = write_kernel(
-                copy.function, copy.arguments, program.metrics, start, copy.strategies
+                copy.function, copy.arguments, program.metrics, start, copy.strategies, varying
             )
         # Only on processes of our own is that order the same from run to run.
         for exit in kernel.exits:
             if exit.reason == SET_ORDER:
                 return _plain(program, exit)
-        engine = CompiledEngine(program, kernel)
-    except ConfigError:
+        engine = CompiledEngine(program, kernel, stop)
+        engine.arguments = argument_words(copy.arguments, varying or {})
+    except (ConfigError, StoppedError):
         raise
     except UntranslatableError as error:
         return _plain(program, error.exit)
@@ -75,6 +82,18 @@ def best_engine(program: Program, most_compared: int, stop: Stop) -> Engine:
             return _plain(program, commonest)
         engine.notes = (_note("Some trials are played as plain Python", commonest),)
     return engine
+
+
+def plays_as_python(engine: CompiledEngine, most_compared: int, stop: Stop) -> bool:
+    """Tell whether a kernel plays a program's first trials as Python does, and seldom bails out."""
+    expected = _first_rows(engine.program, most_compared, stop)
+    bailed = _bails_if_same(engine, expected, stop)
+    return bailed is not None and bailed.total() <= _NOTED_SHARE * len(expected)
+
+
+def argument_words(arguments: Mapping[str, Any], varying: Varying) -> list[int]:
+    layouts = {name: "d" if type(arguments[name]) is float else "q" for name in varying}
+    return [struct.unpack("q", struct.pack(code, arguments[n]))[0] for n, code in layouts.items()]
 
 
 def _first_rows(program: Program, trials: int, stop: Stop) -> list[Row]:

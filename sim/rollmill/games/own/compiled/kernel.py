@@ -10,7 +10,7 @@ from rollmill.compiler.llvm.printer import assembly
 from rollmill.compiler.passes import lower
 from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.compiled.skeleton import play_loop
-from rollmill.games.own.compiled.trial import Lane, translate_trial
+from rollmill.games.own.compiled.trial import Lane, Varying, translate_trial
 from rollmill.games.own.decisions.strategies import Strategies
 from rollmill.usercode.failures import Place
 
@@ -33,9 +33,12 @@ def write_kernel(
     metrics: tuple[str, ...],
     at: Place,
     strategies: Strategies | None = None,
+    varying: Varying | None = None,
 ) -> Kernel:
     began = time.monotonic()
-    trial = translate_trial(function, arguments, metrics, at, CompiledDecisions(strategies))
+    trial = translate_trial(
+        function, arguments, metrics, at, CompiledDecisions(strategies), varying=varying
+    )
     lowered, exits = lower(trial.function)
     lowered.is_inlined = True
     return Kernel(

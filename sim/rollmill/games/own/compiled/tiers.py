@@ -91,7 +91,7 @@ def in_lanes_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
 
     best, best_share = engine, _WORTHWHILE
     with suppress(NotInLanesError):
-        for shape in _SHAPES if has_wide_vectors() else ():
+        for shape in _SHAPES if has_wide_vectors() and not engine.arguments else ():
             candidate = in_lanes(engine, *shape, stop)
             share = _share_of_time(candidate, engine, stop)
             if share < best_share:

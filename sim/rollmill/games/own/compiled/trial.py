@@ -6,7 +6,7 @@ An outcome is coded as a lane, which stands for a metric and a type of value, an
 import struct
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from rollmill.compiler import ir
 from rollmill.compiler.front.branches import spread
@@ -17,13 +17,16 @@ from rollmill.compiler.front.memory import pack_tuple
 from rollmill.compiler.front.numbers import as_whole, within
 from rollmill.compiler.front.tabulating import tabulate
 from rollmill.compiler.front.translation import translate
-from rollmill.compiler.front.types import Bool, Float, Int, Value, known, python_type
+from rollmill.compiler.front.types import Bool, Float, Int, Value, ir_type, known, python_type
 from rollmill.compiler.prelude.texts import packed, unpacked
 from rollmill.games.own.compiled import prelude
 from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.returns import RESULT, outcome_of
 from rollmill.usercode.current import CURRENT
 from rollmill.usercode.failures import Place
+
+# By name, the least and the most that some arguments can be. Each is an int, a float or a bool.
+Varying: TypeAlias = Mapping[str, tuple[Any, Any]]
 
 _UNUSUAL = "returns something unusual"
 # Mixed into a float's bits, so that none is small: 0.0 would be, and a branch would guess wrong.
@@ -55,19 +58,28 @@ def translate_trial(
     at: Place,
     decisions: CompiledDecisions | None = None,
     is_explored: bool = False,
+    varying: Varying | None = None,
 ) -> CompiledTrial:
+    """Arguments are worked in as constants, but those that are `varying` become parameters."""
     settings = known((decisions or CompiledDecisions(None)).write), known(is_explored)
     lanes: list[Lane] = []
 
     def trial(t: Context) -> Value:
         lanes.clear()
         keywords = {name: known(value) for name, value in arguments.items()}
+        keywords |= {name: _parameter(t, *ends) for name, ends in (varying or {}).items()}
         chance = t.call(known(prelude.new_chance), *settings)
         CURRENT.set(chance)
         returned = t.call(known(function), chance, keywords=keywords)
         return spread(t, partial(_keys, t, metrics, lanes), returned)
 
     return CompiledTrial(translate(trial, at), lanes)
+
+
+def _parameter(t: Context, least: Any, most: Any) -> Value:
+    type_ = t.inferred.type_of([least, most])
+    t.code.function.entry.parameters.append(parameter := ir.BlockParameter(ir_type(type_)))
+    return Value(type_, parameter)
 
 
 def start_of(function: Callable[..., Any]) -> Place:
