@@ -1,6 +1,8 @@
 import pickle
 import random
 import shutil
+from collections import Counter
+from decimal import Decimal
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,7 +22,8 @@ from games.yahtzee_game.scorecard import (
 )
 from rollmill._errors import ConfigError
 from rollmill._paths import bundled
-from rollmill.games.yahtzee_game.custom import chase, tabulating
+from rollmill.games.yahtzee_game.custom import asking, tabulating
+from rollmill.games.yahtzee_game.custom.prelude import chase
 from rollmill.games.yahtzee_game.rules import RULES
 from rollmill.usercode.loading import load_file
 
@@ -70,7 +73,7 @@ def test_the_example_plays_as_in_python_and_travels_without_its_file(tmp_path):
     assert_plays_as_in_python(pickle.loads(pickled), example.keep, example.box, games=300)
 
 
-def test_a_strategy_may_use_all_that_it_sees():
+def test_a_strategy_may_use_all_that_it_sees(rolls_in_python):
     def keep(turn, card):
         if turn.rolls_left == 2:
             return turn.dice[:2] if card.upper_total % 2 else [turn.dice[4]]
@@ -86,6 +89,7 @@ def test_a_strategy_may_use_all_that_it_sees():
         return card.legal[-1] if len(turn.held) > 2 and len(card.open) < 9 else card.legal[0]
 
     setup = own(keep, box)
+    assert rolls_in_python == []
     assert_plays_as_in_python(setup, keep, box, games=500)
     scores = setup.metrics[0].values
     simulated = np.dot(setup.count(stream(), 10**6)[: len(scores)], scores) / 10**6
@@ -144,7 +148,7 @@ class Collector:
         return card.legal[0]
 
 
-def test_identity_is_what_a_strategy_does():
+def test_identity_is_what_a_strategy_does(rolls_in_python):
     faces = [5, 6]
 
     def wanted(die):
@@ -159,6 +163,7 @@ def test_identity_is_what_a_strategy_does():
     assert own(keep, lambda turn, card: card.legal[0]).identity == identity
     faces.append(4)
     assert own(keep).identity != identity
+    assert rolls_in_python == []
 
 
 def test_a_copy_of_chase_is_chase_under_all_rules():
@@ -199,28 +204,94 @@ def test_a_bad_strategy_is_refused_with_the_reason(functions, message):
         own(**functions)
 
 
+# Four boxes are left, so that asking in Python takes no time.
+LATE = {"filled": dict.fromkeys([*UPPER, *LOWER[:3]], 0)}
+
+
+@pytest.fixture
+def rolls_in_python(monkeypatch):
+    """Count the rolls that Python is asked about, apart from the first few that it checks."""
+    reasons = []
+    note = asking.Asker._note
+    monkeypatch.setattr(
+        asking.Asker, "_note", lambda self, exit: reasons.append(exit.reason) or note(self, exit)
+    )
+    return reasons
+
+
+def test_arithmetic_means_what_it_does_in_python(rolls_in_python):
+    def box(turn, card):
+        best, best_worth = card.legal[0], -1.0
+        for name in card.legal:
+            worth = card.pays[name] * 2 ** (turn.rolls_left - 1)
+            if worth > best_worth:
+                best, best_worth = name, worth
+        return best
+
+    # Halving every worth changes no choice. Were 2 ** -1 taken for 0, the mean would be 45.9.
+    halved = own(lambda turn, card: turn.dice, box)
+    assert halved.identity == own(lambda turn, card: turn.dice, chase.box).identity
+    assert exact_mean(halved) == pytest.approx(111.166, abs=0.001)
+    assert rolls_in_python == []
+
+
+WORTH = {"chance": -10, "yahtzee": 5}
+
+
+def test_ordinary_python_is_compiled(rolls_in_python):
+    def keep(turn, card):
+        face, _ = Counter(turn.dice).most_common(1)[0]
+        if any("straight" in name for name in card.open) and len(set(turn.dice)) > 3:
+            return sorted(set(turn.dice))
+        return tuple(die for die in turn.dice if die == face)
+
+    def box(turn, card):
+        return max(card.legal[::-1], key=lambda name: card.pays[name] + WORTH.get(name, 0))
+
+    assert_plays_as_in_python(own(keep, box, **LATE), keep, box, games=200)
+    assert rolls_in_python == []
+
+
+def test_what_is_not_compiled_is_asked_in_python_with_a_note(monkeypatch, caplog):
+    def keep(turn, card):
+        return [die for die in turn.dice if Decimal(die) > 4 and 12 in card.open]
+
+    monkeypatch.setattr(asking, "_NOTED_AFTER", 3)
+    twin = own(lambda turn, card: [d for d in turn.dice if d > 4 and 12 in card.open], **LATE)
+    assert "plain Python" not in caplog.text
+    assert own(keep, **LATE).identity == twin.identity
+    assert (
+        "plain Python, which is about 100 times slower: test_own_strategies.py, line" in caplog.text
+    )
+
+
+def test_a_strategy_that_remembers_earlier_questions_is_refused():
+    seen = []
+
+    def box(turn, card):
+        seen.append(1)
+        return card.legal[0]
+
+    with pytest.raises(ConfigError, match=r"it changes seen .* may depend only on turn and card"):
+        own(box=box, **LATE)
+
+
 @pytest.mark.parametrize(
-    ("line", "cause"),
+    ("line", "message"),
     [
-        ("return Counter(turn.dice)", "Counter"),
-        ("return turn.die", "die"),
-        ("import math", "IMPORT_NAME"),
-        ("return nothing", "'nothing' is not defined"),
-        ("return sum(die for die in turn.dice)", "use a list comprehension"),
+        ("return turn.die", r"raised AttributeError: .* 'die' \(mine.py, line 2\)"),
+        ("return nothing", r"'nothing' is not defined \(mine.py, line 2\)"),
+        ("return [len(x) for x in {'a', 'bb'}][:turn.rolls_left]", "line 2 .* order of a set"),
     ],
 )
-def test_code_that_cannot_compile_is_refused_with_its_line(tmp_path, line, cause):
+def test_a_mistake_in_a_helper_is_refused_with_its_line(tmp_path, line, message):
     (tmp_path / "mine.py").write_text(
-        "from collections import Counter\n"
         f"def helper(turn):\n    {line}\n"
         "def keep(turn, card):\n    return helper(turn)\n"
         "def box(turn, card):\n    return card.legal[0]\n"
     )
-    with pytest.raises(ConfigError) as refusal:
+    with pytest.raises(ConfigError, match=message):
         prepare(tmp_path, strategy="mine.py")
-    place, _, reason = str(refusal.value).partition(f" (`{line}`): ")
-    assert place == 'strategy "mine.py": Numba cannot compile mine.py, line 3'
-    assert cause in reason
 
 
 @pytest.mark.parametrize(

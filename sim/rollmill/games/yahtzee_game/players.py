@@ -21,7 +21,7 @@ _SOLVERS = {
     "optimal": ("solving.points",),
     "greedy": ("solving.points",),
     "perfect": ("solving.points", "solving.perfect"),
-    "chase": ("custom.chase", "custom.tabulating"),
+    "chase": ("custom.prelude.chase", "custom.tabulating"),
 }
 _LOADING = threading.RLock()
 # An exact pass takes hundreds of megabytes. Play never waits for this lock.
@@ -76,10 +76,11 @@ class Player:
     def _solve(self) -> Mapping[str, Arrays]:
         rules, tables = self.rules, {}
         if self.plays == "chase":
-            from rollmill.games.yahtzee_game.custom import asking, chase, tabulating
+            from rollmill.games.yahtzee_game.custom import asking, tabulating
+            from rollmill.games.yahtzee_game.custom.prelude import chase
 
-            ask = asking.compile_strategy(chase.keep, chase.box, rules)
-            policy = tabulating.tabulate_everywhere(ask, rules)
+            functions = asking.StrategyFunctions(chase.keep, chase.box)
+            policy = tabulating.tabulate_everywhere(functions, rules)
         else:
             from rollmill.games.yahtzee_game.solving import perfect, points
 

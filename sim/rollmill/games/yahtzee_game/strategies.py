@@ -13,7 +13,8 @@ from rollmill.games.yahtzee_game.progress import announce
 from rollmill.games.yahtzee_game.rules import PERFECT_SCORE
 from rollmill.games.yahtzee_game.start import Start
 from rollmill.parsing.names import canonical, quoted, unknown
-from rollmill.usercode.loading import load_file, path_of
+from rollmill.usercode.loading import path_of
+from rollmill.usercode.set_order import load_in_fixed_order
 
 STRATEGIES = {
     "optimal": "Maximises the expected final score",
@@ -49,7 +50,7 @@ def read_strategy(value: object, start: Start, folder: Path) -> Strategy:
     if isinstance(value, str | Path):
         name = _file_name(value)
         with _blamed_on(name):
-            module = load_file(path_of(name, folder))
+            module = load_in_fixed_order(path_of(name, folder), "keep", "box")
         return _own_strategy(name, module, start)
     if not (hasattr(value, "keep") or hasattr(value, "box") or isinstance(value, ModuleType)):
         raise key_error(
@@ -83,11 +84,11 @@ def _own_strategy(name: str, strategy: object, start: Start) -> Strategy:
 
         from rollmill.games.yahtzee_game.custom import asking, tabulating
 
-        ask = asking.compile_strategy(keep, box, rules)
+        functions = asking.StrategyFunctions(keep, box)
 
     def after(first_moves: Sequence[Move]) -> Player:
         with _blamed_on(name):
-            policy = tabulating.tabulate(ask, start, first_moves)
+            policy = tabulating.tabulate(functions, start, first_moves)
         digest = policy.digest()
         if digest == _CHASE_DIGESTS[rules.name]:
             return Player(rules, "chase")

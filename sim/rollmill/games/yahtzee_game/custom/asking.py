@@ -1,36 +1,31 @@
-"""Asking a compiled strategy for its move in every position of one roll."""
+"""Asking a strategy: in compiled code, and in Python wherever that bails out or finds a fault."""
 
 import inspect
+import logging
 from collections.abc import Callable
 from types import FunctionType, MethodType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba import njit, typeof, types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from rollmill._errors import ConfigError
-from rollmill.games.yahtzee_game.custom.answers import BOX_COMPILER, KEEP_COMPILER, dice_code
-from rollmill.games.yahtzee_game.custom.views import (
-    SAW_CARD,
-    SAW_HELD,
-    SAW_UPPER,
-    make_card,
-    make_turn,
-)
+from rollmill.compiler.front.containers import SET_ORDER
+from rollmill.compiler.front.context import UntranslatableError
+from rollmill.compiler.ir import Exit
+from rollmill.games.yahtzee_game.custom.compiling import CompiledStrategy
+from rollmill.games.yahtzee_game.custom.prelude.questions import ILLEGAL, KEEP_ROW, Form, ask
 from rollmill.games.yahtzee_game.positions import (
     ARRIVAL_HAND,
     ARRIVAL_KEEP,
     HAND_COUNT,
-    HOLD_OF,
     KEEP_COUNT,
     KEEPS,
-    NO_MOVE,
 )
 from rollmill.games.yahtzee_game.rows import ARRIVAL_ROW, HAND_ROW
-from rollmill.games.yahtzee_game.rules import ROLLS, Rules
+from rollmill.games.yahtzee_game.rules import HANDS, ROLLS, Rules
 from rollmill.games.yahtzee_game.scoring import (
+    BOX_ROOM,
     Scoring,
     is_joker,
     legal_boxes,
@@ -38,77 +33,118 @@ from rollmill.games.yahtzee_game.scoring import (
     scoring_of,
 )
 from rollmill.sampling.compiler import kernel
+from rollmill.usercode.failures import Place, staying_put
 from rollmill.usercode.fingerprint import Fingerprint
-from rollmill.usercode.numba_copies import Translator
-from rollmill.usercode.numba_errors import explain
 
-# What asking found: some of the first four bits, or one fault.
-USES_HELD, USES_UPPER, USES_CARD, VARIES_WITH_HELD, ILLEGAL, RANDOM = (1 << bit for bit in range(6))
-# Places in `Form.asked`.
-ARRIVAL, ANSWER = range(2)
-
-_HINTS = {
-    "of type turn": "turn has dice, held, rolls_left and sides",
-    "of type card.pays": 'look a box up as card.pays["chance"]',
-    "of type card": "card has open, legal, pays, upper_total and yahtzee_bonus",
-}
-_ARRIVALS_BY_HAND = np.argsort(ARRIVAL_HAND, kind="stable").astype(np.uint16)
-_FIRST_OF_HAND = np.searchsorted(ARRIVAL_HAND[_ARRIVALS_BY_HAND], np.arange(HAND_COUNT + 1))
-_KEEP_OF_CODE = np.zeros(dice_code((6,) * 5) + 1, np.uint16)
-_KEEP_OF_CODE[[dice_code(keep) for keep in KEEPS]] = range(KEEP_COUNT)
+# The first rolls that are asked both ways, as a check on the compiler.
+_COMPARED = 6
+# After so many rolls in Python, its author is told which line is slow.
+_NOTED_AFTER = 500
+_MOST_COMPILED = 16
+# By a hash of the functions and all that they read: machine code, or why there is none.
+_compiled: dict[object, CompiledStrategy | Exit] = {}
+_log = logging.getLogger("rollmill")
 
 
-class Form(NamedTuple):
-    """What asking fills in."""
+class StrategyFunctions:
+    """A strategy's two functions. They are compiled once for all of a sweep's cells and rules."""
 
-    # Which keeps can lead to this roll, and which hands can show.
-    kept: NDArray[np.bool_]
-    shown: NDArray[np.bool_]
-    # The first move found for each hand, and every move that was made after a look at the keep.
-    by_hand: NDArray[np.uint8]
-    by_arrival: NDArray[np.uint8]
-    marks: NDArray[np.int64]
-    # The latest question, for an error message.
-    asked: NDArray[np.int64]
+    def __init__(self, keep: Callable[..., Any], box: Callable[..., Any]) -> None:
+        self.keep, self.box = _checked("keep", keep), _checked("box", box)
+        # The fingerprint knows the functions of an installed package by name alone.
+        key = self.fingerprint().digest, self.keep.__code__, self.box.__code__
+        if key not in _compiled:
+            if len(_compiled) >= _MOST_COMPILED:
+                del _compiled[next(iter(_compiled))]
+            _compiled[key] = self._compile()
+        self.compiled = _compiled[key]
 
-    @classmethod
-    def empty(cls) -> "Form":
-        rows = np.zeros(HAND_ROW, np.uint8), np.zeros(ARRIVAL_ROW, np.uint8)
-        possible = np.zeros(KEEP_COUNT, np.bool_), np.ones(HAND_COUNT, np.bool_)
-        return cls(*possible, *rows, np.zeros(3, np.int64), np.zeros(2, np.int64))
+    @property
+    def place(self) -> Place:
+        return Place(self.keep.__code__.co_filename, self.keep.__code__.co_firstlineno)
 
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint({"keep": self.keep, "box": self.box})
 
-# Takes the card, the upper total, the roll, and how many times to ask each question.
-Ask = Callable[[Scoring, int, int, int, int, Form], int]
-# By a hash of the functions and all that they read. Numba never frees machine code anyway.
-_COMPILED: dict[object, Ask] = {}
-
-
-def compile_strategy(keep: Callable[..., Any], box: Callable[..., Any], rules: Rules) -> Ask:
-    """Compile the two functions, once for all of a sweep's cells. It serves under any rules."""
-    keep, box = _checked("keep", keep), _checked("box", box)
-    # The fingerprint knows the functions of an installed package by name alone.
-    key = Fingerprint({"keep": keep, "box": box}).digest, keep.__code__, box.__code__
-    if key not in _COMPILED:
-        _COMPILED[key] = _compile(keep, box, rules)
-    return _COMPILED[key]
+    def _compile(self) -> CompiledStrategy | Exit:
+        lengths = {name: len(array) for name, array in vars(_blank_form()).items()}
+        try:
+            with staying_put():
+                return CompiledStrategy(self.keep, self.box, lengths, self.place)
+        except UntranslatableError as error:
+            return error.exit
+        except Exception:
+            # A fault of the compiler's must not keep a strategy from being played.
+            _log.debug("compiling failed", exc_info=True)
+            return Exit(self.place, "starts a function that the compiler failed on")
 
 
-def _compile(keep: Callable[..., Any], box: Callable[..., Any], rules: Rules) -> Ask:
-    translator = Translator()
-    ask = _asker(
-        translator.function(keep, pipeline_class=KEEP_COMPILER),
-        translator.function(box, pipeline_class=BOX_COMPILER),
-    )
-    signature = (typeof(scoring_of(rules)), *[types.int64] * 4, typeof(Form.empty()))
-    try:
-        compiled: Ask = njit(signature, nogil=True, no_cfunc_wrapper=True)(ask)
-    except Exception as error:  # Numba's own errors have no common base.
-        raise ConfigError(explain(error, translator.code, _HINTS)) from error
-    return compiled
+class Asker:
+    """Fills in one form, again and again."""
+
+    def __init__(self, functions: StrategyFunctions, rules: Rules) -> None:
+        self._functions, self._scoring, self.form = functions, scoring_of(rules), _blank_form()
+        arrays, compiled = list(vars(self.form).values()), functions.compiled
+        self._in_python = Form(*(array.data for array in arrays))
+        self._ask_compiled = (
+            (lambda *_: compiled) if isinstance(compiled, Exit) else compiled.filling(arrays)
+        )
+        self._card, self._left_to_compare, self._bails = -1, _COMPARED, 0
+        self._untouched = functions.fingerprint()
+
+    def ask(self, card: int, upper: int, roll: int, times: int) -> int:
+        """Fill in the moves of one roll, and return what was found. The strategy may raise."""
+        scoring, functions = self._scoring, self._functions
+        if card != self._card:
+            self._card = card
+            _describe_card(scoring, card, self.form.legal, self.form.points)
+        bonus = scoring.yahtzee_bonus if card & scoring.earns_bonus else 0
+        numbers = ~card & (1 << scoring.boxes) - 1, upper, bonus, ROLLS - 1 - roll
+        compiled = self._ask_compiled(*numbers)
+        if isinstance(compiled, Exit):
+            self._note(compiled)
+        elif compiled < ILLEGAL and not self._left_to_compare:
+            return compiled
+        moves = self._moves()
+        with staying_put():
+            found = ask(functions.keep, functions.box, max(2, times), self._in_python, *numbers)
+        if not isinstance(compiled, Exit) and self._left_to_compare:
+            self._left_to_compare -= 1
+            if (compiled, moves) != (found, self._moves()):
+                exit = Exit(
+                    functions.place, "starts a function that played otherwise when compiled"
+                )
+                self._ask_compiled = lambda *_: exit
+        return found
+
+    def check_untouched(self) -> None:
+        """Positions are not asked in the order of any game, so a memory of them would mislead."""
+        before, now = self._untouched.variables, self._functions.fingerprint().variables
+        for (name, place), value in now.items():
+            if before.get((name, place)) != value:
+                raise RefusedStrategyError(
+                    f"it changes {name}{f' ({place})' if place else ''}, but a move may depend "
+                    "only on turn and card; to remember results, use functools.cache"
+                )
+
+    def _moves(self) -> bytes:
+        return bytes(self.form.by_hand) + bytes(self.form.by_arrival)
+
+    def _note(self, exit: Exit) -> None:
+        if exit.reason == SET_ORDER:
+            raise RefusedStrategyError(f"{exit.place.quoted()} {SET_ORDER}; loop over sorted(...)")
+        self._bails += 1
+        if self._bails == _NOTED_AFTER:
+            self.check_untouched()
+            slow = "The strategy is asked in plain Python, which is about 100 times slower"
+            _log.warning("%s: %s %s.", slow, exit.place.quoted(), exit.reason)
 
 
-def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+class RefusedStrategyError(ConfigError):
+    """A fault of the whole strategy's, and not of its answer in one position."""
+
+
+def _checked(name: str, function: Callable[..., Any]) -> Any:
     plain = getattr(function, "py_func", function)
     if not isinstance(plain, FunctionType | MethodType):
         raise ConfigError(f"{name} must be a function made with def or lambda")
@@ -121,57 +157,32 @@ def _checked(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     return plain
 
 
-def _type_address(_: Any, array: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return context.make_array(array)(context, builder, args[0]).data
-
-    return types.CPointer(array.dtype)(array), emit
-
-
-_address: Callable[[Any], Any] = intrinsic(_type_address)
+def _blank_form() -> Form:
+    by_hand = np.argsort(ARRIVAL_HAND, kind="stable").astype(np.int64)
+    keeps = [(len(keep), *keep, *[0] * KEEP_ROW)[:KEEP_ROW] for keep in KEEPS]
+    return Form(
+        kept=np.zeros(KEEP_COUNT, np.bool_),
+        shown=np.ones(HAND_COUNT, np.bool_),
+        legal=np.zeros(HAND_COUNT, np.int64),
+        points=np.zeros(HAND_COUNT * BOX_ROOM, np.int8),
+        by_hand=np.zeros(HAND_ROW, np.int8),
+        by_arrival=np.full(ARRIVAL_ROW, -1, np.int8),
+        asked=np.zeros(2, np.int64),
+        hands=np.array(HANDS, np.int8).ravel(),
+        keeps=np.array(keeps, np.int8).ravel(),
+        arrivals=by_hand,
+        arrival_keeps=ARRIVAL_KEEP[by_hand].astype(np.int64),
+        starts=np.searchsorted(ARRIVAL_HAND[by_hand], np.arange(HAND_COUNT + 1)).astype(np.int64),
+    )
 
 
 @kernel
-def _move_for(roll: int, hand: int, legal: int, answer: int) -> Any:
-    if answer < 0:
-        return NO_MOVE
-    if roll < ROLLS - 1:
-        return HOLD_OF[hand, _KEEP_OF_CODE[answer]]
-    return answer if legal >> answer & 1 else NO_MOVE
-
-
-def _asker(keep: Any, box: Any) -> Ask:
-    def ask(scoring: Scoring, card: int, upper: int, roll: int, times: int, form: Form) -> int:
-        kept, shown, by_hand, by_arrival, marks, asked = form
-        by_arrival[:] = NO_MOVE
-        found = marks[SAW_UPPER] = marks[SAW_CARD] = 0
-        unfilled = open_boxes(scoring, card)
-        bonus = scoring.yahtzee_bonus if card & scoring.earns_bonus else 0
-        for hand in range(HAND_COUNT):
-            legal = legal_boxes(scoring, card, hand)
-            points = _address(scoring.points[is_joker(card, hand), hand])
-            card_view = make_card(unfilled, legal, points, upper, bonus, _address(marks))
-            by_hand[hand] = NO_MOVE
-            for place in range(_FIRST_OF_HAND[hand], _FIRST_OF_HAND[hand + 1]):
-                arrival = _ARRIVALS_BY_HAND[place]
-                if not (shown[hand] and kept[ARRIVAL_KEEP[arrival]]):
-                    continue
-                turn = make_turn(hand, ARRIVAL_KEEP[arrival], ROLLS - 1 - roll, _address(marks))
-                asked[ARRIVAL], marks[SAW_HELD] = arrival, 0
-                for time in range(times):
-                    answer = keep(turn, card_view) if roll < ROLLS - 1 else box(turn, card_view)
-                    if time and answer != asked[ANSWER]:
-                        return RANDOM
-                    asked[ANSWER] = answer
-                move = _move_for(roll, hand, legal, asked[ANSWER])
-                if move == NO_MOVE:
-                    return ILLEGAL
-                if by_hand[hand] == NO_MOVE:
-                    by_hand[hand] = move
-                if not marks[SAW_HELD]:
-                    break
-                by_arrival[arrival] = move
-                found |= USES_HELD | VARIES_WITH_HELD * (move != by_hand[hand])
-        return found | USES_UPPER * int(marks[SAW_UPPER]) | USES_CARD * int(marks[SAW_CARD])
-
-    return ask
+def _describe_card(
+    scoring: Scoring, card: int, legal: NDArray[np.int64], points: NDArray[np.int8]
+) -> None:
+    unfilled = open_boxes(scoring, card)
+    for hand in range(HAND_COUNT):
+        legal[hand] = legal_boxes(scoring, card, hand)
+        joker = is_joker(card, hand)
+        for box in range(BOX_ROOM):
+            points[hand * BOX_ROOM + box] = scoring.points[joker, hand, box] * (unfilled >> box & 1)

@@ -1,9 +1,16 @@
 """Telling a strategy's author where it went wrong."""
 
-from rollmill.games.yahtzee_game.custom.answers import NOT_DICE, NOTHING, WRONG_TYPE, dice_of
-from rollmill.games.yahtzee_game.custom.asking import ANSWER, ARRIVAL, Form
+from rollmill.games.yahtzee_game.custom.prelude.questions import (
+    ANSWER,
+    ARRIVAL,
+    COUNT_BITS,
+    NOT_DICE,
+    NOTHING,
+    WRONG_TYPE,
+    Form,
+)
 from rollmill.games.yahtzee_game.positions import ARRIVAL_HAND, ARRIVAL_KEEP, KEEPS
-from rollmill.games.yahtzee_game.rules import HANDS, ROLLS, Rules
+from rollmill.games.yahtzee_game.rules import FACES, HANDS, ROLLS, Rules
 
 
 def describe_position(rules: Rules, card: int, upper: int, roll: int, form: Form) -> str:
@@ -24,7 +31,9 @@ def describe_illegal(rules: Rules, card: int, roll: int, form: Form) -> str:
             return "must return the dice to keep as a list, tuple or array of whole numbers"
         if answer == NOT_DICE:
             return "returned more than five dice, or a number outside 1 to 6"
-        return f"returned {list(dice_of(answer))}, which are not all among the dice"
+        counts = {face: (answer >> COUNT_BITS * (face - 1)) % 2**COUNT_BITS for face in FACES}
+        dice = [face for face in FACES for _ in range(counts[face])]
+        return f"returned {dice}, which are not all among the dice"
     if answer in (NOTHING, WRONG_TYPE):
         returned = "returned None" if answer == NOTHING else "returned neither a name nor a number"
         return f"{returned}; return one of card.legal"

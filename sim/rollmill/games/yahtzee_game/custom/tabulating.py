@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 
 from rollmill._errors import ConfigError
 from rollmill.games.openings import Keep, Move, Score
-from rollmill.games.yahtzee_game.custom.asking import (
+from rollmill.games.yahtzee_game.custom.asking import Asker, RefusedStrategyError, StrategyFunctions
+from rollmill.games.yahtzee_game.custom.faults import describe_illegal, describe_position
+from rollmill.games.yahtzee_game.custom.prelude.questions import (
     ILLEGAL,
     RANDOM,
     USES_CARD,
     USES_HELD,
     USES_UPPER,
     VARIES_WITH_HELD,
-    Ask,
-    Form,
 )
-from rollmill.games.yahtzee_game.custom.faults import describe_illegal, describe_position
 from rollmill.games.yahtzee_game.policy import BY_ARRIVAL, UPPER_TOTALS, Policy
 from rollmill.games.yahtzee_game.positions import (
     ARRIVAL_COUNT,
@@ -45,13 +44,16 @@ from rollmill.games.yahtzee_game.scoring import (
 )
 from rollmill.games.yahtzee_game.start import Start
 from rollmill.sampling.compiler import inline, kernel
+from rollmill.usercode.failures import describe_failure
 
 _TIMES_IF_NEVER_AGAIN = 16
 
 
-def tabulate(ask: Ask, start: Start, first_moves: Sequence[Move] = ()) -> Policy:
+def tabulate(
+    functions: StrategyFunctions, start: Start, first_moves: Sequence[Move] = ()
+) -> Policy:
     """Follow the strategy from the start: after each of `first_moves`, or else the start's own."""
-    table, card, opening = _Table(ask, start.rules), start.card(), start.opening
+    table, card, opening = _Table(functions, start.rules), start.card(), start.opening
     if opening is None:
         table.reached[card, start.upper] = True
         return table.completed()
@@ -70,20 +72,22 @@ def tabulate(ask: Ask, start: Start, first_moves: Sequence[Move] = ()) -> Policy
     return table.completed()
 
 
-def tabulate_everywhere(ask: Ask, rules: Rules) -> Policy:
+def tabulate_everywhere(functions: StrategyFunctions, rules: Rules) -> Policy:
     """Make a table that serves any start, for a strategy that has a move in every position."""
-    table = _Table(ask, rules, after_any_keep=True)
+    table = _Table(functions, rules, after_any_keep=True)
     table.reached[scoring_of(rules).cards] = True
     return table.completed()
 
 
 class _Table:
-    def __init__(self, ask: Ask, rules: Rules, after_any_keep: bool = False) -> None:
-        self._ask, self._rules, self._scoring = ask, rules, scoring_of(rules)
+    def __init__(
+        self, functions: StrategyFunctions, rules: Rules, after_any_keep: bool = False
+    ) -> None:
+        self._asker, self._rules, self._scoring = Asker(functions, rules), rules, scoring_of(rules)
         self._after_any_keep = after_any_keep
         self.reached = np.zeros((self._scoring.card_room, UPPER_TOTALS), np.bool_)
         self._rows = np.zeros((*self.reached.shape, ROLLS), np.uint32)
-        self._store, self._form = RowStore.empty(), Form.empty()
+        self._store, self._form = RowStore.empty(), self._asker.form
         self._by_hand = self._form.by_hand.view(np.uint64)
         self._by_arrival = self._form.by_arrival.view(np.uint64)
         self._moves = self._store.words.view(np.uint8)
@@ -96,6 +100,7 @@ class _Table:
                 self._fill_card(card, uppers)
                 if not self._after_any_keep:
                     _reach_from(self._scoring, card, self._rows, self._moves, self.reached)
+        self._asker.check_untouched()
         return Policy(self._rows, self._store.moves)
 
     def fill_turn(
@@ -148,11 +153,11 @@ class _Table:
 
     def _checked_ask(self, card: int, upper: int, roll: int, times: int) -> int:
         try:
-            found = self._ask(self._scoring, card, upper, roll, times, self._form)
-        except KeyboardInterrupt:
+            found = self._asker.ask(card, upper, roll, times)
+        except (KeyboardInterrupt, RefusedStrategyError):
             raise
         except BaseException as error:
-            fault = f"raised {type(error).__name__}: {error}".rstrip(": ")
+            fault = f"raised {describe_failure(error)}"
             raise self._refusal(card, upper, roll, fault) from error
         if found == RANDOM:
             fault = "gave two different answers; a strategy must not be random"
@@ -169,7 +174,7 @@ class _Table:
                 "let it depend less on turn.held or card.upper_total"
             )
         if found & VARIES_WITH_HELD:
-            _complete_arrivals(self._form)
+            _complete_arrivals(self._form.kept, self._form.by_hand, self._form.by_arrival)
             return file_row(self._store, self._by_arrival)
         return file_row(self._store, self._by_hand)
 
@@ -195,10 +200,12 @@ def _list_keeps(moves: NDArray[np.uint8], entry: int, kept: NDArray[np.bool_]) -
 
 
 @kernel
-def _complete_arrivals(form: Form) -> None:
+def _complete_arrivals(
+    kept: NDArray[np.bool_], by_hand: NDArray[np.int8], by_arrival: NDArray[np.int8]
+) -> None:
     for arrival in range(ARRIVAL_COUNT):
-        if form.kept[ARRIVAL_KEEP[arrival]] and form.by_arrival[arrival] == NO_MOVE:
-            form.by_arrival[arrival] = form.by_hand[ARRIVAL_HAND[arrival]]
+        if kept[ARRIVAL_KEEP[arrival]] and by_arrival[arrival] < 0:
+            by_arrival[arrival] = by_hand[ARRIVAL_HAND[arrival]]
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Plain Python that is compiled with a strategy. It also runs as it is, where that bails out."""
