@@ -90,6 +90,8 @@ def follow(t: Context, edges: Sequence[Edge], write: Writer) -> list[Edge]:
 
 
 def either(t: Context, condition: Value, if_so: Writer, if_not: Writer) -> Value:
+    if condition.is_known:
+        return (if_so if condition.constant else if_not)() or NONE
     yes, no = split(t, condition)
     return merge(t, follow(t, yes, if_so) + follow(t, no, if_not))
 

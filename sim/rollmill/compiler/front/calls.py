@@ -195,6 +195,8 @@ def _call_builtin_method(
     constants = constants_in(owner)
     if name == "__getitem__" and len(given) == 1:
         return get_item(t, owner, given[0])
+    if owner.is_known and type(owner.constant) is np.ufunc:
+        return _call_builtin(t, getattr(owner.constant, name), given, keywords)
     if isinstance(owner.type, Fields):
         return _call_on_fields(t, owner, name, given)
     if constants and all(type(each) in (logging.Logger, logging.RootLogger) for each in constants):

@@ -8,13 +8,14 @@ instead, which holds its defaults and the cells of the variables that it uses.
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from types import FunctionType
 from typing import Any, ClassVar, NamedTuple
 
 from rollmill.compiler.front import objects, scopes
 from rollmill.compiler.front.context import Context, Frame
 from rollmill.compiler.front.types import Instance, Site, Transient, Value, known
-from rollmill.usercode.sources import Definition, definition_of
+from rollmill.usercode.sources import Definition, definition_of, is_own
 
 # The variable in which a call gets the object that it was made through.
 KEPT = ".kept"
@@ -34,6 +35,10 @@ class Closure(Transient):
     # The object that this was read from, if it has been kept.
     kept: Value | None = None
 
+    @cached_property
+    def is_own(self) -> bool:
+        return is_own(self.home)
+
 
 class Blueprint(NamedTuple):
     """What all the objects that stand for one function or generator have in common."""
@@ -51,13 +56,24 @@ class KeptFunction:
 
 def is_prelude(function: FunctionType) -> bool:
     """Tell whether a function of ours is written to be compiled."""
-    module = str(function.__module__)
+    return _is_prelude_module(str(function.__module__))
+
+
+@cache
+def _is_prelude_module(module: str) -> bool:
     return module.startswith("rollmill.") and (
         "prelude" in module.split(".") or module.startswith(_ALSO_RUN)
     )
 
 
 def function_of(t: Context, function: FunctionType) -> Closure:
+    if function not in t.inferred.closures:
+        t.inferred.closures[function] = _read(t, function)
+    closure: Closure = t.inferred.closures[function]
+    return closure
+
+
+def _read(t: Context, function: FunctionType) -> Closure:
     definition = definition_of(function)
     if definition is None:
         t.bail(f"is in or calls {function.__name__}, whose source cannot be found")

@@ -165,6 +165,16 @@ def _value_for(mapping: Any, key: Any) -> Any:
 
 
 def _item_of_constant(t: Context, container: Value, index: Value) -> Value:
+    if container.is_known and type(row := container.constant) is range and row.step == 1:
+        whole = as_whole(t, index) if isinstance(index.type, Int) else None
+        if (
+            whole
+            and whole.low >= 0
+            and whole.high < len(row)
+            and -LIMIT < row.start < row.stop < LIMIT
+        ):
+            item = t.code.op("add", whole.ir, row.start)
+            return Whole(item, whole.low + row.start, whole.high + row.start).value
     sizes = (getattr(each, "shape", None) or [len(each)] for each in constants_in(container))
     longest = max(map(max, sizes))
     if container.is_known and isinstance(container.constant, range) and longest > MOST_ENTRIES:

@@ -173,7 +173,26 @@ class Context:
 
     def execute(self, statements: Sequence[ast.stmt]) -> None:
         for node in statements:
+            if isinstance(node, ast.Expr) and self.frame.is_own and not self.code.only_constants:
+                self._execute_and_go_on(node)
+            else:
+                self._at(node, self._translators.execute)
+
+    def _execute_and_go_on(self, node: ast.Expr) -> None:
+        """Go on past a call such as `hand.append(card)` if it bails out only to learn something.
+
+        This pass is void then anyway, and it saves another for each such line that follows.
+        """
+        inferred, variables = self.inferred, self.variables
+        knew, inferred.learnt = inferred.learnt, False
+        try:
             self._at(node, self._translators.execute)
+        except UnreachableError:
+            if not inferred.learnt or isinstance(node.value, ast.Yield):
+                raise
+            self.code.block, self.variables = self.code.new_block(), dict(variables)
+        finally:
+            inferred.learnt |= knew
 
     def assign(self, target: ast.expr, value: Value) -> None:
         self._translators.assign(self, target, value)

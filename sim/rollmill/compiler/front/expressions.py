@@ -38,10 +38,10 @@ OPERATORS: dict[type, Any] = {
 
 def evaluate(t: Context, node: ast.expr) -> Value:
     match node:
-        case ast.Constant(constant):
-            return known(constant)
         case ast.Name(name):
             return scopes.read(t, name)
+        case ast.Constant(constant):
+            return known(constant)
         case ast.Call():
             return _call(t, node)
         case ast.Attribute(owner, name):

@@ -14,7 +14,6 @@ from rollmill.compiler.front.context import RAISES, Consumer, Context, Frame, La
 from rollmill.compiler.front.generators import new_generator
 from rollmill.compiler.front.inference import transients_in
 from rollmill.compiler.front.types import Value, known
-from rollmill.usercode.sources import is_own
 
 # Generators and the prelude's functions are inlined even into themselves, to these depths.
 _DEEPEST_OWN, _DEEPEST_PRELUDE = 10, 24
@@ -27,7 +26,7 @@ def inline(
     bound = _bind(t, function, arguments, keywords)
     if scopes.is_generator(function.definition):
         return _generator(t, function, bound)
-    if not (is_own(function.home) and real_calls.is_real(t, function, bound)):
+    if not (function.is_own and real_calls.is_real(t, function, bound)):
         return _write_out(t, function, bound, _new_frame_key(t, function))
     if function.kept:
         bound[KEPT] = function.kept
@@ -47,7 +46,7 @@ def _write_real(t: Context, function: Closure, bound: Mapping[str, Value]) -> Va
 
 
 def _new_frame_key(t: Context, function: Closure) -> int:
-    depth, own = t.frame.depth_in(function.definition), is_own(function.home)
+    depth, own = t.frame.depth_in(function.definition), function.is_own
     t.used["recursion"] += own and depth > 0
     is_too_many = own and depth > 0 and t.used["recursion"] > _MOST_RECURSIVE_CALLS
     if is_too_many or depth >= (_DEEPEST_OWN if own else _DEEPEST_PRELUDE):
@@ -65,7 +64,7 @@ def _generator(t: Context, function: Closure, bound: Mapping[str, Value]) -> Val
             _write_out(t, function, bound, key, consumer)
 
     lazy = Lazy(run, t.loops, site=site)
-    lazy.may_fold = not is_own(function.home) and all(map(_may_fold, bound.values()))
+    lazy.may_fold = not function.is_own and all(map(_may_fold, bound.values()))
     return known(lazy)
 
 
@@ -83,7 +82,9 @@ def _write_out(
 ) -> Value:
     definition, home = function.definition, function.home
     names, enclosing = scopes.locals_of(definition), enclosing_frame(t, function)
-    frame = Frame(key, home, definition, names, is_own(home), enclosing, t.frame, consumer=consumer)
+    frame = Frame(
+        key, home, definition, names, function.is_own, enclosing, t.frame, consumer=consumer
+    )
 
     def body() -> Value | None:
         scopes.open_frame(t, frame)
@@ -122,10 +123,10 @@ def _bind(
     is_missing = any(name not in bound for name in (*positional, *by_keyword))
     is_extra = (extra and not declared.vararg) or (unnamed and not declared.kwarg)
     if is_repeated or is_missing or is_extra:
-        t.bail(RAISES if is_own(function.home) else "passes arguments that are not compiled")
+        t.bail(RAISES if function.is_own else "passes arguments that are not compiled")
     bound = {name: bound[name] for name in (*positional, *by_keyword)}
     if declared.vararg:
         bound[declared.vararg.arg] = make_tuple(t, extra)
     if declared.kwarg:
-        bound[declared.kwarg.arg] = keyword_dict(t, unnamed, may_change=is_own(function.home))
+        bound[declared.kwarg.arg] = keyword_dict(t, unnamed, may_change=function.is_own)
     return bound

@@ -30,6 +30,8 @@ from rollmill.compiler.front.types import (
 
 
 def identical(t: Context, one: Value, other: Value) -> Value:
+    if one.is_known and other.is_known and other.constant is None:
+        return known(one.constant is None)
     return spread(t, partial(_identical, t), one, other)
 
 

@@ -27,6 +27,7 @@ from rollmill.compiler.front.types import (
     Tuple,
     Type,
     Union,
+    Value,
     parts_of,
 )
 from rollmill.usercode.sources import Definition
@@ -60,6 +61,9 @@ class Inference:
         # By frame, the variables that live in an object, and the classes of kept functions.
         self.boxed: dict[int, frozenset[str]] = {}
         self.classes: dict[object, type] = {}
+        # What has been read of functions, and of their globals.
+        self.closures: dict[object, Any] = {}
+        self.constants: dict[tuple[object, str], Value] = {}
         # NumPy's numbers are held as Python's, so what differs between the two is then refused.
         self.has_numpy = False
         # The helpers that are called and not inlined, to keep the program small.

@@ -3,13 +3,20 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar, cast
 
-from rollmill.compiler.front import containers, iterating, lists, loops, methods, numbers
+from rollmill.compiler.front import (
+    containers,
+    iterating,
+    lists,
+    loops,
+    methods,
+    numbers,
+    numpy_loops,
+)
 from rollmill.compiler.front.branches import either
 from rollmill.compiler.front.constants import (
-    constants_in,
     is_constant,
     is_inert_constant,
     is_real_constant,
@@ -36,7 +43,7 @@ from rollmill.compiler.front.types import (
 
 Marked = TypeVar("Marked")
 
-_MOST_MEMBERS = 1024
+_MOST_MEMBERS = known(1024)
 _MOST_FIELDS = 8
 _BOARD_SQUARES = 512
 _MOST_UNROLLED = 13
@@ -72,6 +79,8 @@ is_view = intrinsic(lambda _, value: known(isinstance(value.type, ArrayView)))
 has_numpy = intrinsic(lambda t: known(t.inferred.has_numpy))
 whole = intrinsic(lambda t, value: methods.as_index(t, value).value)
 real = intrinsic(lambda t, value: Value(Float(), as_float(t, methods.underlying(t, value))))
+# The same number with no bounds, which spares a counter the passes that would widen them.
+unbounded = intrinsic(lambda t, value: Value(Int(), as_whole(t, value).ir))
 throw = intrinsic(lambda t, cls: t.throw(cls.constant))
 lesser = intrinsic(lambda t, a, b: _extreme(t, min, a, b))
 greater = intrinsic(lambda t, a, b: _extreme(t, max, a, b))
@@ -252,19 +261,40 @@ def expect(t: Context, row: Value, item: Value) -> Value:
 
 
 @intrinsic
-def members_of(t: Context, row: Value) -> Value:
+def members_of(t: Context, row: Value, most: Value = _MOST_MEMBERS) -> Value:
     """Return all that a list's items can be, if they are few and all different. Else None."""
     type_ = lists.item_type(row)
-    if isinstance(type_, Int) and type_.high - type_.low < _MOST_MEMBERS:
+    if isinstance(type_, Int) and type_.high - type_.low < most.constant:
         return known(range(int(type_.low), int(type_.high) + 1))
-    if isinstance(type_, OneOf) and len(type_.options) <= _MOST_MEMBERS:
-        members = tuple(constants_in(Value(type_)))
-        try:
-            is_distinct = is_inert_constant(members) and len(set(members)) == len(members)
-        except TypeError:
-            is_distinct = False
-        return known(members if is_distinct else None)
+    if isinstance(type_, OneOf) and len(type_.options) <= most.constant:
+        return _distinct(type_)
     return known(range(0) if type_ is None else None)
+
+
+@lru_cache(maxsize=64)
+def _distinct(choice: OneOf) -> Value:
+    members = tuple(option.value for option in choice.options)
+    try:
+        is_distinct = is_inert_constant(members) and len(set(members)) == len(members)
+        return known(members) if is_distinct else NONE
+    except TypeError:
+        return NONE
+
+
+@intrinsic
+def place_of(t: Context, members: Value, key: Value) -> Value:
+    """Return where a key is among some constants, or -1."""
+    if not (isinstance(members.constant, range) and number_type(key) is Int):
+        places = known({member: place for place, member in enumerate(members.constant)})
+        return t.library((dict, "get"), places, key, known(-1))
+    number, size = as_whole(t, key), len(members.constant)
+    low, high = number.low - members.constant.start, number.high - members.constant.start
+    if high < 0 or low >= size:
+        return known(-1)
+    place = t.code.op("sub", number.ir, members.constant.start)
+    if low < 0 or high >= size:
+        place, low = t.code.op("select", t.code.op("ult", place, size), place, -1), -1
+    return Whole(place, low, min(high, size - 1)).value
 
 
 @intrinsic
@@ -279,7 +309,9 @@ def holds_wholes(t: Context, row: Value) -> Value:
 
 @intrinsic
 def machine(t: Context, name: Value, *operands: Value) -> Value:
-    """Call a function of floats from the C library, as Python does."""
+    """Call a function of floats from the C library, as Python does, or one of NumPy's."""
+    if name.constant.startswith(numpy_loops.PREFIX) and not numpy_loops.link(name.constant):
+        t.bail(f"uses {name.constant}")
     floats = [as_float(t, operand) for operand in operands]
     return Value(Float(), t.code.op("math", *floats, detail=name.constant))
 

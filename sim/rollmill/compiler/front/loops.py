@@ -44,7 +44,7 @@ def repeat(t: Context, turn: Callable[..., None], most_turns: float, *counter: i
         carry(name, t.variables.get(name, UNBOUND).type)
     counts = [ir.BlockParameter(ir.INT) for _ in counter]
     parameters = {name: ir.BlockParameter(ir_type(carried[name]), name[1]) for name in names}
-    head = ir.BasicBlock([*counts, *parameters.values()])
+    head = ir.BasicBlock([*counts, *parameters.values()], most_turns=most_turns)
     go_to_head(*counter)
     t.code.block = head
     t.variables |= {name: value_of(carried[name], each) for name, each in parameters.items()}

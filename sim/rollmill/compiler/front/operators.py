@@ -61,6 +61,8 @@ from rollmill.compiler.front.types import (
 Attempt: TypeAlias = Callable[[], Value | None]
 
 _LONGEST_REPEAT = 4096
+# These never fail on whole numbers.
+_TOTAL = {operator.add, operator.sub, operator.mul, *COMPARISONS}
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 _ROUTINES = (MethodType, partial, np.ufunc, Logger)
 _MUTABLE = (list, set, dict, deque, np.ndarray)
@@ -75,8 +77,12 @@ def binary(t: Context, operation: Any, left: Value, right: Value) -> Value:
 
 
 def _binary(t: Context, operation: Any, left: Value, right: Value) -> Value:
-    check_booleans(t, operation, left, right)
-    if not (left.is_known and right.is_known) and (result := arithmetic(t, operation, left, right)):
+    if t.inferred.has_numpy:
+        check_booleans(t, operation, left, right)
+    are_known = left.is_known and right.is_known
+    if are_known and operation in _TOTAL and _is_small(left.constant) and _is_small(right.constant):
+        return known(operation(left.constant, right.constant))
+    if not are_known and (result := arithmetic(t, operation, left, right)):
         return result
     if result := texts.operate(t, operation, left, right):
         return result
@@ -91,6 +97,10 @@ def _binary(t: Context, operation: Any, left: Value, right: Value) -> Value:
         built_in = partial(_built_in, t, operation, left, right)
         return _first_result(t, _attempts(t, operation, left, right), built_in)
     return _in_prelude(t, operation, left, right)
+
+
+def _is_small(constant: object) -> bool:
+    return type(constant) is int and abs(constant) < 2**30
 
 
 def _is_for_a_table(t: Context, operation: Any, left: Value, right: Value) -> bool:
@@ -281,6 +291,8 @@ def truth(t: Context, tested: Value) -> Value:
         inner = underlying(t, value)
         return known(True) if inner == value else truth(t, inner)
 
+    if tested.is_known and type(tested.constant) is bool:
+        return tested
     return spread(t, write, tested)
 
 

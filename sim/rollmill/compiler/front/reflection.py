@@ -117,6 +117,14 @@ def _get_attribute(t: Context, owner: Value, name: Value, *default: Value) -> Va
     return _by_name(t, name, write)
 
 
+@intrinsic
+def call_method(t: Context, owner: Value, name: Value, /, *given: Value, **named: Value) -> Value:
+    def write(name: str) -> Value:
+        return t.call(attributes.attribute(t, owner, name, is_called=True), *given, keywords=named)
+
+    return _by_name(t, name, write)
+
+
 def _set_attribute(t: Context, owner: Value, name: Value, value: Value, is_direct: bool) -> Value:
     return _by_name(
         t, name, lambda each: attributes.set_attribute(t, owner, each, value, is_direct)

@@ -42,7 +42,10 @@ def box(t: Context, frame: Frame, name: str) -> None:
 def read(t: Context, name: str) -> Value:
     frame = frame_of(t.frame, name)
     if frame is None:
-        return _read_outside(t, name)
+        key = t.frame.function, name
+        if key not in t.inferred.constants:
+            t.inferred.constants[key] = _read_outside(t, name)
+        return t.inferred.constants[key]
     if frame.cells and name in frame.boxed:
         return objects.read_field(t, frame.cells, name)
     value = t.variables.get((frame.key, name)) if frame.left is None else frame.left.get(name)

@@ -7,6 +7,7 @@ from types import MethodType
 from typing import Any, ClassVar
 
 from rollmill.compiler.front.intrinsics import blank, item_at, mapped, put, stands_for
+from rollmill.compiler.front.reflection import call_method
 
 
 @dataclass
@@ -16,7 +17,7 @@ class BoundMethod:
     name: str
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return getattr(self.owner, self.name)(*arguments, **named)
+        return call_method(self.owner, self.name, *arguments, **named)
 
 
 stands_for(MethodType)(BoundMethod)
@@ -97,7 +98,7 @@ def _method_caller(name: str, /, *arguments: Any) -> Partial:
 
 
 def _call_method(name: str, arguments: Any, owner: Any, /) -> Any:
-    return getattr(owner, name)(*arguments)
+    return call_method(owner, name, *arguments)
 
 
 @stands_for(operator.getitem)

@@ -11,7 +11,9 @@ from rollmill.compiler.front.intrinsics import (
     is_fixed,
     is_whole,
     item_at,
+    members_of,
     pick,
+    place_of,
     refuse,
     stands_for,
     tabulated_get,
@@ -23,11 +25,10 @@ from rollmill.compiler.prelude.hashing import place_among
 from rollmill.compiler.prelude.iteration import Range
 from rollmill.compiler.prelude.tables import (
     ABSENT,
+    MOST_DENSE_KEYS,
     Table,
     entries_of,
     find,
-    home_of,
-    is_dense,
     key_at,
     new_table,
     remove,
@@ -87,8 +88,9 @@ class Dict:
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         table = self.table
-        is_count = is_dense(table) and holds_wholes(table.contents) and is_whole(default)
-        if is_count and (entry := home_of(table, key)) != ABSENT:
+        keys = members_of(table.names, MOST_DENSE_KEYS)
+        is_count = keys is not None and holds_wholes(table.contents) and is_whole(default)
+        if is_count and (entry := place_of(keys, key)) != ABSENT:
             return pick(item_at(table.is_live, entry), item_at(table.contents, entry), default)
         entry = find(table, key)
         return default if entry == ABSENT else item_at(table.contents, entry)

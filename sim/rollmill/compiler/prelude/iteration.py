@@ -23,6 +23,7 @@ from rollmill.compiler.front.intrinsics import (
     size_of,
     stands_for,
     throw,
+    unbounded,
     whole,
 )
 from rollmill.compiler.front.reflection import has_method
@@ -83,10 +84,10 @@ def as_list(items: Any = (), /) -> Any:
         for item in items:
             made.append(item)
         return made
-    made, place = blank(size_of(items)), 0
+    made, place = blank(size_of(items)), unbounded(0)
     for item in items:
         put(made, place, item)
-        place += 1  # noqa: SIM113 - `enumerate` is built on this
+        place += 1
     return made
 
 
@@ -99,7 +100,7 @@ class Cursor:
     """The iterator of a sequence. Once it has run out, it ignores items that are added."""
 
     def __init__(self, items: Any) -> None:
-        self._items, self._place = items, 0
+        self._items, self._place = items, unbounded(0)
 
     def __iter__(self) -> "Cursor":
         return self

@@ -19,6 +19,7 @@ from rollmill.compiler.front.intrinsics import (
     refuse,
     shrink,
     stands_for,
+    unbounded,
     whole,
     within,
 )
@@ -82,9 +83,9 @@ def _sort_without_branches(row: Any, reverse: bool) -> None:
 
 
 def _sort_by_counting(row: Any, values: Any) -> None:
-    counts, place = blank(len(values)), 0
+    counts, place = blank(len(values)), unbounded(0)
     for at in range(len(values)):
-        put(counts, at, 0)
+        put(counts, at, unbounded(0))
     for item in row:
         counts[abs(item - values[0])] += 1
     for at in range(len(values)):

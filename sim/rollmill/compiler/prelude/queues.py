@@ -18,6 +18,7 @@ from rollmill.compiler.front.intrinsics import (
     refuse,
     stands_for,
     throw,
+    unbounded,
     whole,
     within,
 )
@@ -130,7 +131,7 @@ class Deque:
 @stands_for(deque)
 def _deque(iterable: Any = (), maxlen: int | None = None) -> Deque:
     limit = None if maxlen is None else within(maxlen, 0, MOST_ITEMS)
-    made = Deque(blank(_FIRST_ROOM), filled(3, 0), limit)
+    made = Deque(blank(_FIRST_ROOM), filled(3, unbounded(0)), limit)
     made.extend(iterable)
     return made
 

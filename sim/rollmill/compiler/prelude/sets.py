@@ -15,18 +15,20 @@ from rollmill.compiler.front.intrinsics import (
     is_fixed,
     item_at,
     members_of,
+    place_of,
     put,
     refuse,
     stands_for,
     tabulated,
     throw,
+    unbounded,
 )
 from rollmill.compiler.front.iterating import ORDERED_IN_A_SET
 from rollmill.compiler.front.reflection import is_uniform
 from rollmill.compiler.prelude.comparisons import SETS
 from rollmill.compiler.prelude.dicts import new_dict
 from rollmill.compiler.prelude.set_order import in_slot_order
-from rollmill.compiler.prelude.tables import ABSENT, filled, place_of
+from rollmill.compiler.prelude.tables import ABSENT, filled
 
 # What has happened to a set: it lost a member; it then gained one; it took in a whole set or dict.
 _THINNED, _REFILLED, _MERGED = range(3)
@@ -84,8 +86,8 @@ class Set(FrozenSet):
         if (possible := members_of(self.kinds)) is None:
             self.mapping.pop(item, True)
         elif (place := place_of(possible, item)) != ABSENT:
-            self.size[0] -= self.flags[place]
-            self.flags[place] = False
+            self.size[0] -= item_at(self.flags, place)
+            put(self.flags, place, False)
 
     def remove(self, item: Any, /) -> None:
         if item not in self:
@@ -191,7 +193,7 @@ def _made(record: Any, items: Any) -> Any:
     possible = members_of(kinds)
     flags = filled(0 if possible is None else len(possible), False)
     mapping = new_dict() if possible is None else None
-    made = record(kinds, flags, filled(1, 0), mapping, filled(3, False), blank(0))
+    made = record(kinds, flags, filled(1, unbounded(0)), mapping, filled(3, False), blank(0))
     _add_all(made, items)
     return made
 

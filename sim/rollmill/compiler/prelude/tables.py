@@ -14,23 +14,21 @@ from rollmill.compiler.front.intrinsics import (
     blank,
     expect,
     grow,
-    is_whole,
     item_at,
     members_of,
+    place_of,
     put,
     shrink,
     stands_for,
-    tabulated,
+    unbounded,
 )
 from rollmill.compiler.prelude.comparisons import is_same
 from rollmill.compiler.prelude.hashing import hash_of
 
 ABSENT = -1
-_MOST_DENSE_KEYS = 256
+MOST_DENSE_KEYS = 256
 _FIRST_BUCKETS = 16
 _SIZE, _REMOVALS = range(2)
-
-_places = tabulated(lambda members: {member: place for place, member in enumerate(members)})
 
 
 @dataclass
@@ -50,54 +48,33 @@ class Table:
 
 def new_table() -> Table:
     names = blank(0)
-    keys = _dense_keys(names)
+    keys = members_of(names, MOST_DENSE_KEYS)
     entries, buckets = (0, _FIRST_BUCKETS) if keys is None else (len(keys), 0)
     is_live, latest = filled(entries, False), filled(buckets, ABSENT)
     order = blank(entries + 1)
-    return Table(names, blank(entries), is_live, filled(2, 0), order, blank(0), blank(0), latest)
+    return Table(
+        names, blank(entries), is_live, filled(2, unbounded(0)), order, blank(0), blank(0), latest
+    )
 
 
 def filled(size: int, item: Any) -> Any:
     made = blank(size)
+    expect(made, item)
     for place in range(size):
         put(made, place, item)
     return made
 
 
-def _dense_keys(names: Any) -> Any:
-    keys = members_of(names)
-    return None if keys is None or len(keys) > _MOST_DENSE_KEYS else keys
-
-
-def is_dense(table: Table) -> bool:
-    return _dense_keys(table.names) is not None
-
-
-def place_of(members: Any, key: Any) -> Any:
-    """Return where a key is among some constants, or ABSENT."""
-    if isinstance(members, range) and is_whole(key):
-        if members.start <= key < members.stop:
-            return assume_below(key - members.start, len(members))
-        return ABSENT
-    return _places(members).get(key, ABSENT)
-
-
 def size_of_table(table: Table) -> Any:
-    most = len(_dense_keys(table.names)) if is_dense(table) else len(table.names)
-    return assume_below(item_at(table.tally, _SIZE), most + 1)
-
-
-def home_of(table: Table, key: Any) -> Any:
-    """Return the entry that a dense table keeps for a key, live or not, or ABSENT."""
-    return place_of(_dense_keys(table.names), key)
+    return assume_below(item_at(table.tally, _SIZE), len(table.is_live) + 1)
 
 
 def find(table: Table, key: Any) -> Any:
     """Return the live entry that has this key, or ABSENT."""
-    if is_dense(table):
-        entry = home_of(table, key)
-        return entry if entry != ABSENT and item_at(table.is_live, entry) else ABSENT
-    return _find_hashed(table, key, hash_of(key))
+    if (keys := members_of(table.names, MOST_DENSE_KEYS)) is None:
+        return _find_hashed(table, key, hash_of(key))
+    entry = place_of(keys, key)
+    return entry if entry != ABSENT and item_at(table.is_live, entry) else ABSENT
 
 
 def _find_hashed(table: Table, key: Any, wanted: int) -> Any:
@@ -117,10 +94,10 @@ def _bucket(table: Table, number: int) -> int:
 def store(table: Table, key: Any, value: Any) -> None:
     expect(table.names, key)
     size = item_at(table.tally, _SIZE)
-    if is_dense(table):
-        entry = home_of(table, key)
+    if (keys := members_of(table.names, MOST_DENSE_KEYS)) is not None:
+        entry = assume_below(place_of(keys, key), len(keys))
         # This needs no branch: the place after the last holds nothing that matters.
-        put(table.order, size, assume_below(entry, len(table.contents)))
+        put(table.order, size, entry)
         put(table.tally, _SIZE, size + (not item_at(table.is_live, entry)))
         put(table.is_live, entry, True)
         put(table.contents, entry, value)
@@ -156,7 +133,7 @@ def remove(table: Table, entry: int) -> None:
     put(table.is_live, entry, False)
     put(table.tally, _SIZE, size - 1)
     table.tally[_REMOVALS] += 1
-    if is_dense(table):
+    if members_of(table.names, MOST_DENSE_KEYS) is not None:
         kept = 0
         for place in range(size):
             other = item_at(table.order, place)
@@ -172,7 +149,8 @@ def remove_all(table: Table) -> None:
 
 
 def key_at(table: Table, entry: int) -> Any:
-    return _dense_keys(table.names)[entry] if is_dense(table) else item_at(table.names, entry)
+    keys = members_of(table.names, MOST_DENSE_KEYS)
+    return item_at(table.names, entry) if keys is None else keys[entry]
 
 
 def entries_of(table: Table) -> Iterator[int]:
@@ -181,15 +159,16 @@ def entries_of(table: Table) -> Iterator[int]:
 
 
 def _entries(table: Table, size: int, removals: int) -> Iterator[int]:
+    is_dense = members_of(table.names, MOST_DENSE_KEYS) is not None
     _check_unchanged(table, size, removals)
-    for place in range(size if is_dense(table) else len(table.names)):
-        if is_dense(table) or item_at(table.is_live, place):
-            yield item_at(table.order, place) if is_dense(table) else place
+    for place in range(size if is_dense else len(table.names)):
+        if is_dense or item_at(table.is_live, place):
+            yield item_at(table.order, place) if is_dense else place
             _check_unchanged(table, size, removals)
 
 
 def _check_unchanged(table: Table, size: int, removals: int) -> None:
-    if size_of_table(table) != size or item_at(table.tally, _REMOVALS) != removals:
+    if item_at(table.tally, _SIZE) != size or item_at(table.tally, _REMOVALS) != removals:
         raise RuntimeError
 
 
