@@ -37,8 +37,10 @@ class Walker:
         return list(items)[self.pick(weights or [1] * len(items))]
 
     def shuffled(self, items):
-        deck = self.deck(items)
-        return [deck.draw() for _ in items]
+        # By identity, since items that are equal may still differ, as 1 and True do.
+        items = list(items)
+        deck, by_identity = self.deck(map(id, items)), {id(item): item for item in items}
+        return [by_identity[deck.draw()] for _ in items]
 
     def deck(self, cards):
         return Pile(self, cards)

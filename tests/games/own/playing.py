@@ -4,12 +4,13 @@ import pickle
 import textwrap
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 from rollmill.compiler import ir
 from rollmill.compiler.passes import lower
 from rollmill.games import find_game
 from rollmill.games.metrics import outcome_name
-from rollmill.games.own.compiled.kernel import write_kernel
+from rollmill.games.own.compiled import kernel as kernels
 from rollmill.games.own.compiled.logs import Log
 from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
 from rollmill.games.own.compiled.trial import translate_trial
@@ -38,14 +39,27 @@ def both_ways(function, trials=1000):
     code, arguments = Code.of(function), pickle.dumps({})
     player = Player(Program(code, arguments), KEY)
     expected = [tuple(map(outcome_name, row)) for row in player.rows(range(trials))]
-    program = Program(code, arguments, player.metrics)
-    trial = translate_trial(Copy(program).function, {}, program.metrics, Place("", 0))
-    ir.verify(trial.function)
-    ir.verify(lower(trial.function)[0])
-    kernel = write_kernel(Copy(program).function, {}, program.metrics, Place("", 0))
+    rows, exits = compiled_rows(Program(code, arguments, player.metrics), trials)
+    assert [
+        wanted if row is None else row for row, wanted in zip(rows, expected, strict=True)
+    ] == expected
+    assert len(set(expected)) > 1
+    return exits
+
+
+def compiled_rows(program, trials):
+    """Return each trial's row, or None if it left compiled code, and the exits that were taken."""
+    with mock.patch.object(kernels, "translate_trial", _translated_and_verified):
+        kernel = kernels.write_kernel(Copy(program).function, {}, program.metrics, Place("", 0))
     log = Log(kernel.lanes, program.metrics, trials, {})
     run = KernelRun(CompiledEngine(program, kernel), KEY, range(trials), Stop())
     bails = dict(run.bails(None, log))
-    assert [expected[at] if at in bails else log.row(at) for at in range(trials)] == expected
-    assert len(set(expected)) > 1
-    return Counter(kernel.exits[exit] for exit in bails.values())
+    rows = [None if at in bails else log.row(at) for at in range(trials)]
+    return rows, Counter(kernel.exits[exit] for exit in bails.values())
+
+
+def _translated_and_verified(*arguments, **named):
+    trial = translate_trial(*arguments, **named)
+    ir.verify(trial.function)
+    ir.verify(lower(trial.function)[0])
+    return trial

@@ -1,0 +1,127 @@
+"""Checking random programs three ways: in Python, compiled, and by the solvers.
+
+Run `python tests/compiler/fuzzing.py --programs 20000`, or `make fuzz`. It prints each program on
+which they differ, and then exits with 1.
+"""
+
+import argparse
+import os
+import pickle
+import sys
+import tempfile
+import traceback
+import warnings
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+if __name__ in ("__main__", "__mp_main__"):
+    sys.path[0] = str(Path(__file__).parents[1])
+
+from compiler.random_objects import ObjectWriter
+from every_path import assert_agrees, walked
+from games.own.playing import KEY, compiled_rows
+from games.own.random_programs import Writer
+from rollmill.compiler.front.translation import UntranslatableError
+from rollmill.games.own.exact import solve_function
+from rollmill.games.own.explored import explored
+from rollmill.games.own.program import Code, Program
+from rollmill.games.own.returns import named_outcomes
+from rollmill.solver.budget import Allowance, Budget
+from rollmill.solver.limits import Obstacle
+from rollmill.usercode.chance import Chance
+from rollmill.usercode.loading import load_file
+
+TRIALS = 200
+
+
+def program_for(seed):
+    """One in ten is long and mixes numbers and containers. The rest are short and have classes."""
+    return (Writer if seed % 10 == 9 else ObjectWriter)(seed).program()
+
+
+def check(seed, folder):
+    """Raise if any two ways differ. Return which ways gave an answer."""
+    file = Path(folder) / f"program_{seed}.py"
+    file.write_text(program_for(seed), encoding="utf-8")
+    with warnings.catch_warnings(action="ignore"):
+        play = load_file(file).play
+        expected = [_in_python(play, number) for number in range(TRIALS)]
+        metrics = next((tuple(row) for row in expected if row), ("result",))
+        program = Program(Code.of(play), pickle.dumps({}), metrics)
+        ways = _check_compiled(program, expected)
+        if seed % 10 != 9 and None not in expected:
+            ways += _check_solvers(play, program, also_explore=ways and seed % 4 == 0)
+    return ways
+
+
+def _in_python(play, number):
+    try:
+        returned = play(Chance(KEY.words(number)))
+    except Exception:
+        return None
+    return named_outcomes(returned)
+
+
+def _check_compiled(program, expected):
+    """Compiled code may leave any trial to Python, and must leave each in which Python raises."""
+    try:
+        rows, _ = compiled_rows(program, TRIALS)
+    except UntranslatableError:
+        return []
+    for number, (row, wanted) in enumerate(zip(rows, expected, strict=True)):
+        assert row is None or row == tuple((wanted or {}).values()), (number, row, wanted)
+    return ["compiled"] if any(rows) else []
+
+
+def _check_solvers(play, program, also_explore):
+    try:
+        walk = walked(play, most_paths=3000)
+    except Exception:
+        assert not solve_function(play, {}).distributions, "the solver missed an error"
+        return []
+    ways = []
+    solution = solve_function(play, {}, Budget(Allowance(seconds=2)))
+    assert not solution.is_mistake, solution.obstacle
+    if solution.obstacle is None:
+        assert_agrees(solution, walk)
+        ways.append("solved")
+    try:
+        solution = explored(program, program.metrics, Budget()) if also_explore else None
+    except Obstacle:
+        return ways
+    if solution and solution.obstacle is None:
+        assert_agrees(solution, walk)
+        ways.append("explored")
+    return ways
+
+
+def _report(seed):
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            return check(seed, folder)
+        except Exception:
+            print(f"Program {seed}:\n{program_for(seed)}\n{traceback.format_exc()}", flush=True)
+            return ["differed"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=int, default=20_000)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    seeds = range(options.first, options.first + options.programs)
+    # Their machine code would only fill the real cache.
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["ROLLMILL_CACHE_DIR"] = cache
+        with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
+            ways = Counter(way for found in pool.map(_report, seeds, chunksize=10) for way in found)
+    counts = (f"{ways[way]:,} {way}" for way in ("compiled", "solved", "explored", "differed"))
+    print(f"{len(seeds):,} programs: {', '.join(counts)}")
+    raise SystemExit(ways["differed"] > 0)
+
+
+if __name__ == "__main__":
+    main()
