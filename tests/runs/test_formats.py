@@ -95,7 +95,8 @@ def test_format_2_extends_while_its_games_keep_their_versions(here, monkeypatch)
     current = [
         entry.cell.id
         for entry in read_plan(STUDY).entries
-        if (entry.cell.game, entry.cell.version) in stored
+        # The UK Lotto has had a second round since, which makes it another cell.
+        if (entry.cell.game, entry.cell.version) in stored and entry.experiment != "lottery"
     ]
     played, play = set(), Task.play
     with monkeypatch.context() as patched:
@@ -104,6 +105,22 @@ def test_format_2_extends_while_its_games_keep_their_versions(here, monkeypatch)
     assert current and played.isdisjoint(current)
     extended = rollmill.run(STUDY, trials=20_000, out="out")
     assert counts(extended) == counts(rollmill.run(STUDY, trials=20_000))
+    # A cell of an older version starts afresh, and its old results can still be read.
+    before, after = (rollmill.load(each).results for each in (FORMAT_2, "out/superseded"))
+    assert "waiting.py" in set(after.experiment) and set(after.cell).isdisjoint(current)
+    columns = ["cell", "metric", "outcome", "count", "exact"]
+    kept = before[before.cell.isin(after.cell)].reset_index()
+    pd.testing.assert_frame_equal(after[columns], kept[columns])
+    assert is_migrated("out")
+
+
+@pytest.mark.parametrize(("source", "target"), [("old", "new"), ("new", "old")])
+def test_format_2_merges_in_both_directions(here, source, target):
+    old = counts(rollmill.load(shutil.copytree(FORMAT_2, "old")))
+    new = counts(rollmill.run("thumbs", players=9, seed=99, trials=10, out="new"))
+    operations.merge([Path(source)], Path(target))
+    assert counts(rollmill.load(target)) == old | new
+    assert len(rollmill.load(target).records()) == 40 and is_migrated(target)
 
 
 def test_reading_format_1_changes_nothing_in_it(here):

@@ -73,7 +73,8 @@ def test_records_are_the_first_counted_trials_under_their_own_numbers(game):
 def test_numbers_in_records_may_turn_to_fractions_and_keep_clear_of_a_metric(game):
     run = rollmill.run(game, trials=TRIALS, records=1e9, out="out")
     file = pd.read_parquet(next(Path("out/records").iterdir()))
-    assert list(file) == ["trial", "rolls", "rolls_value_", "pay", "pay_value", "rolls_value"]
+    own = ["trial", "rolls", "rolls_value_", "pay", "pay_value", "rolls_value"]
+    assert list(file) == [*own, "experiment", "cell", "seed"]
     assert list(file.pay_value) == [0.5 if rolls > 40 else 1 for rolls in file.rolls_value_]
     assert file.pay_value.min() == 0.5 and set(file.rolls_value) == {"yes", "no"}
     assert [run.records()[name].dtype.kind for name in ("rolls", "pay")] == ["i", "f"]

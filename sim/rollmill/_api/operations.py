@@ -24,11 +24,12 @@ from rollmill.parsing.names import quoted
 from rollmill.runs.batches import WHOLE, Shard
 from rollmill.runs.engine import Control
 from rollmill.runs.estimate import Estimate, estimate_run
-from rollmill.runs.fit import check_fit, displaced
-from rollmill.runs.merging import merge_into, read_inputs
+from rollmill.runs.fit import check_fit, displaced, superseded
+from rollmill.runs.merging import merge_into, part_of, read_inputs
 from rollmill.runs.session import Session
 from rollmill.runs.solving import Solver, failure_messages, solve_plan
 from rollmill.runs.store.checksums import damaged_records
+from rollmill.runs.store.layout import SUPERSEDED
 from rollmill.runs.store.locking import FolderLostError
 from rollmill.runs.store.reading import Contents, read_folder, read_results
 from rollmill.runs.store.writing import Store, open_store
@@ -96,6 +97,7 @@ def _play(session: Session, scheduler: Scheduler, place: Placement, control: Con
     plan = session.plan
     with open_store(place.out) as store:
         check_fit(plan, place.shard, store.view, place.out)
+        _keep_superseded(store, plan)
         recorder = Recorder(store, session, place.workers, control)
         try:
             session.play(store, scheduler, control, recorder.pause_if_due)
@@ -111,6 +113,15 @@ def _play(session: Session, scheduler: Scheduler, place: Placement, control: Con
         recorder.finish()
     failures = recorder.failures | session.failures
     return replace(results, failures=tuple(failure_messages(plan, failures)))
+
+
+def _keep_superseded(store: Store, plan: Plan) -> None:
+    """No config can list a cell of an older version again, so it gets a folder of its own."""
+    if store.folder and (entries := superseded(plan, store.view)):
+        store.folder.check()
+        with open_store(store.folder.path / SUPERSEDED) as older:
+            merge_into(older, part_of(store, entries), [store.folder.path])
+            _conclude(older)
 
 
 def preview(plan: Plan, place: Placement) -> list[Estimate]:

@@ -8,6 +8,7 @@ from rollmill._errors import ConfigError
 from rollmill.config.model import Entry, Plan
 from rollmill.parsing.names import quoted
 from rollmill.runs.batches import Shard
+from rollmill.runs.store.layout import SUPERSEDED
 from rollmill.runs.view import View
 
 _MOST_NAMED = 6
@@ -27,20 +28,26 @@ def check_fit(plan: Plan, shard: Shard | None, saved: View, folder: Path | None)
             raise ConfigError("shard: needs trials, so that all shards split the same work")
 
 
+def superseded(plan: Plan, saved: View) -> list[Entry]:
+    """Return the folder's entries whose game the plan has in another version."""
+    current = {Path(entry.cell.game).name: entry.cell.version for entry in plan.entries}
+    return [
+        entry
+        for entry in saved.entries
+        if current.get(Path(entry.cell.game).name, entry.cell.version) != entry.cell.version
+    ]
+
+
 def displaced(plan: Plan, saved: View) -> list[str]:
     """Return warnings about the cells that the folder shows, and that the plan does not list."""
-    current = {entry.cell.game: entry.cell.version for entry in plan.entries}
+    older = {entry.cell.id: entry.cell for entry in superseded(plan, saved)}
     unlisted = {each.cell.id: each for each in saved.entries if each.cell.id not in plan.setups}
-    older, hidden = set(), []
-    for entry in unlisted.values():
-        if current.get(entry.cell.game, entry.cell.version) == entry.cell.version:
-            hidden.append(entry)
-        else:
-            older.add((entry.cell.game, entry.cell.version))
+    hidden = [entry for cell, entry in unlisted.items() if cell not in older]
     warnings = [
-        f"saved cells of {game} are from version {version} of that game, and this is version "
-        f"{current[game]}: they are kept apart, and these start afresh"
-        for game, version in sorted(older)
+        f"saved cells of {game} are from version {version} of that game, and this release has "
+        f"another, so these start afresh. The old ones are kept in the subfolder {SUPERSEDED}, "
+        "which compare and report can read"
+        for game, version in sorted({(cell.game, cell.version) for cell in older.values()})
     ]
     if hidden:
         cells = "1 cell" if len(hidden) == 1 else f"{len(hidden):,} cells"

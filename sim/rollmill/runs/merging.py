@@ -43,6 +43,17 @@ def merge_into(store: Store, pooled: Contents, inputs: Sequence[Path]) -> None:
     store.save_view()
 
 
+def part_of(contents: Contents, entries: list[Entry]) -> Contents:
+    """Return these entries with all that is saved of their cells."""
+    view, cells = contents.view, {entry.cell.id: entry.cell for entry in entries}
+    solutions = {cell: each for cell, each in view.solutions.items() if cell in cells}
+    part = Contents(replace(view, entries=entries, cells=cells, solutions=solutions))
+    for track in contents.ledger.tracks():
+        if track.cell in cells:
+            part.ledger.include(track, contents.ledger.totals(track))
+    return part
+
+
 def _include(pooled: Contents, other: Contents) -> None:
     for track in other.ledger.tracks():
         pooled.ledger.include(track, other.ledger.totals(track))

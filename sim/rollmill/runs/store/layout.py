@@ -6,6 +6,8 @@ from pathlib import Path
 FORMAT_VERSION = 3
 MANIFEST, BATCHES, LOCK, RECORDS = "manifest.json", "batches", "lock", "records"
 VIEW, COUNTS = ("view.1", "view.2"), ("counts.1", "counts.2")
+# A results folder inside the folder, for cells of games that have a newer version since.
+SUPERSEDED = "superseded"
 REPORT, OUTDATED_REPORT = "report.html", "report-outdated.html"
 
 # What file managers, notebooks and file systems leave in any folder.

@@ -88,9 +88,10 @@ def encode(value: Any, shared: dict[int, Any] | None = None) -> Any:
         return shared[id(value)]
     if name := _NAMES.get(type(value)):
         fields = stored_fields(type(value))  # type: ignore[arg-type]
-        return {name: {field: encode(getattr(value, field), shared) for field in fields}}
+        values = encode([getattr(value, field) for field in fields], shared)
+        return {name: dict(zip(fields, values, strict=True))}
     if type(value) in (list, tuple):
-        items = [encode(each, shared) for each in value]
+        items = [each if isinstance(each, _PLAIN) else encode(each, shared) for each in value]
         return items if isinstance(value, list) else {"tuple": items}
     if isinstance(value, Fraction):
         return {"fraction": encode_fraction(value)}
