@@ -40,8 +40,7 @@ class Deadline(NamedTuple):
         if not self.is_set:
             return load()
         try:
-            # A new object always counts as progress, so only the clock ends the wait.
-            return supervised(load, object, self.is_past_grace)
+            return supervised(load, self.is_past_grace)
         except StoppedError:
             raise RunError(
                 "time ran out while the games and strategies were still loading, so no cell got a "

@@ -103,9 +103,13 @@ def _check_readable(path: Path) -> None:
 def taking_chance(function: Callable[..., Any], parameters: list[str]) -> Callable[..., Any]:
     """Wrap a function that has no `chance`, in source that the compiler and solver can read."""
     loader, passed = Loader("", ""), ", ".join(f"{name}={name}" for name in parameters)
-    loader.text = f"def play({', '.join(['_chance', *parameters])}): return _function({passed})\n"
+    # A message that names the wrapper's line then shows the start of the function.
+    code = getattr(getattr(function, "func", function), "__code__", None)
+    file, line = (code.co_filename, code.co_firstlineno) if code else ("<string>", 1)
+    text = f"def play({', '.join(['_chance', *parameters])}): return _function({passed})"
+    loader.text = "\n" * (line - 1) + text
     scope: dict[str, Any] = {"__name__": "script", "__loader__": loader, "_function": function}
-    exec(compile(loader.text, "<string>", "exec"), scope)  # noqa: S102 - made of checked names
+    exec(compile(loader.text, file, "exec"), scope)  # noqa: S102 - made of checked names
     wrapper: Callable[..., Any] = scope["play"]
     return wrapper
 

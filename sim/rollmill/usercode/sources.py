@@ -11,12 +11,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from rollmill.usercode.libraries import is_library
 from rollmill.usercode.neighbours import Loader
+from rollmill.usercode.scopes import Definition
 
-Definition: TypeAlias = ast.FunctionDef | ast.Lambda
+__all__ = ["Definition", "Source", "definition_of", "is_own", "source_of", "with_inner_code"]
 
 _HEAP_TYPE = 1 << 9
 

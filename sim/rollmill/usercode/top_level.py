@@ -5,7 +5,6 @@ as running it. So a statement at the top level that plays for more than a moment
 """
 
 import ast
-import ctypes
 import sys
 import threading
 import time
@@ -16,14 +15,11 @@ from pathlib import Path
 
 from rollmill._errors import ConfigError
 from rollmill.usercode.neighbours import Loader
+from rollmill.usercode.patience import Interrupted, interrupt
 
 _MOST_SECONDS = 1.0
 _GLANCE_SECONDS = 0.1
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-
-
-class _Interrupted(KeyboardInterrupt):
-    """Raised inside the script. It gets past `except Exception`, as Ctrl-C does."""
 
 
 class Script:
@@ -65,7 +61,7 @@ class Script:
             finally:
                 done.set()
                 watcher.join()
-        except (_Interrupted, ConfigError):
+        except (Interrupted, ConfigError):
             if not found:
                 raise
         if found:
@@ -81,9 +77,7 @@ class Script:
                 running, since = statement, time.process_time()
             elif running and time.process_time() - since > _MOST_SECONDS and self._plays(running):
                 found.append(running)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(thread), ctypes.py_object(_Interrupted)
-                )
+                interrupt(thread)
 
     def _running_on(self, thread: int) -> ast.stmt | None:
         for frame, line in traceback.walk_stack(sys._current_frames()[thread]):

@@ -17,6 +17,7 @@ from random import randint, choice as pick
 random.seed(1)
 R, RNG = random.Random(5), np.random.default_rng()
 DECK = [rank for rank in range(13) for suit in range(4)]
+fresh, same = lambda: DECK[:], lambda cards: cards
 def play():
 """
 # The body of `play`, and the chance that it returns True.
@@ -27,7 +28,8 @@ DISCRETE = {
     "return random.choices('ab', cum_weights=[1, 3], k=2)[1] == 'b'": Fraction(2, 3),
     "return random.random() < 0.3 or 25 > random.uniform(0, 100)": Fraction(19, 40),
     "return 0 in random.sample(DECK, 2)": 1 - Fraction(48 * 47, 52 * 51),
-    "cards = list(DECK); random.shuffle(cards); return cards[0] == cards[1]": Fraction(3, 51),
+    "cards = fresh(); random.shuffle(cards); return cards[0] == cards[1]": Fraction(3, 51),
+    "a = [1, 2]; b = same(a); random.shuffle(b); return a[0] == 2": Fraction(1, 2),
     "a = b = [1, 2, 3]; random.shuffle(a); return b[0] == 3": Fraction(1, 3),
     "rng = random.Random(42); return rng.getrandbits(3) == 0": Fraction(1, 8),
     "import random as r; return r.randint(0, 1) == 1": Fraction(1, 2),

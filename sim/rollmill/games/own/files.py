@@ -35,7 +35,8 @@ def _main_name(module: ModuleType, file: str) -> str:
     if not functions:
         raise ConfigError(f"the file has no function {MAIN}; add def {MAIN}(chance)")
     names = names or list(functions)
+    likely = [name for name in names if name != "main"] or names
     raise ConfigError(
         f"the file has no function {MAIN}, but it has {', '.join(names)}. To say which plays one "
-        f"trial, name one, as in {quoted(f'{file}:{names[-1]}')}"
+        f"trial, name one, as in {quoted(f'{file}:{likely[-1]}')}"
     )

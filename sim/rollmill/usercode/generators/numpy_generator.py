@@ -5,7 +5,6 @@ where the parameters are single numbers. NumPy itself draws all else, seeded by 
 """
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -21,9 +20,7 @@ _NUMBERS = (int, float, np.integer, np.floating)
 def random(size: Any = None, dtype: Any = None) -> Any:
     if dtype is not None or _is_large(size):
         return _numpy("random", size, dtype or float)
-    if size is None:
-        return current().uniform()
-    return _filled(size, lambda: current().uniform(), float)
+    return _shaped([current().uniform() for _ in _each(size)], size, float)
 
 
 def integers(
@@ -37,19 +34,19 @@ def integers(
         raise ValueError("low >= high")
     if size is None:
         return np.int64(current().die(sides) + (least - 1))
-    return _filled(size, lambda: current().die(sides) + (least - 1), int)
+    return _shaped([current().die(sides) + (least - 1) for _ in _each(size)], size, int)
 
 
 def uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
     if _is_beyond(size, low, high):
         return _numpy("uniform", low, high, size)
-    return _drawn(size, lambda: low + (high - low) * current().uniform(), float)
+    return _shaped([low + (high - low) * current().uniform() for _ in _each(size)], size, float)
 
 
 def normal(loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
     if _is_beyond(size, loc, scale):
         return _numpy("normal", loc, scale, size)
-    return _drawn(size, lambda: current().normal(loc, scale), float)
+    return _shaped([current().normal(loc, scale) for _ in _each(size)], size, float)
 
 
 def standard_normal(size: Any = None) -> Any:
@@ -59,13 +56,13 @@ def standard_normal(size: Any = None) -> Any:
 def lognormal(mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
     if _is_beyond(size, mean, sigma):
         return _numpy("lognormal", mean, sigma, size)
-    return _drawn(size, lambda: math.exp(current().normal(mean, sigma)), float)
+    return _shaped([math.exp(current().normal(mean, sigma)) for _ in _each(size)], size, float)
 
 
 def exponential(scale: Any = 1.0, size: Any = None) -> Any:
     if _is_beyond(size, scale, 0):
         return _numpy("exponential", scale, size)
-    return _drawn(size, lambda: current().exponential(scale), float)
+    return _shaped([current().exponential(scale) for _ in _each(size)], size, float)
 
 
 def standard_exponential(size: Any = None) -> Any:
@@ -75,23 +72,19 @@ def standard_exponential(size: Any = None) -> Any:
 def binomial(n: Any, p: Any, size: Any = None) -> Any:
     if _is_beyond(size, n, p):
         return _numpy("binomial", n, p, size)
-    if size is None:
-        return current().binomial(int(n), p)
-    return _filled(size, lambda: current().binomial(int(n), p), int)
+    return _shaped([current().binomial(int(n), p) for _ in _each(size)], size, int)
 
 
 def poisson(lam: Any = 1.0, size: Any = None) -> Any:
     if _is_beyond(size, lam, 0):
         return _numpy("poisson", lam, size)
-    if size is None:
-        return current().poisson(lam)
-    return _filled(size, lambda: current().poisson(lam), int)
+    return _shaped([current().poisson(lam) for _ in _each(size)], size, int)
 
 
 def geometric(p: Any, size: Any = None) -> Any:
     if _is_beyond(size, p, 0) or p < 1e-3:
         return _numpy("geometric", p, size)
-    return _drawn(size, lambda: _tosses_to_heads(p), int)
+    return _shaped([_tosses_to_heads(p) for _ in _each(size)], size, int)
 
 
 def hypergeometric(ngood: Any, nbad: Any, nsample: Any, size: Any = None) -> Any:
@@ -99,7 +92,7 @@ def hypergeometric(ngood: Any, nbad: Any, nsample: Any, size: Any = None) -> Any
         return _numpy("hypergeometric", ngood, nbad, nsample, size)
     if ngood < 0 or nbad < 0 or not 0 <= nsample <= ngood + nbad:
         raise ValueError("the counts must be 0 or more, and nsample at most ngood + nbad")
-    return _drawn(size, lambda: _good_among(ngood, nbad, nsample), int)
+    return _shaped([_good_among(ngood, nbad, nsample) for _ in _each(size)], size, int)
 
 
 def choice(
@@ -143,8 +136,8 @@ def _places(count: int, size: Any, replace: bool, p: Any) -> Any:
     if size is None:
         return current().choice(range(count), p)
     if replace:
-        return _filled(size, lambda: current().choice(range(count), p), int)
-    return _shaped(np.array(current().sample(range(count), _count(size)), int), size)
+        return _shaped([current().choice(range(count), p) for _ in _each(size)], size, int)
+    return _shaped(current().sample(range(count), _count(size)), size, int)
 
 
 def _tosses_to_heads(p: Any) -> int:
@@ -162,16 +155,15 @@ def _good_among(good: int, bad: int, taken: int) -> int:
     return found
 
 
-def _drawn(size: Any, draw: Callable[[], Any], kind: type) -> Any:
-    return draw() if size is None else _filled(size, draw, kind)
+def _each(size: Any) -> range:
+    return range(1 if size is None else _count(size))
 
 
-def _filled(size: Any, draw: Callable[[], Any], kind: type) -> Any:
-    return _shaped(np.array([draw() for _ in range(_count(size))], kind), size)
-
-
-def _shaped(values: Any, size: Any) -> Any:
-    return values if isinstance(size, (int, np.integer)) else values.reshape(size)
+def _shaped(values: list[Any], size: Any, kind: type) -> Any:
+    if size is None:
+        return values[0]
+    array: Any = np.array(values, kind)
+    return array if isinstance(size, (int, np.integer)) else array.reshape(size)
 
 
 def _count(size: Any) -> int:

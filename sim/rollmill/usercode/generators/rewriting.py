@@ -19,8 +19,8 @@ from typing import Any
 from rollmill.usercode.current import borrowed, current
 from rollmill.usercode.fingerprint import builtins_of, closure_of
 from rollmill.usercode.generators import numpy_generator, numpy_module, random_module
-from rollmill.usercode.scopes import bound_by
-from rollmill.usercode.sources import Definition
+from rollmill.usercode.scopes import Definition, body_of, bound_by, in_scope, is_generator
+from rollmill.usercode.sources import definition_of
 
 _UNIT_DRAWS = (random_module.random, numpy_generator.random, numpy_module.rand)
 _SHUFFLES = (random_module.shuffle, numpy_generator.shuffle)
@@ -37,9 +37,20 @@ def in_terms_of_chance(tree: Definition, function: FunctionType, chance: str) ->
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, tree: Definition, function: FunctionType, chance: str) -> None:
-        self._chance, self._function = chance, function
+    def __init__(
+        self,
+        tree: Definition,
+        function: FunctionType,
+        chance: str,
+        callers: tuple[object, ...] = (),
+    ) -> None:
+        self._chance, self._function, self._callers = chance, function, (*callers, function)
         self._bound = _bindings(tree)
+        inner = (
+            node for node in ast.walk(tree) if isinstance(node, Definition) and node is not tree
+        )
+        # The names that an inner function could pass on unseen.
+        self._shared = {getattr(node, "id", None) for each in inner for node in ast.walk(each)}
         self._outside = builtins_of(function) | function.__globals__ | closure_of(function)
         # Variables that are given a module or a generator once, and nothing else.
         self._generators: dict[str, object] = {}
@@ -132,15 +143,18 @@ class _Rewriter(ast.NodeTransformer):
 
     def _is_sole_owner(self, name: str, before: list[ast.stmt]) -> bool:
         """Tell whether statements leave a new list in a variable, and no other way to reach it."""
+        if name in self._shared:
+            return False
         for statement in reversed(before):
             match statement:
                 case ast.Assign([ast.Name(assigned)], value) if assigned == name:
                     return self._is_new_list(value)
             nodes = list(ast.walk(statement))
+            called = (node.func for node in nodes if isinstance(node, ast.Call))
             harmless = {
-                node.value
-                for node in nodes
-                if isinstance(node, ast.Attribute) and node.attr in _KEEP_TO_THEMSELVES
+                each.value
+                for each in called
+                if isinstance(each, ast.Attribute) and each.attr in _KEEP_TO_THEMSELVES
             }
             harmless |= {node.target for node in nodes if isinstance(node, ast.AugAssign)}
             if any(getattr(node, "id", None) == name and node not in harmless for node in nodes):
@@ -159,6 +173,8 @@ class _Rewriter(ast.NodeTransformer):
                 return type(self._value(source)) is list
             case ast.Call(callee) if self._is_one_of(callee, (list, sorted)):
                 return True
+            case ast.Call(callee) if type(helper := self._value(callee)) is FunctionType:
+                return helper not in self._callers and _returns_new_list(helper, self._callers)
         return False
 
     def _is_one_of(self, node: ast.expr, functions: tuple[object, ...]) -> bool:
@@ -184,6 +200,21 @@ class _Rewriter(ast.NodeTransformer):
     def _call(self, draw: str, *arguments: ast.expr) -> ast.expr:
         method = ast.Attribute(ast.Name(self._chance, ast.Load()), draw, ast.Load())
         return ast.Call(method, list(arguments), [])
+
+
+def _returns_new_list(helper: FunctionType, callers: tuple[object, ...]) -> bool:
+    if (tree := definition_of(helper)) is None or is_generator(tree):
+        return False
+    *before, last = body_of(tree)
+    if any(isinstance(node, ast.Return) for node in in_scope(before)):
+        return False
+    reader = _Rewriter(tree, helper, "", callers)
+    match last:
+        case ast.Return(ast.Name(name)):
+            return reader._is_sole_owner(name, before)
+        case ast.Return(ast.expr() as value):
+            return reader._is_new_list(value)
+    return False
 
 
 def _plus(node: ast.expr, number: int) -> ast.expr:
