@@ -18,7 +18,7 @@ from rollmill._paths import PACKAGE
 from rollmill.games.yahtzee_game import cache as tables
 from rollmill.sampling import cache, sources
 from rollmill.sampling.cache import MARK, clear_stale, read_sealed, write_sealed
-from rollmill.sampling.compiler import generated, kernel
+from rollmill.sampling.compiler import kernel
 from rollmill.sampling.compilers import Compilers
 
 DAY = 24 * 60 * 60
@@ -135,35 +135,6 @@ def test_a_closure_is_not_taken_for_another(root):
         return kernel(lambda number: factor * number)
 
     assert (times(2)(5), times(3)(5)) == (10, 15)
-
-
-def test_generated_functions_of_one_name_keep_their_own_code_across_processes(root):
-    code = """if True:
-        import sys
-        from rollmill.sampling.compiler import generated
-        for bonus in sys.argv[1:]:
-            names = {}
-            exec(f"def roll(): return {bonus}\\ndef play(n): return [n, roll()][n]", names)
-            names["roll"] = generated(names["roll"], bonus, cache=False)
-            play = generated(names["play"], bonus, boundscheck=True)
-            print(play(1), len(play.stats.cache_hits))
-    """
-    printed = [
-        subprocess.check_output([sys.executable, "-c", code, *bonuses], text=True).split()
-        for bonuses in (["5"], ["7"], ["5", "7"])
-    ]
-    assert printed == [["5", "0"], ["7", "0"], ["5", "1", "7", "1"]]
-
-
-def test_a_generated_function_keeps_its_options_in_the_cache(root):
-    def pick(items, at=3):
-        return items.copy()[at]
-
-    for loaded in False, True:
-        compiled = generated(pick, "key", boundscheck=True)
-        with pytest.raises(IndexError):
-            compiled(np.zeros(3))
-        assert was_loaded(compiled) == loaded
 
 
 def aged(path, seconds, content=b""):

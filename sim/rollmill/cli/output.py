@@ -31,9 +31,12 @@ def print_results(results: "Results", table: str, as_json: bool) -> None:
             console.note(missed)
         return
 
-    if len(results.failures) < len(results.cells) or any(
-        c.shown.tally.counted for c in results.cells
-    ):
+    # If no cell has trials or an exact answer, a warning or an error has said why.
+    cells = results.cells
+    has_answers = len(results.failures) < len(cells) and any(
+        cell.shown.tally.trials or cell.solution.distributions for cell in cells
+    )
+    if has_answers or not results.simulated or any(cell.shown.tally.counted for cell in cells):
         console.say(result_lines(results, table))
 
 
