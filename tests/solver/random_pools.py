@@ -19,6 +19,12 @@ def width(items):
 """
 # Each leaves whole numbers in `xs` and in `ys`.
 POOLS = [
+    "p = chance.dice(3, 3)\nq = [chance.die(4) for _ in range(2)]\nq.sort(reverse=True)\n"
+    "n = sum(a * b for a, b in zip(p[::-1], q))\nxs = [n]\nys = [1]",
+    "xs = []\nfor a, b in zip(chance.dice(3, 3), sorted(chance.dice(3, 2), reverse=True)):\n"
+    "    xs.append(a - b)\nys = [a]",
+    "ys = [chance.die(3)]\np = chance.dice(3, 4)\n"
+    "n = sum(x > ys[0] for x in p if x != 2)\nxs = [n]",
     "xs = chance.dice(4, 3)\nys = chance.dice(2, 2)",
     "xs = [chance.die(3) for _ in range(4)]\nys = [2, 1]",
     "xs = [chance.die(sides) for sides in (2, 3, 3, 4)]\nys = [chance.die(2)]",

@@ -37,16 +37,16 @@ def users_object_apart(value: Any, base: Any) -> tuple[Any, ...]:
         held = tuple(dict.items(value))
     else:
         held = () if base is object else base.__getnewargs__(value)
-    return type(value), base, held, attributes_of(value)
+    return type(value), base, held, *zip(*attributes_of(value), strict=True)
 
 
 def users_object_together(parts: tuple[Any, ...]) -> Any:
-    kind, base, held, attributes = parts
+    kind, base, held, *attributes = parts
     if base in (list, dict):
         base.__init__(value := base.__new__(kind), held)
     else:
         value = base.__new__(kind, held) if base is tuple else base.__new__(kind, *held)
-    for name, attribute in attributes:
+    for name, attribute in zip(*attributes, strict=True):
         object.__setattr__(value, name, attribute)
     return value
 

@@ -21,6 +21,7 @@ from rollmill.solver.program import ONWARD, REJECTED, Program, Step
 from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
 from rollmill.solver.reading.world import World
+from rollmill.solver.running import order_statistics
 from rollmill.solver.running.cards import merged
 from rollmill.solver.running.dealing import Dealer
 from rollmill.solver.running.distributions import StateDistribution
@@ -110,6 +111,7 @@ class Reading:
         dealer = Dealer(self.chance)
         self.world.scope |= {"$dice": self.chance.dice_for, "$merged": merged}
         self.world.scope |= {"$cut": dealer.cut, "$deal": dealer.deal}
+        self.world.scope |= order_statistics.steps_for(self.chance)
         self.world.fix(CHANCE, self.chance)
         self.program: Program = lowered(function, arguments, self.world, assumptions)
         if _inspects_types(self.world):

@@ -84,6 +84,14 @@ class Slice:
             if analysis.aliased == aliased or not analysis.grown_unseen:
                 break
 
+    def describe(self, variable: str) -> str:
+        """Name a variable as the user would, or else by the line that makes it."""
+        name = variable.partition("'")[0]
+        if name.isidentifier():
+            return f"`{name}`"
+        makers = (step for step, effects in self.effects.items() if variable in effects.writes)
+        return next((f"what is worked out at {step.place}" for step in makers), "a variable")
+
     def may_be_shared(self, name: str) -> bool:
         return name in self.tied or name in self.analysis.aliased
 

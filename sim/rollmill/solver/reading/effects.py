@@ -12,7 +12,7 @@ from rollmill.solver.reading.world import World
 from rollmill.usercode import chance
 from rollmill.usercode.purity import CHANGING_METHODS, READING_METHODS, Trait, functions_with
 
-DRAWS = {"$dice", "$deal", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
+DRAWS = {"$dice", "$deal", "$next_die", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
 # Their results hold no part of their arguments.
 _SCALAR = {"$whole", *(f"${each.__name__}" for each in functions_with(Trait.SCALAR))}
 _SCALAR |= {
@@ -137,7 +137,7 @@ class _Search:
                     self.unforeseen |= node is tree and isinstance(node, ast.Try)
                     found.vital |= called(getattr(node, "exc", None) or node) == "$Obstacle"
                 case ast.Match(subject=value):
-                    found.shares |= self._carried(value) | names_in(node) | _captured(node)
+                    found.shares |= self._carried(value) | names_in(node) | captured(node)
                 case ast.Assign(targets=targets, value=value):
                     found.shares |= self._carried(value, *targets)
                 case ast.NamedExpr(target=target, value=value):
@@ -230,6 +230,6 @@ class _Search:
         return type(value) in (list, dict) and set(map(type, parts)) <= {int, bool, float, str}
 
 
-def _captured(node: ast.Match) -> set[str]:
+def captured(node: ast.AST) -> set[str]:
     captures = (each for each in ast.walk(node) if isinstance(each, ast.MatchAs | ast.MatchStar))
     return {each.name for each in captures if each.name}

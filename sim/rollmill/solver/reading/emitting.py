@@ -9,6 +9,7 @@ from enum import Enum
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.program import Block, Jump, Label, Loop, Node, Step
 from rollmill.solver.reading.effects import constant_value
+from rollmill.solver.reading.opposed import IN_ORDER
 from rollmill.solver.reading.syntax import assign, call, called, load, names_in, store
 from rollmill.solver.reading.world import World
 from rollmill.usercode.failures import Place
@@ -112,6 +113,9 @@ class Emitter:
 
     def each(self, source: ast.expr, body: Callable[[ast.expr, Label], None]) -> None:
         """Write a `for` loop. `body` gets an item, and the label that goes on to the next."""
+        if isinstance(source, ast.Call) and called(source) == IN_ORDER:
+            self._in_order(source.args, body)
+            return
         cursor, item, done = self.world.variable(), self.world.variable(), Label()
         match source:
             case ast.Call(
@@ -133,3 +137,18 @@ class Emitter:
             with self.block() as again:
                 body(load(item), again)
         self.nodes.append(done)
+
+    def _in_order(self, pools: list[ast.expr], body: Callable[[ast.expr, Label], None]) -> None:
+        """Write a loop over sorted pools, which draws each die given the one before it."""
+        progress = [self.world.variable() for _ in pools]
+        for name, pool in zip(progress, pools, strict=True):
+            self.emit(assign(name, call("$unread", pool)))
+
+        def one_of_each(_: ast.expr, again: Label) -> None:
+            for name in progress:
+                self.emit(assign(name, call("$next_die", load(name))))
+            dice: list[ast.expr] = [call("$last_die", load(name)) for name in progress]
+            body(ast.Tuple(dice, ast.Load()), again)
+
+        sizes = [ast.Subscript(pool, ast.Constant(0), ast.Load()) for pool in pools]
+        self.each(call("$range", call("$min", *sizes)), one_of_each)

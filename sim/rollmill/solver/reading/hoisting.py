@@ -12,6 +12,7 @@ from rollmill.solver.program import Label
 from rollmill.solver.reading.deals import dealing
 from rollmill.solver.reading.effects import DRAWS, effects_of
 from rollmill.solver.reading.emitting import Emitter, Holds
+from rollmill.solver.reading.opposed import IN_ORDER
 from rollmill.solver.reading.syntax import (
     CHANCE,
     Comprehension,
@@ -51,7 +52,7 @@ class Hoister(Emitter, ABC):
                 return self.held(cards) is Holds.SHUFFLE
             case ast.Subscript(value=cards, ctx=ast.Load()):
                 return self.held(cards) is Holds.SHUFFLE
-        return called(node) in DRAWS
+        return called(node) in DRAWS or called(node) == IN_ORDER
 
     def has_draw(self, node: ast.AST) -> bool:
         if isinstance(node, ast.Lambda):
@@ -75,6 +76,8 @@ class Hoister(Emitter, ABC):
         match node:
             case ast.Call() if self.inlines(node):
                 self.inline(node, lambda value: self.assign_to(store(result), value))
+            case ast.Call() if called(node) == IN_ORDER:
+                return call(IN_ORDER, *(self.kept(self.hoisted(pool)) for pool in node.args))
             case ast.IfExp():
                 self.choose(node, lambda value: self.assign_to(store(result), value))
             case ast.BoolOp():
@@ -138,12 +141,7 @@ class Hoister(Emitter, ABC):
             place.set(part if at == drawing[-1] or self.is_settled(part) else self.kept(part))
         match node:
             case ast.Call() if called(node) == "$chance.dice":
-                # As steps of their own, the sizes are all that the throw depends on.
-                given = [
-                    x if isinstance(x, ast.Starred | ast.Constant) else self.kept(x)
-                    for x in node.args
-                ]
-                return ast.Call(load("$dice"), [load("$request"), *given], node.keywords)
+                return ast.Call(load("$dice"), [load("$request"), *node.args], node.keywords)
             case ast.Subscript(slice=ast.Slice() as span) if self.is_draw(node):
                 ends = [each or ast.Constant(None) for each in (span.lower, span.upper, span.step)]
                 return call("$cut", load("$request"), node.value, call("$slice", *ends))
@@ -153,7 +151,7 @@ class Hoister(Emitter, ABC):
         first = node.generators[0]
         parts = [each for each in ast.iter_child_nodes(node) if each is not first]
         drawing = any(map(self.has_draw, [*parts, *first.ifs]))
-        return drawing or self._runs_through_shuffle(first.iter)
+        return drawing or called(first.iter) == IN_ORDER or self._runs_through_shuffle(first.iter)
 
     def _folds(self, node: ast.Call, parts: ast.GeneratorExp | ast.ListComp) -> bool:
         stops_early = called(node) in ("$any", "$all") and isinstance(parts, ast.GeneratorExp)

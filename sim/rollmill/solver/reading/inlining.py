@@ -3,6 +3,7 @@
 import ast
 import inspect
 from abc import abstractmethod
+from collections import Counter
 from dataclasses import dataclass, field
 
 from rollmill.solver.assumptions import Assumptions
@@ -35,6 +36,8 @@ class Frame:
     """A function whose steps are being written."""
 
     name: str
+    # How often each name is written in its body.
+    mentions: Counter[str]
     deliver: Delivery
     # The variables of the parameters that a call to itself may change.
     moving: dict[str, str]
@@ -151,7 +154,8 @@ class Inliner(Hoister):
             elif isinstance(part, ast.NamedExpr):
                 self.shifting.add(part.target.id)
         single = {names[key] for key in bound if bound[key] == 1}
-        frame = Frame(name, deliver, {key: names[key] for key in moving}, single)
+        names_used = (part.id for each in body for part in ast.walk(each) if type(part) is ast.Name)
+        frame = Frame(name, Counter(names_used), deliver, {key: names[key] for key in moving}, single)
         if self.assumptions.regrouped_sums and any(_adds_to(name, each) for each in in_scope(body)):
             frame.sum = self.world.variable()
             frame.deliver = lambda value: self._add(str(frame.sum), value)

@@ -9,13 +9,13 @@ from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import Block, Label, Program
 from rollmill.solver.reading.deals import deal_together
-from rollmill.solver.reading.effects import constant_value, fixed_value, is_tangled
+from rollmill.solver.reading.effects import captured, constant_value, fixed_value, is_tangled
 from rollmill.solver.reading.emitting import Holds
 from rollmill.solver.reading.escapes import as_one_step
 from rollmill.solver.reading.generators import as_generator_function
-from rollmill.solver.reading.grouping import group_throws
 from rollmill.solver.reading.idioms import as_one_deal, is_only_read
 from rollmill.solver.reading.inlining import Inliner
+from rollmill.solver.reading.opposed import with_pools_read_in_turn
 from rollmill.solver.reading.repeats import UNMATCHED, with_repeats_asked
 from rollmill.solver.reading.syntax import (
     CHANCE,
@@ -47,7 +47,6 @@ def lowered(
     if len(apart.shapes) > 1:
         program = _Lowering(world, assumptions, apart=False).program(game)
     deal_together(program, world)
-    group_throws(program, world)
     return program
 
 
@@ -115,6 +114,8 @@ class _Lowering(Inliner):
         body = _with_dict_returned(body)
         if self.assumptions.repeats and not self.world.tangled:
             body = with_repeats_asked(body, self.world)
+        if self.assumptions.regrouped_sums and not self.world.tangled:
+            body = with_pools_read_in_turn(body, self.frames[-1].mentions, self.world)
         for node in body:
             self.line = node.lineno
             self.world.budget.spend(100)
@@ -289,6 +290,12 @@ class _Lowering(Inliner):
         node.subject = self.hoisted(node.subject)
         for number, case in enumerate(node.cases):
             case.body = [assign(chosen, ast.Constant(number))]
+            # A name that only one case sets would seem to carry its old value through the others.
+            for name in () if case.guard else sorted(captured(case.pattern)):
+                (case.pattern,) = renamed([case.pattern], {name: (held := self.world.variable())})
+                self.emit(assign(held, ast.Constant(None)))
+                taking = ast.copy_location(assign(name, load(held)), case.pattern)
+                bodies[number] = [taking, *bodies[number]]
         self.emit(assign(chosen, ast.Constant(-1)))
         self.emit(node)
         for number, body in enumerate(bodies):

@@ -1,4 +1,4 @@
-"""Finding the calls of methods that loop, which must be inlined to be followed far."""
+"""Finding the calls of methods that loop or draw, which must be inlined to be followed far."""
 
 import ast
 
@@ -12,14 +12,14 @@ _COMMON |= {*DRAWS, "given", "send"}
 
 
 def as_function_call(node: ast.Call, world: World) -> ast.Call | None:
-    """Write `owner.name(...)` as a plain call, if only one method has that name, and it loops."""
-    if isinstance(node.func, ast.Attribute) and _loops(node.func.attr, world, set()):
+    """Write `owner.name(...)` as a plain call, if it loops or draws and no other has its name."""
+    if isinstance(node.func, ast.Attribute) and _loops_or_draws(node.func.attr, world, set()):
         (function,) = world.methods[node.func.attr]
         return ast.Call(load(function), [node.func.value, *node.args], node.keywords)
     return None
 
 
-def _loops(name: str, world: World, seen: set[str]) -> bool:
+def _loops_or_draws(name: str, world: World, seen: set[str]) -> bool:
     functions = world.methods.get(name, ())
     if (
         len(functions) != 1
@@ -31,6 +31,7 @@ def _loops(name: str, world: World, seen: set[str]) -> bool:
     seen.add(name)
     return any(
         isinstance(node, ast.While | ast.For)
-        or (isinstance(node, ast.Attribute) and _loops(node.attr, world, seen))
+        or (isinstance(node, ast.Attribute) and node.attr in DRAWS)
+        or (isinstance(node, ast.Attribute) and _loops_or_draws(node.attr, world, seen))
         for node in ast.walk(world.definitions[functions[0]])
     )

@@ -130,6 +130,8 @@ class _Resolver(Renamer):
                 raise Obstacle(f"an inner function has a decorator, on line {node.lineno}")
             case ast.Try(finalbody=last) if any(isinstance(x, _LEAVING) for x in in_scope(last)):
                 raise Obstacle(f"it leaves a finally block, on line {node.lineno}")
+            case ast.MatchMapping(rest=str()):
+                raise Obstacle(f"it uses ** in a pattern, on line {node.lineno}")
             case ast.Compare(ops=[_, _, *_] as tests) if {ast.Is, ast.IsNot} & {*map(type, tests)}:
                 raise Obstacle(f"it chains `is`, on line {node.lineno}")
             case ast.Call(func=ast.Name("print")) if self._is_built_in("print"):

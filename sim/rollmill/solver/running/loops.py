@@ -13,7 +13,7 @@ from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
 from rollmill.solver.running.chains import ChainRow, absorbed
 from rollmill.solver.running.distributions import NEGLIGIBLE, ONE, State, StateDistribution, cost_of
 from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.stages import BlockStage, Stage
+from rollmill.solver.running.stages import BlockStage, CompoundStage, Stage
 
 # Once hardly any trial is still going, this many more steps may go on finding the last state.
 _SPARE_STEPS = 120_000
@@ -42,13 +42,13 @@ def may_repeat(loop: Loop, plan: Slice) -> bool:
     return loop.endless
 
 
-class RoundsStage(Stage):
+class RoundsStage(CompoundStage):
     def __init__(self, node: Loop, slots: Slots, body: BlockStage) -> None:
         super().__init__(node, slots, body.touched, body.adds)
         self.body, self.seems_endless = body, False
 
-    def work_out(self, key: State) -> StateDistribution:
-        distribution, budget = StateDistribution({ONWARD: {key + self.body.zeros: 1}}), self.budget
+    def work_out_together(self, keys: dict[State, int]) -> StateDistribution:
+        distribution, budget = self.body.starting_from(keys), self.budget
         # Trials that have left are set aside, or each round would scale their weights again.
         left: list[StateDistribution] = []
         while sum(distribution.exits.get(ONWARD, {}).values()) / distribution.total > NEGLIGIBLE:

@@ -39,11 +39,16 @@ class RepetitionStage(RoundsStage):
         self._pass, self._done = one_pass, advance.otherwise
         self._list = _only_appended_to(one_pass, slots.plan)
         self._applies = self._cursor in self.keys and len(self.adds) == (self._list is None)
+        if wanted := slots.plan.at[self._done].get(self._list or ""):
+            self._applies &= is_order_free(wanted) or bool(CommonestFirst.of(wanted))
 
     def work_out(self, key: State) -> StateDistribution:
         found = self._applies and self._at_once(dict(zip(self.keys, key, strict=True)))
         self._applies = bool(found)
         return found or super().work_out(key)
+
+    def merges_keys(self) -> bool:
+        return not self._applies
 
     def _at_once(self, values: dict[str, Any]) -> StateDistribution | None:
         passes = self._passes(values)

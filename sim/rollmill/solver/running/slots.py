@@ -1,11 +1,12 @@
 """Moving variables between a state's slots and the scope that steps run in."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from rollmill.solver.assumptions import Retry
-from rollmill.solver.limits import TooLarge
+from rollmill.solver.limits import Exhausted, TooLarge
 from rollmill.solver.planning.slicing import Live, Slice
 from rollmill.solver.planning.symmetry import symmetries
 from rollmill.solver.program import Label, Step
@@ -81,6 +82,14 @@ class Slots:
         if name in self.plan.program.regrouped:
             self.plan.assumptions.withdraw("regrouped_sums")
         raise Retry
+
+    def blame(self, exhausted: Exhausted, layout: Sequence[str], states: Collection[State]) -> None:
+        """Name the variable that differs most among these states."""
+        sample = list(islice(states, 100_000))
+        counts = [len({state[at] for state in sample}) for at in range(len(layout))]
+        if counts:
+            culprit = self.plan.describe(layout[counts.index(max(counts))])
+            exhausted.blame(f"{culprit} takes {{}} values", max(counts))
 
     def load(self, layout: Iterable[str], state: State) -> None:
         scope = self.scope

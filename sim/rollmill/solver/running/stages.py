@@ -9,16 +9,20 @@ import ast
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import Any, NoReturn, TypeAlias
 
+from rollmill.solver.limits import Exhausted
 from rollmill.solver.program import ONWARD, Block, Jump, Label, Node
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.running.distributions import BITS, MOST_BITS, State, StateDistribution, cost_of
 from rollmill.solver.running.slots import Slots
 
 Layout: TypeAlias = tuple[str, ...]
+# A state, its weight, and where it leads.
+_Move: TypeAlias = tuple[State, int, StateDistribution]
+_MANY_KEYS = 200
 
 
 class Stage(ABC):
@@ -49,6 +53,20 @@ class Stage(ABC):
     def work_out(self, key: State) -> StateDistribution: ...
 
 
+class CompoundStage(Stage):
+    """A stage with others inside it, between which the states from different keys may merge."""
+
+    def work_out(self, key: State) -> StateDistribution:
+        return self.work_out_together({key: 1})
+
+    @abstractmethod
+    def work_out_together(self, keys: dict[State, int]) -> StateDistribution:
+        """Start from one of these keys, chosen by its weight."""
+
+    def merges_keys(self) -> bool:
+        return True
+
+
 class JumpStage(Stage):
     def __init__(self, node: Jump, slots: Slots) -> None:
         super().__init__(node, slots, set(), set())
@@ -58,7 +76,7 @@ class JumpStage(Stage):
         return StateDistribution({self.label: {(): 1}})
 
 
-class BlockStage(Stage):
+class BlockStage(CompoundStage):
     def __init__(self, node: Block, slots: Slots, parts: Sequence[Stage | Label]) -> None:
         stages = [part for part in parts if isinstance(part, Stage)]
         touched = {slot for stage in stages for slot in stage.touched}
@@ -75,9 +93,13 @@ class BlockStage(Stage):
                 self.parts.append(passage := _Passage(self, part, layout))
                 layout = passage.onward
 
-    def work_out(self, key: State) -> StateDistribution:
+    def starting_from(self, keys: dict[State, int]) -> StateDistribution:
+        states = {key + self.zeros: weight for key, weight in keys.items()}
+        return StateDistribution({ONWARD: states}, sum(keys.values()))
+
+    def work_out_together(self, keys: dict[State, int]) -> StateDistribution:
         self.budget.spend(3)
-        distribution = StateDistribution({ONWARD: {key + self.zeros: 1}})
+        distribution = self.starting_from(keys)
         self.carry(distribution)
         self.budget.spend(cost_of(2 * distribution.size(), distribution.total, distribution.total))
         return distribution.tidied()
@@ -101,38 +123,75 @@ class _Passage:
         self.block, self.stage, self.layout, self.budget = block, stage, layout, block.budget
         live = block.slots.of(block.slots.plan.after[stage.node]) & block.touched
         self.onward = (*sorted(live - block.adds), *sorted(live & block.adds))
-        self._key_of: Callable[[State], State] | None = None
+        # How many more times. Keys that keep coming back are better remembered.
+        self._goes_together = 3
         self._joins: dict[Label, Callable[[State, State], State]] = {}
 
+    @cached_property
+    def _key_of(self) -> Callable[[State], State]:
+        return _picker([self.layout.index(slot) for slot in self.stage.keys])
+
     def push(self, states: dict[State, int], into: StateDistribution) -> None:
-        if self._key_of is None:
-            self._key_of = _picker([self.layout.index(slot) for slot in self.stage.keys])
-        keys, budget = list(map(self._key_of, states)), self.budget
-        distributions = {
-            key: self.stage.distribution(key) for key in budget.pacing(dict.fromkeys(keys))
-        }
-        is_exact = into.exact and all(distribution.exact for distribution in distributions.values())
-        scale = math.lcm(*{distribution.total for distribution in distributions.values()})
-        sizes = {key: distribution.size() for key, distribution in distributions.items()}
-        cost = cost_of(sum(map(sizes.__getitem__, keys)) + 2 * len(keys), into.total, scale)
-        budget.foresee(cost)
-        budget.spend(4 + len(distributions) + cost_of(into.size() * (scale > 1), into.total, scale))
+        try:
+            self._move(self._moves(states), into)
+        except Exhausted as exhausted:
+            self.block.slots.blame(exhausted, self.layout, states)
+            raise
+
+    def _moves(self, states: dict[State, int]) -> list[_Move]:
+        stage, budget = self.stage, self.budget
+        keys = list(map(self._key_of, states))
+        fresh = [key for key in dict.fromkeys(keys) if key not in stage.known]
+        # Together, keys can merge inside the stage, but the answer for each is not remembered.
+        # That pays if each is needed only once.
+        is_large = len(fresh) > _MANY_KEYS and 2 * len(fresh) > len(keys) and self._goes_together
+        if is_large and isinstance(stage, CompoundStage) and stage.merges_keys():
+            self._goes_together -= 1
+            return [
+                (state, sum(weights.values()), stage.work_out_together(weights))
+                for state, weights in budget.pacing(self._groups(states, keys))
+            ]
+        for key in budget.pacing(fresh):
+            stage.distribution(key)
+        return list(zip(states, states.values(), map(stage.distribution, keys), strict=True))
+
+    def _groups(
+        self, states: dict[State, int], keys: list[State]
+    ) -> list[tuple[State, dict[State, int]]]:
+        """Group the states that differ only in what the stage reads."""
+        rest_of = _picker([at for at, slot in enumerate(self.layout) if slot not in self.stage.keys])
+        groups: dict[State, tuple[State, dict[State, int]]] = {}
+        for (state, weight), key in zip(states.items(), keys, strict=True):
+            groups.setdefault(rest_of(state), (state, {}))[1][key] = weight
+        return list(groups.values())
+
+    def _move(self, moves: list[_Move], into: StateDistribution) -> None:
+        budget, distributions = self.budget, [distribution for _, _, distribution in moves]
+        is_exact = into.exact and all(distribution.exact for distribution in distributions)
+        scale = math.lcm(*{distribution.total for distribution in distributions})
+        if len(moves) > _MANY_KEYS:
+            sample = distributions[:: len(moves) // _MANY_KEYS]
+            size = sum(map(StateDistribution.size, sample)) * len(moves) // len(sample)
+            budget.foresee(cost_of(size, into.total, scale))
+        budget.spend(4 + cost_of(into.size() * (scale > 1), into.total, scale))
         into.rescale(into.total * scale)
-        for done, ((state, weight), key) in enumerate(zip(states.items(), keys, strict=True)):
-            if done % 256 == 255:
-                budget.check()
-            distribution = distributions[key]
+        work = 0
+        for state, weight, distribution in moves:
             weight *= scale // distribution.total
             for label, results in distribution.exits.items():
                 join = self._joins.get(label) or self._join(label)
                 reached = into.exits.setdefault(label, {})
+                work += 2 + len(results)
                 try:
                     for result, share in results.items():
                         joined = join(state, result)
                         reached[joined] = reached.get(joined, 0) + weight * share
                 except TypeError:
                     self._not_whole(state)
-        budget.spend(cost)
+            if work > 1000:
+                budget.spend(cost_of(work, into.total, scale))
+                work = 0
+        budget.spend(cost_of(work, into.total, scale))
         into.exact = is_exact
         if into.total.bit_length() > (MOST_BITS if is_exact else 2 * BITS):
             budget.spend(cost_of(into.size(), into.total, into.total))
