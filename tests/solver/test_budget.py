@@ -94,7 +94,7 @@ def test_solve_off_leaves_the_simulation_alone(game):
 def test_built_in_games_go_as_far_as_the_allowance():
     setup = prepare("holdem", hands=["AKs", "QQ"], board="2c7d9h")
     setup.allowance = Allowance(seconds=1e-9)
-    assert "--solve 10s is likely to do" in setup.solution().obstacle
+    assert "--solve 20s is likely to do" in setup.solution().obstacle
     setup.allowance = Allowance()
     assert setup.solution().distributions
 

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import sys
 
 import numpy as np
 import pytest
@@ -158,7 +157,6 @@ def test_what_cannot_be_followed_is_named(play, obstacle):
 TEXTS = {"a", "b", "c"}
 
 
-@pytest.mark.skipif(not sys.flags.hash_randomization, reason="text hashes alike in every process")
 @pytest.mark.parametrize(
     "play",
     [
@@ -171,7 +169,8 @@ TEXTS = {"a", "b", "c"}
         lambda chance: chance.choice(list(TEXTS), [1, 2, 3]),
     ],
 )
-def test_the_order_of_a_set_of_text_is_never_relied_on(play):
+def test_the_order_of_a_set_of_text_is_not_relied_on_where_it_may_differ(play, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
     assert "order of a set" in solved(play).obstacle
 
 

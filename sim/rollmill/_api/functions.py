@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +16,10 @@ from rollmill.config.files import Target
 from rollmill.config.model import Plan
 from rollmill.config.objectives import AIM_KEYS
 from rollmill.config.plans import read_plan
+from rollmill.games.solutions import SKIPPED
 from rollmill.parsing.names import choose, quoted, unknown
 from rollmill.report.question_remarks import missed_precisions
-from rollmill.report.remarks import notes_of
+from rollmill.report.remarks import notes_of, why_not_exact
 from rollmill.report.sections import Section, sections_of
 from rollmill.report.terminal import result_lines
 from rollmill.runs.engine import Control
@@ -193,6 +195,10 @@ def _noted(results: Results) -> Results:
     """A DataFrame has no place for notes, and a script may never print its `Run`."""
     for note in *notes_of(results.cells), *missed_precisions(results):
         logging.getLogger("rollmill").warning("%s", note)
+    is_skipped = all(cell.solution.obstacle == SKIPPED for cell in results.cells)
+    for section in () if is_skipped and results.simulated else sections_of(results):
+        for reason in why_not_exact(section, results.simulated):
+            warnings.warn(f"{section.experiment}: {reason}", stacklevel=3)
     return results
 
 

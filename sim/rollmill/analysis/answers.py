@@ -19,13 +19,13 @@ from rollmill.analysis.duels import Duel, strengths
 from rollmill.analysis.estimators import Chance, Estimator
 from rollmill.analysis.evidence import Counted, Measure
 from rollmill.analysis.intervals import TAIL
-from rollmill.analysis.outcomes import fraction_text
+from rollmill.analysis.outcomes import EXACT_BOUND_TYPES, exact_columns, fraction_text
 from rollmill.analysis.significance import verdict_of
 from rollmill.analysis.statistics import Deviation, Extreme, Mean, Quantile, WeightedSum
 from rollmill.analysis.table import Row
 from rollmill.config.conditions import OneOf
 from rollmill.config.derived import factors_of, threshold_metric
-from rollmill.config.model import DUEL, Question
+from rollmill.config.model import CHANCE, DUEL, Question
 from rollmill.config.questions import chance_of, statistic_of
 from rollmill.games.metrics import YES_NO
 from rollmill.parsing.names import quoted
@@ -35,6 +35,7 @@ ANSWER_TYPES = {
     **{"ci_low": float, "ci_high": float, "exact": float, "exact_fraction": str, "verdict": str},
     **{"difference": float, "difference_low": float, "difference_high": float},
     **{"exact_difference": float, "best": bool, "gap": float, "note": str},
+    **EXACT_BOUND_TYPES,
 }
 _ROUNDING = 1e-14
 NOT_PLAYED = "the saved trials were not counted for it; run plays them again"
@@ -172,6 +173,8 @@ def answer(question: Question, sides: Sides, level: float) -> Row:
     row["verdict"] = verdict_of(measure.p_value, level, measure.enough)
     if estimator and (exact := estimator.exact()) is not None:
         row |= {"exact": float(exact), "exact_fraction": fraction_text(exact)}
+        if question.kind in (CHANCE, DUEL):
+            row |= exact_columns(float(exact), seen.dropped)
     if measure.estimate is None:
         row["note"] = why_no_estimate(question, sides.own)
     if isinstance(estimator, BinnedChance) and estimator.unsure:
@@ -192,7 +195,9 @@ def _difference(own: Estimator, measure: Measure, base: Estimator, alike: bool) 
         # Two floats for one value can differ in their last digits.
         noise = _ROUNDING * abs(float(exact)) * isinstance(exact - base_exact, float)
         gap = float(exact - base_exact)
-        row["exact_difference"] = gap if abs(gap) > noise else 0.0
+        doubt = (own.seen.dropped + base.seen.dropped) * (isinstance(own, Chance) and not alike)
+        if not doubt or exact_columns(float(max(exact, base_exact)), doubt)["exact"] is not None:
+            row["exact_difference"] = gap if abs(gap) > noise else 0.0
     estimate, base_estimate = own.estimate(), base.estimate()
     if estimate is None or base_estimate is None:
         return row

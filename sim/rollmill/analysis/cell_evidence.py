@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rollmill.analysis.binned import Binned
 from rollmill.analysis.bins import Bins
+from rollmill.analysis.booleans import booleans_as_numbers
 from rollmill.analysis.evidence import Counted, Evidence, Weighted
 from rollmill.config.derived import Derived, bounds_of
 from rollmill.config.evaluation import FAULTS
@@ -26,6 +27,7 @@ class CellEvidence(Mapping[str, Evidence]):
         tally: Tally,
         bounds: Mapping[str, Bounds] | None = None,
     ) -> None:
+        solution, tally = booleans_as_numbers(metrics, solution, tally)
         self.metrics, self.solution, self.tally = metrics, solution, tally
         self._own: dict[str, Evidence] = {}
         for metric in metrics:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from rollmill.analysis.answers import Sides, estimator_for, how_to_bound, why_no_estimate
 from rollmill.analysis.estimators import Chance, Estimator
 from rollmill.analysis.moments import square_root
-from rollmill.analysis.outcomes import fraction_text
+from rollmill.analysis.outcomes import EXACT_BOUND_TYPES, exact_columns, fraction_text
 from rollmill.analysis.significance import sample_p_value
 from rollmill.analysis.statistics import Deviation, Mean
 from rollmill.analysis.table import Row
@@ -21,6 +21,7 @@ CLAIM_TYPES = {
     **{"claimed": float, "exact": float, "exact_fraction": str, "off_by": float, "trials": int},
     **{"estimate": float, "verdict": str, "simulation": str, "trials_to_tell": float},
     **{"reading": str, "hint": str, "p_value": float},
+    **EXACT_BOUND_TYPES,
 }
 # The most that the chance may be of refuting any true count from real play, in one run.
 SAMPLE_LEVEL = 0.05
@@ -52,7 +53,10 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, sample_level: float) -
     if exact is not None:
         row["exact"] = float(exact * claim.times)
         row["exact_fraction"] = fraction_text(exact * claim.times)
-        if exact and abs(ratio := claimed / Fraction(exact)) < 10**300:
+        if isinstance(estimator, Chance) and estimator.seen.dropped:
+            columns = exact_columns(float(exact), estimator.seen.dropped).items()
+            row |= {name: each and each * float(claim.times) for name, each in columns}
+        if exact and row["exact"] is not None and abs(ratio := claimed / Fraction(exact)) < 10**300:
             row["off_by"] = float(ratio - 1)
     if estimator is None or truth is None:
         return row | {"hint": why_no_estimate(question, sides.own)}

@@ -54,9 +54,11 @@ def _parts_about_one_metric(question: Question) -> Iterator[Question]:
 def _texts_named(question: Question, metric: Metric) -> Iterator[str]:
     """A number that never turned up is only worth a warning where no outcome is a number."""
     numberless = all(number is None for number in metric.numbers)
+    numberless &= not (metric.has_booleans and metric.outcomes == YES_NO)
     for part in simple_parts(question.condition):
         if isinstance(part, OneOf):
-            yield from (each for each in part.outcomes if numberless or number_typed(each) is None)
+            named = (each for each in part.outcomes if not (metric.has_booleans and each in YES_NO))
+            yield from (each for each in named if numberless or number_typed(each) is None)
         elif numberless and part.sign == "==":
             yield str(plain_number(part.bound))
 
@@ -95,6 +97,7 @@ def _about_numbers(question: Question, metric: Metric) -> Iterator[str]:
         isinstance(part, Compared) and part.sign != "=="
         for part in simple_parts(question.condition)
     )
+    orders &= not (metric.has_booleans and metric.outcomes == YES_NO)
     if orders and (texts == list(metric.outcomes) or not metric.is_ordered_by_number):
         yield f"{question.expression} compares numbers, but {quoted(texts[0])} is text"
     if not question.condition and not (question.kind == DUEL and metric.outcomes == YES_NO):

@@ -13,7 +13,7 @@ from scipy import special
 from rollmill.analysis.intervals import TAIL, chance_interval
 from rollmill.analysis.moments import mean_and_variance
 from rollmill.analysis.significance import FEWEST_HITS, count_p_value
-from rollmill.config.conditions import Condition
+from rollmill.config.conditions import Condition, with_booleans_as_numbers
 from rollmill.config.evaluation import numbers_of
 from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import YES_NO, Metric
@@ -61,6 +61,9 @@ class Evidence(ABC):
         """The outcomes that can happen, and any that were counted all the same."""
         seen = self.tally.seen(self.metric.name)
         outcomes = enumerate(self.metric.outcomes)
+        # One of the two may lie wholly in a tail that was cut off.
+        if self.dropped and self.metric.outcomes == YES_NO:
+            return [0, 1]
         return [at for at, name in outcomes if not self.exact or self.exact[at] or name in seen]
 
     @cached_property
@@ -85,7 +88,11 @@ class Evidence(ABC):
         return bool(self.solved_moments and self.solved_moments.mean == math.inf)
 
     def meeting(self, condition: Condition) -> list[int]:
-        outcomes = enumerate(zip(self.metric.outcomes, self.metric.numbers, strict=True))
+        numbers = self.metric.numbers
+        if self.metric.has_booleans:
+            condition = with_booleans_as_numbers(condition)
+            numbers = tuple(numbers_of(self.metric, self.metric.outcomes))
+        outcomes = enumerate(zip(self.metric.outcomes, numbers, strict=True))
         return [at for at, (name, number) in outcomes if condition.holds(name, number)]
 
     def exact_chance(self, outcomes: Outcomes) -> Probability | None:

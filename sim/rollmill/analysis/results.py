@@ -8,6 +8,7 @@ from typing import Any
 
 from rollmill.analysis.answers import ANSWER_TYPES, Sides, answer, estimator_for, is_void
 from rollmill.analysis.best import best_cells
+from rollmill.analysis.booleans import asked_of_numbers
 from rollmill.analysis.cell_evidence import gather
 from rollmill.analysis.claims import CLAIM_TYPES, REFUTED, SAMPLE_LEVEL, judge_claim
 from rollmill.analysis.doubts import doubts_about
@@ -198,6 +199,7 @@ def _cells(view: View, shown: Sequence[Shown]) -> Iterator[CellResult]:
     cells = []
     for entry, trials, place in zip(view.entries, shown, places_of(view.entries), strict=True):
         solution = view.solutions.get(entry.cell.id, Solution())
+        entry = asked_of_numbers(entry, solution, trials.tally)
         sides = Sides(gather(entry, solution, trials.tally))
         cells.append(
             CellResult(entry, solution, trials, view.rates.get(entry.cell.id), sides, place)

@@ -40,7 +40,7 @@ class Answer:
         """Return what its place in a sweep's table says, by the name of each line."""
         flag = " !" * (self.texts.verdict == DISAGREES)
         lines = {"": f"{self.texts.estimate}{flag}" if simulated else self.texts.exact}
-        if simulated and with_exact and self.row["exact"] is not None:
+        if simulated and with_exact and (self.row["exact"] is not None or self.row["exact_high"]):
             lines["exact"] = self.texts.exact
         if self.differs:
             difference = difference_texts(self.question, self.row)

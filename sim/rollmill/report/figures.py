@@ -1,5 +1,6 @@
 """The rows of the tables as text: an outcome, a mean, an answer or a difference."""
 
+import math
 from typing import NamedTuple
 
 from rollmill.analysis.table import Row
@@ -7,6 +8,8 @@ from rollmill.config.model import CHANCE, DUEL, Question
 from rollmill.report import margins
 from rollmill.report.margins import Estimate, exact_digits
 from rollmill.report.wording import chance_text, number, percent
+
+_ALL_DIGITS = 17
 
 
 class Texts(NamedTuple):
@@ -18,9 +21,22 @@ class Texts(NamedTuple):
         return [*self.estimate, self.exact, self.verdict]
 
 
+def right_digits(row: Row) -> int:
+    """Count the digits of an exact chance that its bounds leave in no doubt."""
+    doubt = (row.get("exact_high") or 0) - (row.get("exact_low") or 0)
+    return int(math.log10(row["exact"] / doubt)) if row["exact"] and doubt else _ALL_DIGITS
+
+
+def bound_text(row: Row) -> str:
+    """Give a chance that lies mostly in a tail that was cut off. Its bound is rounded up."""
+    return f"under {1.05 * row['exact_high']:.1e}"
+
+
 def outcome_texts(row: Row) -> Texts:
     exact, ends = row["exact"], (row["ci_low"], row["ci_high"])
-    text = chance_text(exact, exact_digits(exact or 0, *ends))
+    text = chance_text(exact, min(exact_digits(exact or 0, *ends), right_digits(row)))
+    if exact is None and row.get("exact_high"):
+        text = bound_text(row)
     # Only an outcome that can happen has a row, so a chance of 0.0 is one too small for a float.
     if exact == 0 and "outcome" in row and not row["count"] and row["exact_fraction"] != "0/1":
         text = "1 in over 1e308"

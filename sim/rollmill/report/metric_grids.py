@@ -9,7 +9,7 @@ from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row
 from rollmill.config.model import QUANTILE, Question
 from rollmill.report import margins
-from rollmill.report.figures import answer_texts, mean_texts, outcome_texts
+from rollmill.report.figures import answer_texts, mean_texts, outcome_texts, right_digits
 from rollmill.report.grids import MARGIN, Grid
 from rollmill.report.histograms import histogram, histogram_of_ranges
 from rollmill.report.rolls import roll_grid
@@ -106,8 +106,11 @@ def _add_outcomes(grid: Grid, metric: MetricResult, simulated: bool, most: int) 
             if len(fraction) > _LONGEST_FRACTION:
                 aside = fraction if len(fraction) < 320 else "(fraction in --json)"
                 grid.asides[len(grid.rows)], fraction = aside, ""
-            odds = one_in(row["exact"]) if row["exact"] else texts.exact
-            columns = [percent(row["exact"]), odds, fraction, count]
+            digits = min(6, right_digits(row))
+            odds = one_in(row["exact"], digits) if row["exact"] else texts.exact
+            columns = [percent(row["exact"], digits), odds, fraction, count]
+            if row["exact"] is None:
+                columns[:2] = texts.exact, ""
         grid.rows.append([f" {row['outcome']}", *columns])
     if cases and not simulated and not grid.fits():
         grid.header[-1] = f"of {cases:,}"

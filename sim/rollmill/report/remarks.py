@@ -7,7 +7,9 @@ from rollmill.analysis.answers import IN_A_BIN
 from rollmill.analysis.binned import Binned
 from rollmill.analysis.evidence import Evidence
 from rollmill.analysis.results import CellResult
-from rollmill.config.model import CORRELATION
+from rollmill.analysis.table import Row
+from rollmill.config.model import CORRELATION, Question
+from rollmill.report.figures import bound_text
 from rollmill.report.question_remarks import question_remarks
 from rollmill.report.sections import LONGEST_VALUE, MOST_OUTCOMES, Section, swept_text, value_text
 from rollmill.report.wording import chance_text, number, shortened
@@ -134,7 +136,30 @@ def _conditions(section: Section, simulated: bool) -> Iterator[str]:
     yield f"{text}."
 
 
-def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
+def why_not_exact(section: Section, simulated: bool) -> Iterator[str]:
+    """Give the reason for each kind of exact value that a section's tables lack."""
+    yield from _unsolved_metrics(section, simulated)
+    reasons: dict[str, None] = {}
+    for cell in section.cells:
+        for name, metric in cell.metrics.items():
+            if metric.seen.exact and metric.summary and metric.summary["exact_mean"] is None:
+                reasons[f"{name} has an endless tail that may move its mean"] = None
+        for question, row in cell.answers:
+            if row["exact"] is None and not _unsolved(cell):
+                reasons[f"{question.name} has no exact value: {_reason(cell, question, row)}"] = (
+                    None
+                )
+    yield from (f"no-exact: {reason}." for reason in reasons)
+
+
+def _reason(cell: CellResult, question: Question, row: Row) -> str:
+    if row["exact_high"]:
+        return f"it lies in a tail that was cut off, and is {bound_text(row)} (see exact_high)"
+    obstacle = question.derived and cell.sides.own.solution_of(question.derived).obstacle
+    return obstacle or row["note"] or "the exact chances do not settle it"
+
+
+def _unsolved_metrics(section: Section, simulated: bool) -> Iterator[str]:
     lacking = [cell for cell in section.cells if _unsolved(cell)]
     if lacking:
         cell, total = lacking[0], len(section.cells)
@@ -146,6 +171,10 @@ def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
         reason = f" ({cell.solution.obstacle.rstrip('.')})" if cell.solution.obstacle else ""
         advice = "" if simulated else "; run can simulate it"
         yield f"no-exact: an exact answer is out of reach{scope}{reason}{advice}."
+
+
+def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
+    yield from _unsolved_metrics(section, simulated)
     for cell in section.cells:
         if unbounded := _unbounded_means(section, cell):
             yield from _about_unbounded(unbounded, simulated)

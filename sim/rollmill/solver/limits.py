@@ -6,6 +6,8 @@ None of them is an `Exception`, so that neither a library nor the game can swall
 import math
 
 _HOPELESS_SECONDS = 6 * 3600
+# A forecast is rough, and each engine gets only a part of the time.
+_MARGIN = 4
 
 
 class Obstacle(BaseException):
@@ -38,6 +40,9 @@ class Exhausted(Obstacle):
         self.culprit, self.seconds_needed, self.of_memory = culprit, seconds_needed, of_memory
         self._cases = 0.0
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Exhausted, (self.culprit, self.seconds_needed, self.of_memory)
+
     def blame(self, culprit: str, cases: float) -> None:
         """Name a variable or a draw as the cause, unless one with more cases has been named.
 
@@ -63,11 +68,11 @@ class Exhausted(Obstacle):
             return "memory ran out, so a larger --solve will not help without --solve-memory"
         if needed is None:
             return "a larger --solve may do"
-        return f"--solve {_round_time(3 * needed)} is likely to do"
+        return f"--solve {_round_time(_MARGIN * needed)} is likely to do"
 
 
 def _round_time(seconds: float) -> str:
     for unit, length in (("h", 3600), ("m", 60)):
         if seconds > length * 0.75:
             return f"{math.ceil(seconds / length)}{unit}"
-    return f"{10 * math.ceil(seconds / 10)}s"
+    return f"{10 * math.ceil(seconds / 10) + 10}s"

@@ -4,13 +4,14 @@ The order of a set depends on how it was filled, which a stored state has forgot
 also depends on the process. So `max(seen)` is followed, but `list(seen)[0]` is an obstacle.
 """
 
-import sys
+import os
 from collections.abc import Iterator
 from enum import Enum
 from fractions import Fraction
 from typing import Any, NoReturn
 
 from rollmill.solver.limits import Obstacle
+from rollmill.usercode.children import ENVIRONMENT
 
 ORDER_OF_A_SET = "it depends on the order of a set; loop over sorted(...) instead"
 # Whole numbers below this never collide in a set's table, and so come in rising order.
@@ -104,7 +105,7 @@ def _hashes_alike(item: object) -> bool:
     """Tell whether an item has the same hash here as in the process that plays the trials."""
     kind = type(item)
     if kind is str or isinstance(item, Enum):
-        return not sys.flags.hash_randomization
+        return os.environ.get("PYTHONHASHSEED") == ENVIRONMENT["PYTHONHASHSEED"]
     if isinstance(item, tuple | frozenset):
         is_plain = kind.__hash__ in (tuple.__hash__, frozenset.__hash__)
         parts = tuple.__iter__(item) if isinstance(item, tuple) else _entries(item)

@@ -17,7 +17,7 @@ from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Mistake, Obstacle
 from rollmill.solver.planning.growth import may_explode
 from rollmill.solver.planning.slicing import Slice, may_raise
-from rollmill.solver.program import ONWARD, REJECTED, Program, Step
+from rollmill.solver.program import ONWARD, REJECTED, Loop, Program, Step, within
 from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
 from rollmill.solver.reading.world import World
@@ -35,6 +35,7 @@ from rollmill.usercode.notation import notation_function
 Answer = TypeVar("Answer")
 # A key of the dict that the function returns, or None for all that it returns.
 Key = str | None
+_POOLS = ("$dice", "$deal", "$cut", "$next_die")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,9 @@ class StepSolver:
     def returns(self, keys: Sequence[Key]) -> WeightedReturns:
         """Return the joint distribution of these parts of the result."""
         return self._retrying(lambda read: read.returns(keys))
+
+    def draws_pools(self) -> bool:
+        return self._retrying(lambda read: _draws_pools(read.program))
 
     def check_unused_lines(self) -> None:
         """Run the steps that no metric depends on, and raise `Mistake` if one of them can fail."""
@@ -167,6 +171,15 @@ def _totals_of_roll(budget: Budget, notation: str) -> SumWeights:
     found = StepSolver(notation_function(notation), {}, budget).returns([None])
     weights: dict[Any, int] = dict(found.returns)
     return SumWeights(weights, found.total, found.is_exact)
+
+
+def _draws_pools(program: Program) -> bool:
+    if any(isinstance(node, Loop) and node.endless for node in within(program.body)):
+        return False
+    nodes = (node for step in program.steps() for node in ast.walk(step.statement))
+    return any(
+        vars(node).get("id") in _POOLS or vars(node).get("attr") == "append" for node in nodes
+    )
 
 
 def _inspects_types(world: World) -> bool:

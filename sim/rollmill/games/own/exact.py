@@ -1,7 +1,9 @@
 """An own game's exact answer: choosing an engine, naming the outcomes, and sharing the budget."""
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -43,6 +45,7 @@ def solve_function(
             except Obstacle as obstacle:
                 # Its traceback would keep all the states alive.
                 obstacles.append(obstacle.with_traceback(None))
+                gc.collect()
             else:
                 distributions |= {name: outcomes.distribution(name) for name in outcomes.metrics}
                 conditions += outcomes.condition
@@ -70,6 +73,13 @@ def solve_function_together(
     keys = solver.keys()
     wanted = [key for key in keys if key is None or metric_named(key) in names]
     return _NamedOutcomes(solver.returns(wanted)).joint(names)
+
+
+def draws_pools(function: Callable[..., Any], arguments: Mapping[str, Any], budget: Budget) -> bool:
+    """Tell whether a game is mostly a matter of large pools of dice or hands of cards."""
+    with suppress(Obstacle):
+        return StepSolver(function, arguments, budget).draws_pools()
+    return False
 
 
 def _check_unused_lines(solver: StepSolver, budget: Budget) -> None:
@@ -127,7 +137,7 @@ class _NamedOutcomes:
         sizes = [(abs(float(number)), chance) for number, chance in numbers if number is not None]
         if not sizes:
             return 2
-        largest = max(size for size, _ in sizes)
+        largest = max(size for size, _ in sizes) or 1
         if self._found.may_explode or largest > 1e100:
             return 0
         for power in (1, 2):

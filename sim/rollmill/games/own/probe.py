@@ -9,7 +9,7 @@ import time
 import tracemalloc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -17,7 +17,7 @@ from rollmill._errors import ConfigError
 from rollmill.games.metrics import YES_NO, Metric, number_named
 from rollmill.games.own.plain import Copy, Player, Row, WatchedCopy
 from rollmill.games.own.program import Program
-from rollmill.games.own.returns import RESULT, by_metric, metric_named
+from rollmill.games.own.returns import RESULT, by_metric, metric_named, outcome_of
 from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode import child
 from rollmill.usercode.chance import Chance
@@ -61,6 +61,8 @@ def probe(program: Program) -> Probe:
     rows: list[Row] = []
     # The metrics that were text which looks like a number.
     textual: set[str] = set()
+    # By metric, whether a `yes` or a `no` was a boolean, and not text.
+    was_boolean: dict[str, bool] = {}
     words = 0
 
     def counted(source: Iterator[int]) -> Iterator[int]:
@@ -74,6 +76,8 @@ def probe(program: Program) -> Probe:
         for name, value in by_metric(player.returned).items() if rows[-1] else ():
             if isinstance(value, str) and number_named(value) is not None:
                 textual.add(metric_named(name))
+            elif outcome_of(value) in YES_NO:
+                was_boolean[metric_named(name)] = not isinstance(value, str)
 
     with child.prints_held(), player.watched():
         began = time.perf_counter()
@@ -92,10 +96,14 @@ def probe(program: Program) -> Probe:
             f"the condition {condition} was never met in {len(rows):,} trials; if it is only "
             'rare, spell out the metrics in the return statement, as in {"win": won}'
         )
-    metrics = (
-        Metric.undeclared(name, YES_NO if outcome in YES_NO else (), name in textual)
-        for name, outcome in zip(names, next(filter(None, rows), names), strict=True)
-    )
+    metrics = []
+    for at, name in enumerate(names):
+        outcomes = [row[at] for row in rows if row]
+        has_numbers = any(not isinstance(x, str) or number_named(x) is not None for x in outcomes)
+        is_flag = bool(outcomes) and outcomes[0] in YES_NO and not has_numbers
+        metric = Metric.undeclared(name, YES_NO if is_flag else (), name in textual)
+        has_booleans = was_boolean.get(name, not program.code.says_yes_or_no)
+        metrics.append(replace(metric, has_booleans=has_booleans and name not in textual))
     return Probe(tuple(metrics), first_words, seconds)
 
 

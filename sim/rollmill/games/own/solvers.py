@@ -4,26 +4,31 @@ The one that runs in CPython goes first, briefly: it compiles nothing, and knows
 and cards. The explorer then takes the metrics that are left, and CPython has any time after that.
 """
 
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any, cast
 
 from rollmill.games.own.plain import Copy
 from rollmill.games.own.program import Program
 from rollmill.games.solutions import JointDistribution, Solution
-from rollmill.solver.budget import Budget
+from rollmill.solver.budget import Allowance, Budget
 from rollmill.solver.limits import Exhausted, Mistake, Obstacle, Stopped
+from rollmill.usercode.children import CrashError, run_in_child
 from rollmill.usercode.failures import staying_put
+from rollmill.usercode.patience import StoppedError
 
 # Of the time that is left at each turn.
 _FIRST_SHARE, _EXPLORER_SHARE = 0.15, 0.7
+# The explorer draws a pool one die at a time, and so seldom gets further than CPython does.
+_FIRST_SHARE_FOR_POOLS = 0.7
 
 
 def solved_by_either(program: Program, budget: Budget) -> Solution:
     if program.strategies:
         return _explored(program, program.metrics, budget) or Solution()
-    with budget.portion(_FIRST_SHARE):
-        solution = first = _in_cpython(program, budget)
+    solution = first = _in_cpython(program, budget, is_first=True)
     if first.is_mistake or budget.stopped() or not (wanted := _lacking(program, first)):
         return first
     with budget.portion(_EXPLORER_SHARE if first.gave_up else 1):
@@ -53,8 +58,7 @@ def joint_by_either(program: Program, names: Sequence[str], budget: Budget) -> J
     gave_up = False
     if not program.strategies:
         try:
-            with budget.portion(_FIRST_SHARE):
-                return _together_in_cpython(program, names, budget)
+            return cast(JointDistribution, _in_child(program, budget, names, is_first=True))
         except (Mistake, Stopped):
             raise
         except Obstacle as obstacle:
@@ -65,25 +69,66 @@ def joint_by_either(program: Program, names: Sequence[str], budget: Budget) -> J
         return explored_together(program, names, budget)
     with suppress(Obstacle), budget.portion(_EXPLORER_SHARE):
         return explored_together(program, names, budget)
-    return _together_in_cpython(program, names, budget)
+    return cast(JointDistribution, _in_child(program, budget, names, is_first=False))
 
 
-def _in_cpython(program: Program, budget: Budget) -> Solution:
-    from rollmill.games.own.exact import solve_function
+def _in_cpython(program: Program, budget: Budget, is_first: bool = False) -> Solution:
+    try:
+        solution: Solution = _in_child(program, budget, None, is_first)
+    except Obstacle as obstacle:
+        return Solution(obstacle=str(obstacle), gave_up=isinstance(obstacle, Stopped))
+    return solution
 
-    copy = Copy(program)
-    with staying_put():
-        return solve_function(copy.function, copy.arguments, budget)
+
+def _in_child(program: Program, budget: Budget, names: Sequence[str] | None, is_first: bool) -> Any:
+    """The user's code runs in a process of its own, which can crash or be stopped harmlessly."""
+    given = program, budget.allowance, budget.seconds_left, names, is_first
+    try:
+        answer, seconds = run_in_child(_work_of_child, *given, stopped=budget.stopped)
+    except StoppedError:
+        raise Stopped("it was stopped") from None
+    except CrashError as crash:
+        raise Obstacle(f"the game {crash}") from None
+    budget.refund(-seconds)
+    if isinstance(answer, Obstacle):
+        raise answer
+    return answer
 
 
-def _together_in_cpython(
-    program: Program, names: Sequence[str], budget: Budget
-) -> JointDistribution:
-    from rollmill.games.own.exact import solve_function_together
+def _work_of_child(
+    program: Program,
+    allowance: Allowance,
+    seconds: float,
+    names: Sequence[str] | None,
+    is_first: bool,
+) -> tuple[Solution | JointDistribution | Obstacle, float]:
+    """Return the answer or the obstacle, and the seconds that it took."""
+    from rollmill.games.own.exact import draws_pools, solve_function, solve_function_together
 
-    copy = Copy(program)
-    with staying_put():
-        return solve_function_together(copy.function, copy.arguments, names, budget)
+    copy, budget = Copy(program), Budget(allowance)
+    budget.refund(seconds - allowance.seconds)
+    game, share = (copy.function, copy.arguments), 1.0
+    answer: Solution | JointDistribution | Obstacle
+    # The states are many small objects that stay in use, which the collector would only walk over.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, 100)
+    try:
+        if is_first:
+            share = _FIRST_SHARE_FOR_POOLS if draws_pools(*game, budget) else _FIRST_SHARE
+        with staying_put(), budget.portion(share):
+            answer = (
+                solve_function_together(*game, names, budget)
+                if names
+                else solve_function(*game, budget)
+            )
+    except Obstacle as obstacle:
+        answer = obstacle.with_traceback(None)
+    finally:
+        gc.set_threshold(*thresholds)
+    used = seconds - budget.seconds_left
+    if used > 0.5:
+        gc.collect()
+    return answer, used
 
 
 def _explored(program: Program, wanted: Sequence[str], budget: Budget) -> Solution | None:

@@ -154,8 +154,8 @@ class Inliner(Hoister):
             elif isinstance(part, ast.NamedExpr):
                 self.shifting.add(part.target.id)
         single = {names[key] for key in bound if bound[key] == 1}
-        names_used = (part.id for each in body for part in ast.walk(each) if type(part) is ast.Name)
-        frame = Frame(name, Counter(names_used), deliver, {key: names[key] for key in moving}, single)
+        used = (part.id for each in body for part in ast.walk(each) if type(part) is ast.Name)
+        frame = Frame(name, Counter(used), deliver, {key: names[key] for key in moving}, single)
         if self.assumptions.regrouped_sums and any(_adds_to(name, each) for each in in_scope(body)):
             frame.sum = self.world.variable()
             frame.deliver = lambda value: self._add(str(frame.sum), value)

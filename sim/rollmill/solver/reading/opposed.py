@@ -50,8 +50,8 @@ def with_pools_read_in_turn(
         match statement:
             case ast.For(ast.Tuple([ast.Name(), ast.Name()])):
                 statement.iter = rewriter.in_order(statement.iter)
-            case ast.Assign(value=value) | ast.AugAssign(value=value) | ast.Return(ast.expr() as value):
-                rewriter.visit(value)
+            case ast.Assign() | ast.AugAssign() | ast.Return() if statement.value:
+                rewriter.visit(statement.value)
     return rewriter.body
 
 

@@ -25,6 +25,7 @@ from rollmill.solver.running.distributions import (
     cost_of,
     rescaled,
 )
+from rollmill.solver.running.forecasts import RoundMeter
 
 # Weights by the node reached and the amount added. Ends are the nodes below 0.
 Moves: TypeAlias = dict[tuple[int, int], int]
@@ -143,19 +144,21 @@ def _followed(rows: list[ChainRow], budget: Budget) -> ChainRow:
             else:
                 ending[node].append((amount * ends - target, share))
     going, done = {0: ONE}, defaultdict[int, int](int)
-    while sum(going.values()) > NEGLIGIBLE * ONE:
-        reached, work = dict[int, int](), 0
-        for state in budget.pacing(going) if len(going) > 10_000 else going:
-            weight, node = going[state], state % size
-            work += 2 + len(onward[node]) + len(ending[node])
-            for move, share in onward[node]:
-                reached[state + move] = reached.get(state + move, 0) + weight * share
-            for move, share in ending[node]:
-                done[state // size * ends + move] += weight * share
-            if work > 50_000:
-                budget.spend(work // 6)
-                work = 0
-        budget.spend(1 + work // 6)
-        going = {state: part for state, weight in reached.items() if (part := weight >> BITS)}
+    rounds = RoundMeter(budget)
+    while (share_going := sum(going.values()) / ONE) > NEGLIGIBLE:
+        with rounds.one_more(share_going):
+            reached, work = dict[int, int](), 0
+            for state in budget.pacing(going) if len(going) > 10_000 else going:
+                weight, node = going[state], state % size
+                work += 2 + len(onward[node]) + len(ending[node])
+                for move, share in onward[node]:
+                    reached[state + move] = reached.get(state + move, 0) + weight * share
+                for move, share in ending[node]:
+                    done[state // size * ends + move] += weight * share
+                if work > 50_000:
+                    budget.spend(work // 6)
+                    work = 0
+            budget.spend(1 + work // 6)
+            going = {state: part for state, weight in reached.items() if (part := weight >> BITS)}
     moves = {(-(state % ends), state // ends): weight >> BITS for state, weight in done.items()}
     return ChainRow({move: weight for move, weight in moves.items() if weight}, ONE, exact=False)

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import length_hint
 
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Exhausted, Mistake, TooLarge
@@ -12,8 +13,10 @@ from rollmill.solver.planning.slicing import Slice
 from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
 from rollmill.solver.running.chains import ChainRow, absorbed
 from rollmill.solver.running.distributions import NEGLIGIBLE, ONE, State, StateDistribution, cost_of
+from rollmill.solver.running.forecasts import RoundMeter
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.stages import BlockStage, CompoundStage, Stage
+from rollmill.solver.running.values import thawed
 
 # Once hardly any trial is still going, this many more steps may go on finding the last state.
 _SPARE_STEPS = 120_000
@@ -51,8 +54,12 @@ class RoundsStage(CompoundStage):
         distribution, budget = self.body.starting_from(keys), self.budget
         # Trials that have left are set aside, or each round would scale their weights again.
         left: list[StateDistribution] = []
-        while sum(distribution.exits.get(ONWARD, {}).values()) / distribution.total > NEGLIGIBLE:
-            self.body.carry(distribution)
+        rounds = RoundMeter(budget, self._most_rounds(keys))
+        while (
+            share := sum(distribution.exits.get(ONWARD, {}).values()) / distribution.total
+        ) > NEGLIGIBLE:
+            with rounds.one_more(share):
+                self.body.carry(distribution)
             going = {ONWARD: distribution.exits.pop(ONWARD, {})}
             left += [distribution] if distribution.exits else []
             distribution = StateDistribution(going, distribution.total, distribution.exact)
@@ -73,6 +80,13 @@ class RoundsStage(CompoundStage):
             distribution.add(each)
         budget.spend(3 + cost_of(2 * distribution.size(), distribution.total, distribution.total))
         return distribution.tidied()
+
+    def _most_rounds(self, keys: dict[State, int]) -> int | None:
+        """Return the length of a `for` loop, if its iterator knows it."""
+        cursors = self.slots.plan.program.cursors
+        values = zip(self.keys, next(iter(keys)), strict=True)
+        lengths = [length_hint(thawed(value, [])) for slot, value in values if slot in cursors]
+        return max(lengths, default=0) or None
 
     def _finished(self, so_far: StateDistribution) -> StateDistribution | None:
         exits = {label: dict(states) for label, states in so_far.exits.items()}
@@ -96,10 +110,16 @@ class ChainStage(Stage):
 
     def work_out(self, key: State) -> StateDistribution:
         chain = _Chain(self, key)
-        is_whole = chain.explore()
-        self.seems_endless |= not is_whole
-        self.budget.spend(10 + 3 * len(chain.rows))
-        row = absorbed(chain.rows, is_whole, self.budget)
+        try:
+            is_whole = chain.explore()
+            self.seems_endless |= not is_whole
+            self.budget.spend(10 + 3 * len(chain.rows))
+            row = absorbed(chain.rows, is_whole, self.budget)
+        except Exhausted as exhausted:
+            self.slots.blame(exhausted, self.keys, chain.nodes)
+            for total in self.sums:
+                exhausted.blame(f"{self.slots.plan.describe(total)} has no upper end", 2)
+            raise
         self.budget.spend(len(row.moves))
         ends, distribution = list(chain.ends), StateDistribution({}, row.total, row.exact)
         for (end, amount), weight in row.moves.items():
@@ -137,10 +157,11 @@ class _Chain:
 
     def explore(self) -> bool:
         """Find the states round by round. Return whether all were found."""
-        going = {0: 1.0}
-        while self.fresh and sum(going.values()) > NEGLIGIBLE:
-            self._expand()
-            going = self._moved(going)
+        going, rounds = {0: 1.0}, RoundMeter(self.budget)
+        while self.fresh and (share := sum(going.values())) > NEGLIGIBLE:
+            with rounds.one_more(share):
+                self._expand()
+                going = self._moved(going)
         limit = _spare_limit(self.budget)
         with suppress(*_TOO_FAR):
             while self.fresh:

@@ -159,7 +159,8 @@ class _Passage:
         self, states: dict[State, int], keys: list[State]
     ) -> list[tuple[State, dict[State, int]]]:
         """Group the states that differ only in what the stage reads."""
-        rest_of = _picker([at for at, slot in enumerate(self.layout) if slot not in self.stage.keys])
+        read = self.stage.keys
+        rest_of = _picker([at for at, slot in enumerate(self.layout) if slot not in read])
         groups: dict[State, tuple[State, dict[State, int]]] = {}
         for (state, weight), key in zip(states.items(), keys, strict=True):
             groups.setdefault(rest_of(state), (state, {}))[1][key] = weight
