@@ -75,6 +75,10 @@ def main() -> None:
     signals.install()
     logging.getLogger("rollmill").addHandler(console.LogLines())
     logging.getLogger("rollmill").setLevel(logging.INFO)
+    if sys.argv[2:] and sys.argv[1] != "list":
+        from rollmill.games import get_ready_for
+
+        get_ready_for(sys.argv[2])
     code = _exit_code()
     if signals.received and code not in (2, 3):
         code = 128 + signals.received[0]

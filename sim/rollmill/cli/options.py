@@ -68,9 +68,6 @@ def plan_from(
     to_play: bool = True,
     started: float | None = None,
 ) -> "Plan":
-    from rollmill.games import get_ready_for
-
-    get_ready_for(target)
     from rollmill.config.plans import read_plan
 
     table = read_pairs("--set", settings, "rolls=4")

@@ -75,7 +75,7 @@ class Chance:
     _decide: Callable[..., int] = staticmethod(_without_strategies)
 
     def __init__(self, words: Iterator[int]) -> None:
-        self._word = words.__next__
+        self._word: Callable[[], int] = words.__next__
         self._start_fraction()
         # Whether this trial has met its conditions so far.
         self._met = True
@@ -217,6 +217,7 @@ class Chance:
             self._start_fraction()
         self._bits_left -= bits
         self._width *= bound
+        digit: int
         digit, self._rest = divmod(self._rest * bound, self._scale)
         while self._rest + self._width > self._scale:
             self._scale <<= WORD_BITS

@@ -137,7 +137,7 @@ class KernelRun:
         """Play on, and yield the place and the exit of each trial that the kernel gives up."""
         control = self._control
         control[Control.SHIFT], control[Control.ROOM] = table.shape if table else (0, 1)
-        arrays = (table and table.slots, log and log.entries)
+        arrays = (table.slots if table else None, log.entries if log else None)
         addresses = [None if each is None else each.ctypes.data for each in arrays]
         addresses += [ctypes.addressof(self._stop.flag), control.ctypes.data]
         with _arena() as arena:
