@@ -86,6 +86,7 @@ class Binned(Counted):
         hits = {name: dict(zip(outcomes[len(solved.outcomes) :], counts, strict=True))}
         points = Counted(metric, exact, Counts(self.trials, self.counted, hits))
         points.moments, points.range = self.moments, self.range
+        points.solved_moments = self.solved_moments
         return points
 
     def _points(self) -> tuple[list[Fraction], list[int]]:
