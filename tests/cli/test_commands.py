@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import shlex
 import subprocess
 import sys
 from contextlib import suppress
@@ -32,7 +33,11 @@ FIGURES = [
 
 
 def test_the_default_run_is_the_tour(here):
-    printed = cli("run", "--trials", "1M").stdout
+    done = cli("run", "--trials", "1M")
+    printed, notes = done.stdout, done.stderr[done.stderr.index("Saved in") :]
+    assert len((printed + notes).splitlines()) <= 57
+    for command in notes.partition("What to try next:\n")[2].splitlines()[:2]:
+        cli(*shlex.split(command)[1:], *["--trials=1e4"] * (" run " in command))
     assert max(map(cell_len, printed.splitlines())) <= 80
     assert "1 in 649,740" in printed
     folder = here / "results/tour-0"

@@ -67,13 +67,16 @@ def test_a_long_distribution_prints_as_its_shape():
     assert sum(map(float, bins)) == pytest.approx(100, abs=0.05)
 
 
-def test_the_watched_outcome_is_plotted_for_every_series():
-    sweep = {"rolls": [2, 3, 4], "dice": [2, 3, 4], "sides": [2, 3, 4, 5]}
+def test_three_swept_keys_give_a_heat_map_for_each_value_of_one():
+    sweep = {"rolls": [2, 3, 4], "dice": [2, 3], "sides": [2, 3, 4, 5]}
     watch = {"metric": "reached-on", "outcome": "never"}
     run = rollmill.run("yahtzee-turn", sweep=sweep, watch=watch, precision=0.1)
-    by_rolls = next(axes for axes in run.plot().get_axes() if axes.get_xlabel() == "rolls")
-    assert by_rolls.get_ylabel() == "P(reached-on = never)"
-    assert len(by_rolls.get_legend().get_texts()) == 12
+    maps = [axes for axes in run.plot().get_axes() if axes.images][:2]
+    assert [axes.get_title() for axes in maps] == ["dice = 2", "dice = 3"]
+    assert (maps[0].get_xlabel(), maps[0].get_ylabel()) == ("sides", "rolls")
+    # Two dice never match in r rolls with a chance of (1 - 1/sides)^r.
+    expected = [[(1 - 1 / sides) ** rolls for sides in sweep["sides"]] for rolls in sweep["rolls"]]
+    assert abs(maps[0].images[0].get_array() - expected).max() < 0.04
 
 
 def test_never_comes_last_on_an_axis():

@@ -49,7 +49,7 @@ def test_users_text_stays_text_everywhere(here):
     cli("report", "a/out", "--figures", "a/figures")
     page = Page("a/out/report.html")
     assert "script" not in page.tags
-    assert all(text in page.text for text in (name, event, claim["source"]))
+    assert all(text in page.text for text in (wording.printable(name), event, claim["source"]))
     image = next(link for link in page.links if link.startswith("data:image"))
     assert event in "".join(
         ElementTree.fromstring(base64.b64decode(image.split(",")[1])).itertext()
@@ -109,3 +109,23 @@ def test_extreme_results_fit_the_terminal_and_can_be_plotted(target, settings):
 )
 def test_rare_chances_read_as_one_in_n_and_near_certain_ones_stay_below_100(chance, text):
     assert wording.chance_text(chance) == text
+
+
+def test_an_experiment_opens_with_its_best_cell_its_formula_and_its_plot(here):
+    claim = {"ask": "mean(total)", "formula": "players * fingers / 2"}
+    sweep = {"players": "2..4", "fingers": "1..2"}
+    run = rollmill.run("thumbs", maximize="mean(total)", claim=[claim], trials=1e4, **sweep)
+    text = " ".join(Page(run.report("page.html")).text.split())
+    parts = ["Best: players = 4, fingers = 2", "exactformula", "The formula is players *"]
+    parts += ["by players and fingers"]
+    assert sorted([*parts, "Each metric"], key=text.index) == [*parts, "Each metric"]
+
+
+def test_a_page_has_no_hints_about_flags(here):
+    events = {name: f"count({name})" for name in ("ace", "hearts")}
+    experiments = [{"game": "thumbs", "players": 100}, {"game": "holdem", "hands": ["random"] * 3}]
+    experiments += [{"game": "cards", "events": events, "sweep": {"draw": "1..30"}}]
+    run = rollmill.run({"experiment": experiments}, trials=100)
+    assert "--solve" in repr(run) and "--json" in repr(run)
+    text = Page(run.report("page.html")).text
+    assert "too many deals to count" in text and not re.search(r"--[a-z]", text)

@@ -1,6 +1,7 @@
 """`rollmill run`."""
 
 import logging
+import shlex
 import sys
 import time
 from contextlib import nullcontext, redirect_stdout
@@ -11,6 +12,13 @@ from typing import Annotated
 import typer
 
 from rollmill.cli import console, options, output, signals
+
+_WHAT_TO_TRY = """
+What to try next:
+  rollmill exact 4d6kh3 --ask "result >= 16"
+  rollmill run thumbs --set players=2..6 --maximize "total == 4"
+  rollmill report {out}
+  rollmill list"""
 
 
 def run(
@@ -84,4 +92,6 @@ def run(
         console.note(f"Stopped, and saved in {out}. The same command goes on from here.")
     elif not quiet:
         console.note(f"Saved in {out}")
+        if target == "tour" and not as_json:
+            console.note(_WHAT_TO_TRY.format(out=shlex.quote(str(out))))
     output.conclude(results, strict)

@@ -9,9 +9,9 @@ from rollmill.report.answer_wording import Answer, baseline_notes, name_of
 from rollmill.report.figures import (
     difference_texts,
 )
-from rollmill.report.grids import MARGIN, Grid
+from rollmill.report.grids import BEST_MARK, MARGIN, Grid
 from rollmill.report.sections import LONGEST_VALUE, Section, swept_text
-from rollmill.report.wording import one_in, shortened
+from rollmill.report.wording import chance_text, number, one_in, shortened
 
 _MOST_ROWS, _MOST_COLUMNS = 60, 12
 # Past these, one table takes all questions, and exact values are left to the answers table.
@@ -57,11 +57,25 @@ def _one_table(
             if (grid := _across(section, questions, key, simulated)).fits():
                 break
         return grid
-    most = _MOST_ROWS * (5 if in_full else 1)
-    answers = _answers(section, section.cells[:most], questions)
-    grid = _listed(answers, simulated, ", ".join(keys), section)
-    grid.title = name_of(questions[0], briefly=not section.is_asked)
-    _note_left_out(grid, min(most, len(section.cells)), section)
+    answers = _answers(section, section.cells, questions[:1])
+    return sweep_grid(section, questions[0], answers, simulated, _MOST_ROWS * (5 if in_full else 1))
+
+
+def sweep_grid(
+    section: Section, question: Question, answers: list[Answer], simulated: bool, most: int
+) -> Grid:
+    """Give each cell a row. If they are too many, the best are among those that stay."""
+    kept = set(map(id, sorted(answers, key=lambda answer: not answer.row["best"])[:most]))
+    grid = _listed(
+        [each for each in answers if id(each) in kept], simulated, ", ".join(section.keys), section
+    )
+    grid.title = name_of(question, briefly=not section.is_asked)
+    if any(answer.row["best"] for answer in answers):
+        grid.notes.append(
+            f"{BEST_MARK.strip()} marks the best, and any that cannot yet be told from it."
+        )
+    if len(answers) > most:
+        _note_left_out(grid, most, section)
     return grid
 
 
@@ -87,12 +101,12 @@ def _listed(
     columns = (
         ["simulated", MARGIN, "exact", "verdict"] if simulated else ["exact", "odds", "fraction"]
     )
-    grid = Grid([corner, *columns])
+    grid = Grid([corner, *columns[:-1], "formula", columns[-1]])
     for answer in answers:
         row, cell = answer.row, answer.cell
         name = name_of(answer.question, briefly=not cell.answers)
         if section:
-            name = _place(section, cell, section.keys)
+            name = _place(section, cell, section.keys) + BEST_MARK * bool(row["best"])
         fraction = row["exact_fraction"] or ""
         fraction = "" if len(fraction) > 24 or fraction.endswith("/1") else fraction
         odds = (
@@ -101,13 +115,20 @@ def _listed(
             else ""
         )
         exact = [answer.texts.exact, odds * bool(answer.question.condition), fraction]
-        grid.rows.append([name, *(answer.texts.columns() if simulated else exact)])
+        *figures, last = answer.texts.columns() if simulated else exact
+        grid.rows.append([name, *figures, _formula_text(answer), last])
         if answer.differs:
             difference = difference_texts(answer.question, row)
             texts = difference.columns() if simulated else [difference.exact, "", ""]
-            grid.rows.append(["  difference", *texts])
+            grid.rows.append(["  difference", *texts, ""])
     grid.notes += baseline_notes(answers, simulated)
     return grid.without_empty_columns()
+
+
+def _formula_text(answer: Answer) -> str:
+    if (claimed := answer.row.get("claimed")) is None:
+        return ""
+    return chance_text(claimed) if answer.question.condition else number(claimed, 8)
 
 
 def _by_row(answers: list[Answer], simulated: bool) -> Grid:
@@ -215,6 +236,5 @@ def _add_lines(
 def _note_left_out(grid: Grid, shown: int, section: Section) -> None:
     if shown < len(section.cells):
         grid.notes.append(
-            f"This shows {shown:,} of {len(section.cells):,} cells; --json and the Parquet tables "
-            "have them all."
+            f"This shows {shown:,} of {len(section.cells):,} cells; --json lists them all."
         )

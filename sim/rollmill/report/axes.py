@@ -39,17 +39,19 @@ def column(rows: Sequence[Row], name: str) -> NDArray[np.float64]:
 
 
 def is_numeric(label: str) -> bool:
-    return _position(label) is not None
+    return position_of(label) is not None
 
 
-def _position(label: str) -> float | None:
+def position_of(label: str) -> float | None:
     number = number_named(label.removeprefix(">=").removesuffix(".0"))
     return None if number is None else float(number)
 
 
 def place(axes: Axes, labels: Sequence[str], by_number: bool) -> dict[str, float]:
     """Set up the x axis for these outcomes or values, and return where each lies."""
-    numbers = {label: at for label in labels if by_number and (at := _position(label)) is not None}
+    numbers = {
+        label: at for label in labels if by_number and (at := position_of(label)) is not None
+    }
     places = numbers if len(numbers) == len(labels) else {}
     values = sorted(places.values())
     # Prizes are numbers too, but so uneven that they read better as categories.

@@ -23,7 +23,7 @@ def best_rows(section: Section) -> list[tuple[CellResult, Row]]:
     return sorted(rows, key=lambda each: (_figure(each[1]) or 0) * (-1) ** each[0].entry.maximize)
 
 
-def best_sentences(section: Section) -> Iterator[str]:
+def best_sentences(section: Section, is_alone: bool = True) -> Iterator[str]:
     if not (rows := best_rows(section)):
         return
     (leader, row), rivals = rows[0], rows[1:]
@@ -38,6 +38,7 @@ def best_sentences(section: Section) -> Iterator[str]:
     )
     is_settled = is_exact and all(each["exact"] is not None for _, each in rivals)
     lead = "Best" if is_settled or not rivals else "Best so far"
+    lead += "" if is_alone else f" in {section.experiment}"
     yield f"{lead}: {_name(leader)}. It has the {direction} {subject}, {figure}."
     if rivals:
         names = "; ".join(_name(cell) for cell, _ in rivals[:_MOST_NAMED])

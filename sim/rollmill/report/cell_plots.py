@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 from scipy import special
 
 from rollmill.analysis.answers import Sides, estimator_for
@@ -46,6 +47,23 @@ def plot_distribution(cell: CellResult, metric: str, axes: Axes) -> None:
     entries.append((dots, "simulated, 95%"))
     chance_axis(axes, np.concatenate([exact, column(rows, "estimate")]))
     axes.set_xlabel(literal(metric))
+    add_legend(axes, entries)
+
+
+def plot_chances(answers: Sequence[tuple[str, Row]], axes: Axes) -> None:
+    """Set the chances that were asked of one cell side by side, the first at the top."""
+    names, rows = zip(*answers, strict=True)
+    places, estimates = np.arange(len(rows)), column(rows, "estimate")
+    bars = axes.barh(places, np.nan_to_num(estimates), 0.35, color=style.SIMULATED, alpha=0.55)
+    axes.hlines(places, column(rows, "ci_low"), column(rows, "ci_high"), style.SIMULATED)
+    entries: list[tuple[Any, str]] = [(bars, "simulated, 95%")]
+    if not np.isnan(exact := column(rows, "exact")).all():
+        entries.append((axes.plot(exact, places, "|", c="#222222", ms=16)[0], "exact"))
+    for at, name in enumerate(names):
+        axes.text(0.01, at - 0.22, literal(name, 56), size=9, transform=axes.get_yaxis_transform())
+    axes.set(yticks=[], ylim=(max(len(rows), 3) - 0.6, -0.6), xlabel="chance")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.locator_params("x", nbins=6)
     add_legend(axes, entries)
 
 

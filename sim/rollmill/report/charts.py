@@ -17,14 +17,14 @@ from rollmill.analysis.binned import Binned
 from rollmill.analysis.claims import REFUTED
 from rollmill.analysis.results import CellResult
 from rollmill.analysis.significance import DISAGREES
-from rollmill.analysis.table import Row
 from rollmill.config.asking import headlines_of
 from rollmill.config.model import Question
 from rollmill.games.metrics import YES_NO
-from rollmill.report import cell_plots, strategy_plots, sweep_plots
+from rollmill.report import cell_plots, heat_maps, strategy_plots, sweep_plots
 from rollmill.report.answer_wording import name_of
-from rollmill.report.axes import is_numeric, literal, spread
+from rollmill.report.axes import literal, spread
 from rollmill.report.density_plots import plot_cumulative, plot_histogram
+from rollmill.report.featured import Featured, featured_in
 from rollmill.report.sections import Section, is_doubted, label
 from rollmill.report.strategies import decisions_in
 
@@ -42,6 +42,9 @@ class Chart:
     kind: str
     caption: str
     plot: Callable[[Axes], None]
+    # The answer that it shows, if it shows one, and its height in ordinary plots.
+    question: Question | None = None
+    height: float = 1
 
 
 @contextmanager
@@ -76,7 +79,8 @@ class Picture(Figure):
 def draw(charts: Sequence[Chart], titled: bool) -> Picture:
     columns = min(3, len(charts))
     rows = -(-len(charts) // columns)
-    picture = Picture((_WIDTH * columns, (_HEIGHT + 0.3 * titled) * rows), layout="constrained")
+    height = _HEIGHT * max(chart.height for chart in charts) + 0.3 * titled
+    picture = Picture((_WIDTH * columns, height * rows), layout="constrained")
     panels = picture.subfigures(rows, columns, squeeze=False).flat
     for chart, panel in zip(charts, panels, strict=False):
         axes = panel.add_subplot()
@@ -105,21 +109,28 @@ def plotted_metrics(section: Section) -> tuple[list[str], list[str]]:
 
 def charts_of(section: Section, only: str | None = None) -> Iterator[Chart]:
     """Yield the plots of one metric; or those of the answers, and then of the metrics."""
-    asked = [each for each in section.questions if not each.row or each.percent]
-    yield from () if only else _strategy_charts(section)
-    for question in [] if only else asked:
-        yield from _answer_charts(section, question, partial(section.answer, question=question))
-    for metric in [only] if only else plotted_metrics(section)[0]:
+    asked = [
+        each for each in featured_in(section) if not each.question.row or each.question.percent
+    ]
+    if not only:
+        yield from (chart for each in asked for chart in _answer_charts(section, each))
+        yield from _chances_chart(section)
+        yield from _strategy_charts(section)
+    first = asked[0].question.metric if asked else None
+    for metric in (
+        [only] if only else sorted(plotted_metrics(section)[0], key=lambda name: name != first)
+    ):
         cells = [cell for cell in section.cells if metric in cell.metrics]
         cells = [cell for cell in cells if cell.metrics[metric].seen.possible]
         if not cells:
             continue
         yield from _overlay_chart(section, cells, metric)
-        own = [question for question in asked if question.metric == metric]
-        for question in own if only else ():
-            yield from _answer_charts(section, question, partial(section.answer, question=question))
+        own = [each for each in asked if each.question.metric == metric]
+        for featured in own if only else ():
+            yield from _answer_charts(section, featured)
         for question in () if own else headlines_of((), (cells[0].metrics[metric].seen.metric,)):
-            yield from _answer_charts(section, question, partial(_ask, question))
+            rows = {cell: cell.ask(question) for cell in cells}
+            yield from _answer_charts(section, Featured(question, rows))
         yield from _cell_charts(section.experiment, cells, metric)
 
 
@@ -138,21 +149,32 @@ def _strategy_charts(section: Section) -> Iterator[Chart]:
             return
 
 
-def _ask(question: Question, cell: CellResult) -> Row | None:
-    return cell.ask(question) if question.metric in cell.metrics else None
+def _chances_chart(section: Section) -> Iterator[Chart]:
+    """A chance that spans several metrics shows in none of their own plots."""
+    chances = [(question, row) for question, row in section.cells[0].answers if question.condition]
+    if len(section.cells) == 1 and any(question.derived for question, _ in chances):
+        named = [(name_of(question, True), row) for question, row in chances[:_MOST_METRICS]]
+        plot = partial(cell_plots.plot_chances, named)
+        yield Chart(section.experiment, "", "chances", "the chances that were asked for", plot)
 
 
-def _answer_charts(
-    section: Section, question: Question, answer: Callable[[CellResult], Row | None]
-) -> Iterator[Chart]:
-    """Plot against each swept key that is a number, or else against the one with most values."""
-    keys = sorted(section.keys, key=lambda key: -len(section.keys[key]))
-    for key in [key for key in keys if all(map(is_numeric, section.keys[key]))] or keys[:1]:
-        curves = sweep_plots.curves_along(section.cells, list(section.keys), key)
-        some = _some(sweep_plots.MOST_CURVES, len(curves), "series")
-        caption = f"{name_of(question, True)} against {key}{some}"
-        plot = partial(sweep_plots.plot_answers, curves, key, question, answer)
-        yield Chart(section.experiment, question.metric, f"by-{key}", caption, plot)
+def _answer_charts(section: Section, featured: Featured) -> Iterator[Chart]:
+    """Plot a figure along one swept key, or as heat maps over several."""
+    question, name = featured.question, name_of(featured.question, True)
+    chart = partial(Chart, section.experiment, question.metric, question=question)
+    if len(section.keys) == 1:
+        (key,) = section.keys
+        yield chart(
+            f"by-{key}", f"{name} against {key}", partial(sweep_plots.plot_curve, key, featured)
+        )
+    elif section.keys:
+        keys, maps = heat_maps.maps_of(section)
+        caption = f"{name} by {' and '.join(keys)}{_some(heat_maps.MOST_MAPS, len(maps), 'maps')}"
+        if any(row["best"] for row in featured.rows.values()):
+            caption += ", with the best outlined"
+        rows = -(-min(len(maps), heat_maps.MOST_MAPS) // heat_maps.MAPS_ACROSS)
+        plot = partial(heat_maps.plot_heat_maps, section, featured)
+        yield chart("map", caption, plot, height=max(1, 0.6 * rows))
 
 
 def _some(shown: int, total: int, things: str) -> str:

@@ -11,6 +11,7 @@ from rollmill.report.wording import WIDTH, printable, wrapped
 _INDENT, _GAP = 2, 2
 # The header of a column that is read as part of the one before it.
 MARGIN = "95%"
+BEST_MARK = " *"
 
 
 @dataclass

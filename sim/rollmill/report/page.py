@@ -5,16 +5,21 @@ import json
 import re
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import jinja2
 
 from rollmill.analysis.claims import HOLDS
 from rollmill.analysis.results import CellResult, Results
 from rollmill.analysis.significance import AGREES, DISAGREES
+from rollmill.config.model import Question
 from rollmill.report import remarks, sections, wording
-from rollmill.report.answer_grids import answer_grids
+from rollmill.report.answer_grids import answer_grids, sweep_grid
+from rollmill.report.answer_wording import Answer
+from rollmill.report.best_wording import best_sentences
 from rollmill.report.claim_wording import judged_claims
+from rollmill.report.featured import featured_in
+from rollmill.report.grids import BEST_MARK, Grid
 from rollmill.report.metric_grids import disagreements, metric_grids
 from rollmill.report.question_remarks import missed_precisions
 from rollmill.report.sections import Section, is_doubted, sections_of
@@ -25,7 +30,11 @@ if TYPE_CHECKING:
 
 # These keep the page under 10 MB. What they leave out is in the Parquet tables.
 _MOST_CHARTS, _CHART_BYTES, _MOST_ROWS, _MOST_LISTED = 150, 5_000_000, 8000, 300
-_MOST_DETAILED, _LONGEST_CONFIG = 24, 200_000
+_MOST_DETAILED, _FEWEST_ROWS, _LONGEST_CONFIG = 24, 8, 200_000
+_FLAG = r"--(?:json|table|ask|solve|set|out|trials|time)\b"
+_FLAG_CLAUSE = re.compile(rf"(?:;|, or) (?:(?!, or )[^;()])*{_FLAG}[^;()]*?(?=[;)]|\.?$)")
+# A plot, and its SVG in Base64.
+Image: TypeAlias = "tuple[Chart, str]"
 
 
 def render(template: str, results: Results, experiments: list[Section], **more: Any) -> str:
@@ -35,7 +44,9 @@ def render(template: str, results: Results, experiments: list[Section], **more: 
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
+    templates.filters["without_flags"] = without_flags
     cells, claims = results.cells, judged_claims(results)
     verdicts = sections.verdicts_of(cells)
     return templates.get_template(template).render(
@@ -53,10 +64,45 @@ def render(template: str, results: Results, experiments: list[Section], **more: 
         sections=sections,
         answer_grids=answer_grids,
         missed_precisions=missed_precisions,
+        best_sentences=best_sentences,
+        best_mark=BEST_MARK,
         metric_grids=metric_grids,
         disagreements=disagreements,
         **more,
     )
+
+
+def without_flags(note: str) -> str:
+    """Drop the advice about the command line, which is of no use to the reader of a page."""
+    note = _FLAG_CLAUSE.sub("", note)
+    return "" if re.search(_FLAG, note) else note
+
+
+class Opening(NamedTuple):
+    """One of the answers that an experiment opens with."""
+
+    grids: list[Grid]
+    formula: str | None
+    image: "Image | None"
+
+
+def _openings(section: Section, images: list[Image], most_rows: int) -> list[Opening]:
+    """Pair each table with its plot, which is taken out of `images`."""
+
+    def take(question: Question | None) -> "Image | None":
+        found = (at for at, (chart, _) in enumerate(images) if question in (None, chart.question))
+        return None if (at := next(found, None)) is None else images.pop(at)
+
+    if len(section.cells) == 1:
+        grids = list(answer_grids(section, True)) or list(metric_grids(section.cells[0], True))
+        return [Opening(grids, None, take(None))]
+    figures, openings = featured_in(section), []
+    for figure in figures:
+        answers = [Answer(cell, figure.question, row) for cell, row in figure.rows.items()]
+        most = min(_MOST_LISTED, max(_FEWEST_ROWS, most_rows // len(figures)))
+        grid = sweep_grid(section, figure.question, answers, True, most)
+        openings.append(Opening([grid], figure.formula, take(figure.question)))
+    return openings
 
 
 def write_report(path: Path, results: Results, figures: Path | None = None) -> None:
@@ -64,7 +110,7 @@ def write_report(path: Path, results: Results, figures: Path | None = None) -> N
     from rollmill.report.charts import charts_of, draw, plotted_metrics
 
     experiments = sections_of(results)
-    images: dict[int, list[tuple[Chart, str]]] = {}
+    images: list[list[Image]] = [[] for _ in experiments]
     charts = [list(charts_of(section)) for section in experiments]
     # Each experiment gets its first figure before any gets its second, and doubt goes first.
     sound = [not any(map(is_doubted, section.cells)) for section in experiments]
@@ -79,22 +125,26 @@ def write_report(path: Path, results: Results, figures: Path | None = None) -> N
             break
         chart = charts[at][rank]
         image = base64.b64encode(draw([chart], titled=False).as_bytes("svg")).decode()
-        images.setdefault(at, []).append((chart, image))
+        images[at].append((chart, image))
         size += len(image)
         if figures:
             _save_figure(chart, draw([chart], titled=True), figures, names)
     config = json.dumps(results.about.get("config"), indent=1, ensure_ascii=False)
     if len(config) > _LONGEST_CONFIG:
         config = "(too long to show: see manifest.json)"
+    left_out = [len(own) - len(drawn) for own, drawn in zip(charts, images, strict=True)]
+    listed = list(zip(experiments, images, strict=True))[:_MOST_LISTED]
+    openings = [_openings(section, own, _MOST_ROWS // len(listed)) for section, own in listed]
     page = render(
         "report.html",
         results,
         experiments,
         images=images,
-        charts=charts,
+        openings=openings,
+        left_out=left_out,
         unplotted=[plotted_metrics(section)[1] for section in experiments],
         detailed=_detailed_cells(experiments),
-        config=config,
+        config_lines=config.splitlines(),
     )
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))

@@ -1,6 +1,6 @@
 """Plots across the cells of a sweep. Lines are exact, and dots simulated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,9 +8,11 @@ from matplotlib.ticker import PercentFormatter
 
 from rollmill.analysis.results import CellResult
 from rollmill.analysis.table import Row
-from rollmill.config.model import CHANCE, DUEL, Question
+from rollmill.config.model import CHANCE, DUEL
 from rollmill.report.axes import (
     COLOURS,
+    SIMULATED,
+    WRONG,
     add_legend,
     chance_axis,
     column,
@@ -20,12 +22,12 @@ from rollmill.report.axes import (
     spread,
     with_intervals,
 )
+from rollmill.report.featured import Featured
 from rollmill.report.sections import label, swept_text
 
-MOST_OVERLAID, MOST_CURVES = 6, 16
+MOST_OVERLAID = 6
 # An overlay of more outcomes than this leaves out those that would only squeeze the rest.
 LONG_DISTRIBUTION = 40
-Curves = dict[str, list[CellResult]]
 
 
 def plot_overlay(cells: Sequence[CellResult], metric: str, axes: Axes) -> None:
@@ -58,60 +60,36 @@ def _body(rows: list[Row]) -> list[Row]:
     return [row for row, chance in zip(rows, chances, strict=True) if chance >= least]
 
 
-def curves_along(cells: Sequence[CellResult], keys: Sequence[str], key: str) -> Curves:
-    """Group the cells that differ only in `key`."""
-    curves: Curves = {}
-    for cell in cells:
-        others = [each for each in keys if each != key]
-        names = (
-            f"{each} = " * (len(others) == 1 or is_numeric(swept_text(cell, each)))
-            + swept_text(cell, each)
-            for each in others
-        )
-        curves.setdefault(", ".join(names), []).append(cell)
-    return curves
-
-
-def plot_answers(
-    curves: Curves,
-    key: str,
-    question: Question,
-    answer: Callable[[CellResult], Row | None],
-    axes: Axes,
-) -> None:
-    """Follow one question along a swept key."""
-    lines = {
-        name: {swept_text(cell, key): row for cell in curves[name] if (row := answer(cell))}
-        for name in spread(list(curves), MOST_CURVES)
-    }
-    values = list({value: None for line in lines.values() for value in line})
+def plot_curve(key: str, featured: Featured, axes: Axes) -> None:
+    """Follow one figure along the only swept key."""
+    line = {swept_text(cell, key): row for cell, row in featured.rows.items()}
     axes.set_xlabel(literal(key))
-    if not values:
+    if not line:
         return
-    places, ordered = (
-        place(axes, values, all(map(is_numeric, values))),
-        all(map(is_numeric, values)),
-    )
-    entries, every = [], []
-    for at, (name, line) in enumerate(lines.items()):
-        colour, later = COLOURS[at % len(COLOURS)], at >= len(COLOURS)
-        order = sorted(line, key=places.__getitem__)
-        xs, rows = [places[value] for value in order], [line[value] for value in order]
-        if ordered:
-            axes.plot(xs, column(rows, "exact"), "--" if later else "-", color=colour, lw=1)
-        else:
-            axes.plot(xs, column(rows, "exact"), "_", color=colour, ms=22, mew=1)
-            axes.set_xlim(-0.5, len(values) - 0.5)
-        entries.append(
-            (with_intervals(axes, xs, rows, "estimate", colour, "s" if later else "o"), name)
-        )
-        every += rows
+    ordered, question = all(map(is_numeric, line)), featured.question
+    places = place(axes, list(line), ordered)
+    order = sorted(line, key=places.__getitem__)
+    xs, rows = [places[value] for value in order], [line[value] for value in order]
+    exact, claimed = column(rows, "exact"), np.array([row.get("claimed") for row in rows], float)
+    entries = [(with_intervals(axes, xs, rows, "estimate", SIMULATED), "simulated, 95%")]
+    for values, style, colour, name in (
+        (exact, "-", "#222222", "exact"),
+        (claimed, "--", COLOURS[1], "formula"),
+    ):
+        if not np.isnan(values).all():
+            drawn = axes.plot(
+                xs, values, style if ordered else "_", c=colour, lw=1, ms=22, zorder=1
+            )
+            entries.append((drawn[0], name))
+    if best := [at for at, row in enumerate(rows) if row["best"] and row["estimate"] is not None]:
+        points = [xs[at] for at in best], column(rows, "estimate")[best]
+        entries.append((axes.plot(*points, "o", ms=10, mfc="none", c=WRONG)[0], "best"))
+    if not ordered:
+        axes.set_xlim(-0.5, len(line) - 0.5)
     if question.kind in (CHANCE, DUEL):
-        chance_axis(
-            axes, np.fmax(column(every, "exact"), column(every, "estimate")), from_zero=False
-        )
+        chance_axis(axes, np.fmax(exact, column(rows, "estimate")), from_zero=False)
     elif question.percent:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    chance = question.kind == CHANCE
-    axes.set_ylabel(literal(f"P({question.expression})" if chance else question.expression, 34))
-    add_legend(axes, [entry for entry in entries if entry[1]])
+    name = f"P({question.expression})" if question.kind == CHANCE else question.expression
+    axes.set_ylabel(literal(name if len(name) <= 30 or question.kind != CHANCE else "chance", 30))
+    add_legend(axes, entries)

@@ -27,28 +27,35 @@ def result_lines(results: Results, table: str = "results") -> Iterator[str]:
         yield from _summary_lines(results)
     if table in ("results", "answers"):
         for section in sections:
-            yield from _answer_lines(section, simulated, in_full=table == "answers")
+            yield from _answer_lines(section, simulated, table == "answers", not sections[1:])
             # An experiment with nothing to open with, or no other beside it, goes straight on.
             if table == "results" and (not section.questions or len(sections) == 1):
                 yield from _outcome_lines(section, simulated)
     if table == "results" and len(sections) > 1:
         for section in sections:
-            if section.questions and (lines := list(_outcome_lines(section, simulated))):
+            if (
+                section.questions
+                and not section.is_asked
+                and (lines := list(_outcome_lines(section, simulated)))
+            ):
                 yield from (*wrapped(f"{section.experiment}, in detail"), *lines)
     if table == "claims" and not any(cell.claims for cell in results.cells):
         yield "There are no claims."
     if table in ("results", "claims"):
         yield from _claim_lines(judged_claims(results))
-    if table == "results" and any(section.cells[1:] for section in sections):
-        yield "Each cell's outcomes are in --json, and its means in --table summary."
+    is_brief = any(section.cells[1:] or (section.is_asked and sections[1:]) for section in sections)
+    if table == "results" and is_brief:
+        yield "For every outcome, add --json; for every mean, --table summary."
     if simulated:
         yield from _check_lines(results)
     for missed in missed_precisions(results):
         yield from wrapped(missed)
 
 
-def _answer_lines(section: Section, simulated: bool, in_full: bool) -> Iterator[str]:
-    if best := list(best_sentences(section)):
+def _answer_lines(
+    section: Section, simulated: bool, in_full: bool, is_alone: bool
+) -> Iterator[str]:
+    if best := list(best_sentences(section, is_alone)):
         yield from (*(line for sentence in best for line in wrapped(sentence)), "")
     yield from wrapped(heading(section, simulated))
     if (about := settings(section)) != section.experiment:

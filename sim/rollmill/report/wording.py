@@ -13,6 +13,8 @@ from rollmill.analysis.table import Row
 WIDTH = 80
 # Below this, a chance reads better as `1 in N`.
 RARE = 1e-3
+# These turn the text after them round, so that it can pass for something else.
+_REORDERING = set(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
 
 
 def wrapped(text: str, indent: int = 0) -> Iterator[str]:
@@ -50,7 +52,10 @@ def printable(text: str) -> str:
         return text
     unsafe = ("Cc", "Cs", "Cn", "Zl", "Zp")
     return "".join(
-        ascii(letter)[1:-1] if unicodedata.category(letter) in unsafe else letter for letter in text
+        ascii(letter)[1:-1]
+        if unicodedata.category(letter) in unsafe or letter in _REORDERING
+        else letter
+        for letter in text
     )
 
 
