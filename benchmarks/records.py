@@ -21,6 +21,7 @@ import rollmill
 ROOT = Path(__file__).resolve().parents[1]
 # Enough that loading a strategy and writing the tables are a small part.
 ROWS = {"yahtzee-turn": 4_000_000, "poker": 8_000_000, "yahtzee-game": 1_000_000}
+ROWS["craps"] = 1_000_000
 
 
 def measure(game: str, rows: int, workers: int, folder: str) -> None:
@@ -64,9 +65,11 @@ def compare(tree: Path, cache: Path | None, game: str, options: argparse.Namespa
     then, now = (median(each[0] for each in side) / rows * 1e9 for side in zip(*pairs, strict=True))
     cpu, wall = (median(before[at] / after[at] for before, after in pairs) for at in (0, 1))
     peak = max(after[2] for _, after in pairs)
+    # Own games have had a new random stream since 7becb22.
+    verdict = "same" if same else "other trials" if game == "craps" else "DIFFERENT"
     print(
         f"{game:14}{rows:12,}{then:9,.0f}{now:8,.0f}{cpu:9.1f}x{wall:7.1f}x{peak:9,.0f}"
-        f"{sizes[0] / rows:8.1f}{sizes[1] / rows:7.1f}  {'same' if same else 'DIFFERENT'}",
+        f"{sizes[0] / rows:8.1f}{sizes[1] / rows:7.1f}  {verdict}",
         flush=True,
     )
 

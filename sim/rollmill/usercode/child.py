@@ -17,6 +17,7 @@ from typing import BinaryIO, NoReturn
 
 from rollmill._errors import ConfigError, RunError
 from rollmill.usercode.children import STATUS_BYTES
+from rollmill.usercode.settings import PythonSettings
 
 # Four times the usual stack, for a game that raises the recursion limit.
 _STACK_BYTES = 2**25
@@ -96,14 +97,14 @@ def _volunteer_to_die() -> None:
 def _answer(requests: BinaryIO, replies: BinaryIO, status_file: int) -> None:
     # Only the thread that enables it gets the spare stack that reporting an overflow needs.
     faulthandler.enable(status_file)
-    own_path, usual_limit = list(sys.path), sys.getrecursionlimit()
+    own_path, usual = list(sys.path), PythonSettings.now(uses_decimal=False)
     with suppress(EOFError, BrokenPipeError):
         while True:
             parents_path, request = pickle.load(requests)
             sys.path[:] = dict.fromkeys([*own_path, *parents_path])
             reply = _reply_to(request)
             _status[0] = 0
-            sys.setrecursionlimit(usual_limit)
+            usual.apply()
             sys.stdout.flush()
             pickle.dump(reply, replies)
             replies.flush()

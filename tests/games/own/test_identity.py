@@ -121,6 +121,17 @@ def test_a_value_counts_wherever_it_is_kept(here, holder):
     assert with_value(1) == with_value(1) != with_value(2)
 
 
+def test_the_precision_that_a_file_gives_decimals_counts_and_stays_in_force(here):
+    text = "from decimal import *\n{}\ndef play(chance):\n    return len(str(Decimal(1) / 3))"
+    short = setup_of(game_file(text.format("getcontext().prec = 4")))
+    usual = setup_of(game_file(text.format("")))
+    assert short.identity != usual.identity
+    assert [each.play(stream(), 3).hits["result"] for each in (short, usual)] == [
+        {"6": 3},
+        {"30": 3},
+    ]
+
+
 def test_a_copy_has_what_an_enums_members_were_given(here):
     file = game_file("""
         from enum import Enum

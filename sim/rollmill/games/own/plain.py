@@ -45,7 +45,7 @@ class Copy:
     def __init__(self, program: Program) -> None:
         check_versions(program.code.needs)
         if child.is_this_process():
-            sys.setrecursionlimit(program.code.recursion_limit)
+            program.code.settings.apply()
         with running("copying it"):
             self.function: Callable[..., Any] = pickle.loads(program.code.snapshot)
             self.strategies = program.strategies and program.strategies.with_functions(_unpickled)
@@ -93,7 +93,7 @@ class Player:
         self.copy, self.key = copy or _copy_of(program), key
         self.metrics = program.metrics
         self._seeds_libraries = program.code.seeds_libraries
-        self._recursion_limit = program.code.recursion_limit
+        self._settings = program.code.settings
         # What the last counted trial returned, and its number.
         self.returned: object = None
         self._number = 0
@@ -103,7 +103,7 @@ class Player:
     def watched(self) -> Iterator[None]:
         """Catch trials inside that read a file, or that keep state. An error learns its trial."""
         if child.is_this_process():
-            sys.setrecursionlimit(self._recursion_limit)
+            self._settings.apply()
         try:
             with staying_put(), reads_refused():
                 yield

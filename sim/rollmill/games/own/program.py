@@ -1,6 +1,7 @@
 """A game's function and its arguments, in a form that can be hashed, sent and played."""
 
 import ast
+import hashlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ from rollmill.usercode.failures import Place, describe_failure, running
 from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.outlines import DEBUGGING_CALLS
 from rollmill.usercode.scopes import body_of
+from rollmill.usercode.settings import PythonSettings
 from rollmill.usercode.snapshot import take_snapshot
 from rollmill.usercode.sources import definition_of, with_inner_code
 from rollmill.usercode.unseeded import refuse_unseeded_randomness
@@ -46,7 +48,7 @@ class Code:
     takes_chance: bool
     # Whether a library such as SciPy may draw from the global generators.
     seeds_libraries: bool
-    recursion_limit: int
+    settings: PythonSettings
     # What the code passes to `chance.given`, and where.
     conditions: tuple[str, ...]
     # A guess, from the code alone, that it will be played as plain Python. It sizes batches,
@@ -69,6 +71,10 @@ class Code:
             if found.names & DEBUGGING_CALLS:
                 stripped = Fingerprint({"game": function}, debugging_counts=False)
         refuse_unseeded_randomness(found)
+        settings = PythonSettings.now("decimal" in found.libraries)
+        context = (
+            settings.decimal_context and hashlib.sha256(settings.decimal_context).hexdigest()[:8]
+        )
         try:
             snapshot = take_snapshot(function, found)
         except Exception as error:
@@ -79,7 +85,7 @@ class Code:
         conditions = dict.fromkeys(text for each in found.functions for text in _conditions(each))
         codes = (each.__code__ for each in found.functions)
         return cls(
-            digest=found.digest,
+            digest=found.digest + (context or ""),
             stream_digest=stripped.digest,
             snapshot=snapshot,
             python=python_version(),
@@ -93,7 +99,7 @@ class Code:
             ),
             takes_chance=takes_chance(function, found.has_generators),
             seeds_libraries=bool(found.libraries - sys.stdlib_module_names - {"numpy", "rollmill"}),
-            recursion_limit=sys.getrecursionlimit(),
+            settings=settings,
             conditions=tuple(conditions),
             looks_plain=not found.libraries <= _COMPILED_LIBRARIES,
             caches_outside_calls=bool(found.cached and found.libraries & _OUTSIDE),

@@ -9,8 +9,8 @@ import pickle
 import reprlib
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from numbers import Rational
 from pathlib import Path
 from types import FrameType
@@ -53,7 +53,7 @@ def replay(program: Program, key: TrialKey, trial: int, show: Callable[[Event], 
                 while True:
                     show(pickle.load(events))
             return ending
-    with staying_put(), _recursion_limit(program.code.recursion_limit):
+    with staying_put(), program.code.settings.in_force():
         debugged = _play(Player(program, key, Copy(program)), trial, show)
     if debugged.result != ending.result and not debugged.error:
         logging.getLogger("rollmill").warning(
@@ -148,13 +148,3 @@ def _call_text(frame: FrameType) -> str:
         name, *given = given
     shown = (_SHORT.repr(each) for each in given if each is not None and each is not False)
     return f"{name}({', '.join(shown)})"
-
-
-@contextmanager
-def _recursion_limit(limit: int) -> Iterator[None]:
-    before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, before))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(before)
