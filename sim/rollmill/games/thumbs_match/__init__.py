@@ -126,9 +126,8 @@ class Match(ListedSetup, CountsTogether, StrategyAdviser):
         if self.players > 2:
             raise key_error("players", "advice is worked out for two players")
         table = moves_table(self.moves, self.again)
-        return StrategySheet(
-            table, "winner == 1", True, True, self._gap(self._solved_seats or SEATS)
-        )
+        gap, value = self._gap(self._solved_seats or SEATS), float(self.chances.winner[0])
+        return StrategySheet(table, "winner == 1", True, True, gap, value)
 
     def solve(self) -> Solution:
         gap = self._gap(self._solved_seats) if self._solved_seats else None
