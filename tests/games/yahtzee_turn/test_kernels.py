@@ -11,11 +11,12 @@ from helpers import ROOT, prepare, recorded, stream
 from rollmill.games.yahtzee_turn.bitwise import dice as bits
 from rollmill.games.yahtzee_turn.bitwise.supply import Supply, take_dice
 from rollmill.games.yahtzee_turn.limits import LONGEST_SPAN
-from rollmill.games.yahtzee_turn.tabled import by_hand_kernel, compact_kernel, kernel
+from rollmill.games.yahtzee_turn.tabled import by_hand_kernel, compact_kernel, kernel, words
 from rollmill.games.yahtzee_turn.tabled.by_hand import by_hand
 from rollmill.games.yahtzee_turn.tabled.compact import compact
-from rollmill.sampling.blocks import FEW_REJECTS, WORD_VALUES
+from rollmill.sampling.blocks import BLOCK
 from rollmill.sampling.generator import fill
+from rollmill.sampling.lanes import LANES_16, load
 from rollmill.usercode.loading import load_file
 
 BUILT_IN = load_file(ROOT / "strategies/yahtzee_turn.py")
@@ -119,9 +120,43 @@ def test_the_compact_kernel_plays_the_turns_of_the_general_one(params):
     assert_plays_as_general(setup, compact_kernel, compact(setup.rules, setup.automaton))
 
 
-def test_one_row_of_spare_words_suits_every_step():
-    most_waste = max(WORD_VALUES % span for span in range(1, LONGEST_SPAN + 1))
-    assert most_waste**2 // WORD_VALUES <= FEW_REJECTS
+peel_one = njit(lambda *arguments: words._peel_one(*arguments))
+
+
+@njit
+def peel_in_lanes(supply, halves):
+    for at in range(0, BLOCK, LANES_16):
+        top, bottom = load(halves, at), load(halves, BLOCK + at)
+        words._peel(supply, supply.digits, (top, bottom), supply.rows, at)
+
+
+@pytest.mark.parametrize("span", [2, 216, 406, 407, 7776, LONGEST_SPAN])
+def test_words_stand_for_the_digits_of_their_fraction(span):
+    supply, rng = words.WordSupply.of(span), np.random.default_rng(span)
+    digits = supply.digits
+    # The fractions on both sides of a change in the last digit, or in all of them.
+    ways = np.append(
+        rng.integers(1, span**digits, 256), rng.integers(1, span, 256) * span ** (digits - 1)
+    )
+    edges = -(-ways * 2**32 // span**digits)
+    fractions = np.append(edges, edges - 1)
+    peel_in_lanes(supply, np.array(np.divmod(fractions, 2**16), np.uint16))
+    rests = supply.rests[0].astype(int) * 2**16 + supply.rests[1]
+    in_lanes = supply.rows[:digits].astype(int) * span >> 16
+    singly = [peel_one(supply, each, supply.rows, at) for at, each in enumerate(fractions)]
+    thrown, left = np.divmod(fractions * span**digits, 2**32)
+    assert (in_lanes == np.unravel_index(thrown, [span] * digits)).all()
+    assert (in_lanes == supply.rows[:digits].astype(int) * span >> 16).all()
+    assert list(rests) == singly == list(left)
+    assert supply.waste == 2**32 % span**digits
+
+
+def test_only_the_rejected_fractions_are_drawn_again():
+    supply = words.WordSupply.of(7776)
+    rests = supply.waste + np.resize([-supply.waste, -1, 0, 1, 2**16], BLOCK)
+    supply.rests[:], supply.rows[:] = np.divmod(rests, 2**16), 2**16 - 1
+    njit(lambda *arguments: words._redraw_rejected(*arguments))(stream(), supply, supply.rows)
+    assert ((supply.rows[0] != 2**16 - 1) == (rests < supply.waste)).all()
 
 
 @pytest.mark.parametrize(
@@ -131,6 +166,10 @@ def test_one_row_of_spare_words_suits_every_step():
         {"strategy": "target", "dice": 4, "sides": 5, "face": 2},
         {"strategy": "target", "dice": 1, "sides": 2, "rolls": 1},
         {"strategy": "optimal", "showing": 12346, "move": "keep 1 2"},
+        {"dice": 6, "rolls": 4},
+        {"strategy": "stick", "goal": "full-house"},
+        {"strategy": "optimal", "dice": 6, "goal": "large-straight"},
+        {"dice": 6, "sides": 4, "showing": 112344, "move": "keep 1 2"},
     ],
     ids=str,
 )

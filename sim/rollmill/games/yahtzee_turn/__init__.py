@@ -12,7 +12,7 @@ def _keep_high_dice(turn: Any) -> list[int]:
 
 
 GAME = Game(
-    version=2,
+    version=3,
     summary="One turn of Yahtzee: how many dice match, and on which roll the goal shows",
     parameters=TurnParameters,
     prepare=YahtzeeTurn,

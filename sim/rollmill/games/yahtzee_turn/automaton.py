@@ -28,7 +28,7 @@ Entries: TypeAlias = NDArray[np.uint32]
 
 
 class Roll(NamedTuple):
-    # For each step: where its table starts, and the span that its words must suit.
+    # For each step: where its table starts, and the longest span of its states.
     steps: list[tuple[int, int]]
     # The entries that lead into it, less their goal bit, with the dice then held.
     holds: dict[int, Dice]
@@ -40,6 +40,8 @@ class Automaton:
     # In the order played. Rolls that are alike are one object.
     rolls: list[Roll]
     dice_in_step: int
+    # Of a step that throws all its dice. Every other span divides it.
+    span: int
 
     @property
     def steps(self) -> NDArray[np.int64]:
@@ -69,7 +71,8 @@ def build_automaton(rules: Rules, policy: Policy) -> Automaton:
     plans.append(builder.plan_roll(last_holds, None))
     rolls = list(map(builder.write_roll, plans))
     played = [rolls[stage] for stage in (*policy.order, -1)]
-    return Automaton(np.concatenate(builder.tables), played, builder.dice_in_step)
+    span = rules.sides**builder.dice_in_step
+    return Automaton(np.concatenate(builder.tables), played, builder.dice_in_step, span)
 
 
 @lru_cache(maxsize=64)

@@ -1,4 +1,4 @@
-"""Playing a policy that goes by the hand alone, a turn to a byte and with no scattered reads.
+"""Playing a policy from tables of bytes, a turn to a byte and with no scattered reads.
 
 Words are drawn as the general kernel draws them, and stand for the same dice: their first digits.
 Two registers of words fill one of bytes, the first in the even lanes and the second in the odd.
@@ -9,17 +9,26 @@ from typing import Any
 import numpy as np
 
 from rollmill.games.yahtzee_turn.rules import Rules
-from rollmill.games.yahtzee_turn.tabled.by_hand import GOAL, HIGH, LOW, THROWN, WEIGHTS, ByHand
+from rollmill.games.yahtzee_turn.tabled.by_hand import (
+    CLASS_OF,
+    FIRST_CLASS,
+    GOAL,
+    HIGH,
+    LOW,
+    OFFSET,
+    PAGE,
+    THROWN,
+    ByHand,
+)
 from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs, add_waits
+from rollmill.games.yahtzee_turn.tabled.words import WordSupply, take_row
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
 from rollmill.sampling.compiler import inline, kernel
-from rollmill.sampling.draws import draw_words
-from rollmill.sampling.internals.byte_tables import translate
+from rollmill.sampling.internals.byte_tables import translate, translate_short
 from rollmill.sampling.joint_tally import tally_pairs
 from rollmill.sampling.lanes import (
     LANES_8,
     LANES_16,
-    Lanes,
     filled,
     high_product,
     lane_sum,
@@ -30,12 +39,10 @@ from rollmill.sampling.lanes import (
     where,
 )
 from rollmill.sampling.streams import Stream
-from rollmill.sampling.tally import tally
+from rollmill.sampling.urn import tally_row
 
-# The last row of a block: 1 until the goal shows.
-_WAITING = THROWN + 1
-_NO_DIE = 15
-_WEIGHTS = np.tile(np.pad(WEIGHTS, [(0, 0), (0, 16 - WEIGHTS.shape[1])]), LANES_8 // 16)
+# A block's rows, after the two bytes of each turn's hand: its hold, and 1 until its goal shows.
+_HOLD, _WAITING = 2, 3
 
 
 def count_turns(
@@ -44,8 +51,18 @@ def count_turns(
     # One outcome more, for the turns that fill up the last block.
     matches = np.zeros(rules.dice - rules.fewest_matches + 2, np.int64)
     waiting = np.zeros(len(policy.stages), np.int64)
-    rows, pairs = new_rows(4, np.uint8), pairs or TurnPairs.with_room(0)
-    _play(stream, trials, policy, rows, new_scratch(), matches, waiting, pairs)
+    supply, pairs = WordSupply.of(policy.span), pairs or TurnPairs.with_room(0)
+    _play(
+        stream,
+        trials,
+        policy,
+        supply,
+        new_rows(4, np.uint8),
+        new_scratch(),
+        matches,
+        waiting,
+        pairs,
+    )
     return [*matches[:-1].tolist(), *(-np.diff([trials, *waiting, 0])).tolist()]
 
 
@@ -54,6 +71,7 @@ def _play(
     stream: Stream,
     trials: int,
     policy: ByHand,
+    supply: WordSupply,
     rows: Rows,
     scratch: Scratch,
     matches: Counts,
@@ -61,35 +79,27 @@ def _play(
     pairs: TurnPairs,
 ) -> None:
     """Count the matches, and after each roll the turns that have not yet seen the goal."""
-    lows, highs, thrown, waiting = rows[LOW], rows[HIGH], rows[THROWN], rows[_WAITING]
+    holds, waiting = rows[_HOLD], rows[_WAITING]
     for left in range(trials, 0, -BLOCK):
-        for row, value in enumerate((*policy.first, 1)):
-            for at in range(0, BLOCK, LANES_8):
-                store(rows, row * BLOCK + at, filled(rows, value))
+        for at in range(0, BLOCK, LANES_8):
+            store(holds, at, filled(holds, policy.first))
+            store(waiting, at, filled(waiting, 1))
         for unplayed in range(left, BLOCK):
             waiting[_place_of(unplayed)] = 0
         for roll, stage in enumerate(policy.stages):
-            draw_words(stream, policy.longest_spans[roll], scratch)
-            tables, total = policy.tables[stage], filled(rows, 0)
-            for at in range(0, BLOCK, LANES_8):
-                held = load(lows, at), load(highs, at)
-                hand = _throw(policy, held, load(thrown, at), scratch[0], at)
-                store(lows, at, translate(tables, LOW, hand))
-                store(highs, at, translate(tables, HIGH, hand))
-                after = translate(tables, THROWN, hand)
-                store(thrown, at, after & GOAL - 1)
-                still = where(after < GOAL, load(waiting, at), 0)
-                store(waiting, at, still)
-                total += still
-            still_waiting[roll] += lane_sum(total)
+            first = take_row(stream, supply)
+            second = take_row(stream, supply) if len(policy.spans) > 1 else first
+            words = supply.rows[first], supply.rows[second]
+            _throw(policy, words, rows)
+            still_waiting[roll] += _decide(policy, stage, rows)
             if len(pairs.table):
                 add_waits(waiting, roll, pairs.waited)
         for unplayed in range(left, BLOCK):
-            thrown[_place_of(unplayed)] = len(matches) - 1
-        tally(thrown, BLOCK, matches, scratch)
+            holds[_place_of(unplayed)] = len(matches) - 1
+        tally_row(holds, BLOCK, matches, scratch)
         if len(pairs.table):
             width = len(policy.stages) + 1
-            tally_pairs(thrown, pairs.waited, width, BLOCK, pairs.table, pairs.scratch)
+            tally_pairs(holds, pairs.waited, width, BLOCK, pairs.table, pairs.scratch)
 
 
 @inline
@@ -98,13 +108,49 @@ def _place_of(turn: int) -> Any:
 
 
 @inline
-def _throw(policy: ByHand, held: tuple[Lanes, Lanes], thrown: Lanes, words: Row, at: int) -> Lanes:
-    """Return the number of the hand that the held dice and so many others make."""
-    (low, high), even, odd = held, load(words, at), load(words, at + LANES_16)
-    for die in range(policy.dice):
-        faces = high_product(even, policy.sides) | high_product(odd, policy.sides << 8) & 0xFF00
-        face = where(thrown > die, viewed(faces, np.uint8), _NO_DIE)
-        low += look_up(load(_WEIGHTS[LOW], 0), face)
-        high += look_up(load(_WEIGHTS[HIGH], 0), face)
-        even, odd = even * policy.sides, odd * policy.sides
-    return translate(policy.numbering, LOW, low) + translate(policy.numbering, HIGH, high)
+def _throw(policy: ByHand, words: tuple[Row, Row], rows: Rows) -> None:
+    """Throw the dice that are not held, and store the two bytes of each hand."""
+    for at in range(0, BLOCK, LANES_8):
+        hold, row = load(rows[_HOLD], at), 0
+        low, high = (
+            translate_short(policy.holds, LOW, hold),
+            translate_short(policy.holds, HIGH, hold),
+        )
+        thrown = translate_short(policy.holds, THROWN, hold)
+        for step, spans in enumerate(policy.spans):
+            even, odd = load(words[step], at), load(words[step], at + LANES_16)
+            for span in spans:
+                digits = high_product(even, span) | high_product(odd, span << 8) & 0xFF00
+                offset = look_up(load(policy.pairs, (row + OFFSET) * 256), thrown)
+                place = viewed(digits, np.uint8) + offset
+                low += translate_short(policy.pairs, row + LOW, place)
+                high += translate_short(policy.pairs, row + HIGH, place)
+                even, odd, row = even * span, odd * span, row + OFFSET + 1
+        store(rows[LOW], at, low)
+        store(rows[HIGH], at, high)
+
+
+@inline
+def _decide(policy: ByHand, stage: int, rows: Rows) -> Any:
+    """Give each turn its next hold, and return how many still wait for their goal.
+
+    It is a loop of its own, since the CPU overlaps short chains of lookups better than long ones.
+    """
+    table, classes, total = policy.tables[stage], policy.classes[stage], filled(rows, 0)
+    for at in range(0, BLOCK, LANES_8):
+        low, high = load(rows[LOW], at), load(rows[HIGH], at)
+        hand = translate(policy.numbering, LOW, low) + translate(policy.numbering, HIGH, high)
+        entry = translate(table, 0, hand)
+        if len(policy.pages) > 1:
+            page = translate(policy.numbering, PAGE, low)
+            entry = where(page != 0, translate(table, 1, hand), entry)
+        if classes > 1:
+            kind, own_class = entry, translate_short(table, CLASS_OF, load(rows[_HOLD], at))
+            for each in range(classes):
+                found = translate_short(table, FIRST_CLASS + each, kind)
+                entry = where(own_class == each, found, entry)
+        still = where(entry < GOAL, load(rows[_WAITING], at), 0)
+        store(rows[_HOLD], at, entry & GOAL - 1)
+        store(rows[_WAITING], at, still)
+        total += still
+    return lane_sum(total)

@@ -24,9 +24,10 @@ _MOST_IN_ALL = 2**22
 
 class Compact(NamedTuple):
     entries: NDArray[np.uint16]
-    # For each roll: where its table starts, and for each step the span that its words must suit.
+    # For each roll, where its table starts.
     starts: NDArray[np.int64]
-    longest_spans: NDArray[np.int64]
+    # Of a whole step's throw.
+    span: int
     # For each step, a register for `look_up`: by dice thrown, the span's low bytes, then its high.
     spans: NDArray[np.uint8]
     # The entry that leads into the first roll.
@@ -55,7 +56,7 @@ def compact(rules: Rules, automaton: Automaton) -> Compact | None:
     return Compact(
         entries,
         np.array([starts[id(roll)] for roll in automaton.rolls], np.int64),
-        automaton.steps[:, :, 1].copy(),
+        automaton.span,
         _span_registers(rules, automaton.dice_in_step),
         first,
     )

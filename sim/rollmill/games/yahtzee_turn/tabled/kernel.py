@@ -1,7 +1,7 @@
 """Playing any strategy from its automaton.
 
 Each step throws dice as one uniform number below the state's span, whose digits are their faces.
-Words are accepted for the step's longest span, which every other span divides.
+The words suit the span of a full step, which every other span divides.
 """
 
 from typing import NamedTuple
@@ -18,9 +18,9 @@ from rollmill.games.yahtzee_turn.automaton import (
 )
 from rollmill.games.yahtzee_turn.rules import Rules
 from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs
+from rollmill.games.yahtzee_turn.tabled.words import WordSupply, take_row
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
 from rollmill.sampling.compiler import inline, kernel
-from rollmill.sampling.draws import draw_words
 from rollmill.sampling.joint_tally import tally_pairs
 from rollmill.sampling.lanes import (
     LANES_16,
@@ -44,6 +44,7 @@ _NO_TRACE = np.zeros((0, 0, 2, BLOCK), np.uint32)
 class Work(NamedTuple):
     # After a block, the first two are its outcomes of `matches` and of `reached-on`.
     rows: Rows
+    supply: WordSupply
     scratch: Scratch
     counts: Counts
     pairs: TurnPairs
@@ -53,6 +54,7 @@ class Work(NamedTuple):
         outcomes = rules.dice - rules.fewest_matches + len(automaton.rolls) + 2
         return cls(
             new_rows(3, np.uint32),
+            WordSupply.of(automaton.span),
             new_scratch(),
             np.zeros(outcomes, np.int64),
             pairs or TurnPairs.with_room(0),
@@ -72,26 +74,26 @@ def play_turns(
     stream: Stream, trials: int, entries: Entries, steps: NDArray[np.int64], work: Work, trace: Rows
 ) -> None:
     """While a turn is played, `waited` is its rolls without the goal, plus _WAITING until then."""
-    rows, scratch, counts, pairs = work
+    rows, supply, scratch, counts, pairs = work
     states, waited, places, rolls = rows[0], rows[1], rows[2], len(steps)
     for left in range(trials, 0, -BLOCK):
         for roll in range(rolls):
             for step in range(steps.shape[1]):
-                draw_words(stream, steps[roll, step, 1], scratch)
+                words = supply.rows[take_row(stream, supply)]
                 if len(trace):
                     _copy(states, trace[roll, step, STATES])
-                    _copy(scratch[0], trace[roll, step, WORDS])
+                    _copy(words, trace[roll, step, WORDS])
                 table = entries[steps[roll, step, 0] :]
                 if roll == step == 0:
-                    _throw_first(steps[0, 0, 1], scratch[0], waited)
-                    _look_up(table, scratch[0], states)
+                    _throw_first(steps[0, 0, 1], words, waited)
+                    _look_up(table, words, states)
                     continue
                 for at in range(0, BLOCK, LANES_32):
                     state = load(states, at)
                     if step == 0:
                         store(waited, at, _wait(load(waited, at), state))
                     span = state & SPAN_MASK
-                    throw = load_like(scratch, at, state) * span >> 16
+                    throw = load_like(words, at, state) * span >> 16
                     store(places, at, (state >> STATE_SHIFT) * span + throw)
                 _look_up(table, places, states)
         for at in range(0, BLOCK, LANES_32):
