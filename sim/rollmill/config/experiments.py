@@ -15,9 +15,8 @@ from rollmill.config.budgets import precision_for, read_budgets
 from rollmill.config.model import Cell, Entry
 from rollmill.config.objectives import AIM_KEYS, Aim, aimed
 from rollmill.config.sweeps import outer_key, read_keys, read_sweep, read_values, values_to_sweep
-from rollmill.games import find_game
+from rollmill.games import find_game, notation_game
 from rollmill.games.model import Game, Setup
-from rollmill.games.own.notation import NotationParameters, notation_game
 from rollmill.games.parameters import Parameters
 from rollmill.parsing.names import as_json, choose, quoted, read_name, unknown
 from rollmill.parsing.notation import looks_like_notation
@@ -89,7 +88,7 @@ class Experiment:
         for key in self.game.parameters.fields():
             # A built-in game declares `method` to offer more than one.
             allowed = key == "method" and self.game.id_name is None
-            allowed |= key == "game" and self.game.parameters is NotationParameters
+            allowed |= key == "game" and self.game.is_notation
             if key in (*_OWN_KEYS, *_TOP_ONLY, "experiment") and not allowed:
                 raise key_error(
                     "game",

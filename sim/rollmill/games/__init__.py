@@ -32,8 +32,6 @@ def find_game(target: object, folder: Path = Path()) -> "Game":
     if file := game_file(target):
         return _own("game_in_file")(*file, folder)
     if isinstance(target, str) and looks_like_notation(target):
-        from rollmill.games.own.notation import notation_game
-
         return notation_game(target)
     name = _built_in_name(target)
     if name in _bundled_files():
@@ -50,6 +48,12 @@ def get_ready_for(target: object) -> None:
         or (isinstance(target, str) and target in _bundled_files())
     ):
         start_a_child(f"{__name__}.own.files", f"{__name__}.own.probe")
+
+
+def notation_game(roll: str | None) -> "Game":
+    """Return the game of one roll in dice notation, or with None that of a sweep over several."""
+    game: Game = importlib.import_module(f"{__name__}.own.notation").game_of_roll(roll)
+    return game
 
 
 def game_file(target: object) -> tuple[str, str] | None:

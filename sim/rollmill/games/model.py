@@ -191,3 +191,5 @@ class Game:
     name: str = ""
     # Stands for the name in cells' ids, where the name is only that of a user's file.
     id_name: str | None = None
+    # Whether it is dice notation, whose one parameter has the key `game`.
+    is_notation: bool = False

@@ -11,6 +11,8 @@ from pydantic import Field
 
 from rollmill._errors import ConfigError
 from rollmill.games.model import Game, Setup
+from rollmill.games.own.finding import VERSION
+from rollmill.games.own.notation_setup import NotationSetup
 from rollmill.games.parameters import Parameters, reader
 from rollmill.parsing.names import quoted
 from rollmill.parsing.notation import looks_like_notation, read_notation
@@ -31,16 +33,10 @@ class NotationParameters(Parameters):
 
 
 def _prepare(parameters: NotationParameters, _: Path) -> Setup:
-    from rollmill.games.own.notation_setup import NotationSetup
-
     return NotationSetup(parameters.game)
 
 
-def notation_game(typed: str | None) -> Game:
-    """Return the game of one expression, or with None that of a sweep over several."""
-    # Every config imports this module, and few need own games.
-    from rollmill.games.own.finding import VERSION
-
+def game_of_roll(typed: str | None) -> Game:
     return Game(
         version=VERSION,
         summary="A roll in dice notation, whose total is the metric result",
@@ -48,4 +44,5 @@ def notation_game(typed: str | None) -> Game:
         prepare=_prepare,
         name="dice" if typed is None else _read_roll(typed),
         id_name="own",
+        is_notation=True,
     )
