@@ -4,6 +4,7 @@ import random
 
 HEAD = """
 import heapq
+from itertools import combinations
 from collections import Counter
 PACK = [(rank, suit) for rank in (1, 2, 3) for suit in "ab"]
 WORTH = {1: 5, 2: 0.5, 3: 5}
@@ -28,6 +29,7 @@ POOLS = [
     "xs = chance.dice(4, 3)\nys = chance.dice(2, 2)",
     "xs = [chance.die(3) for _ in range(4)]\nys = [2, 1]",
     "xs = [chance.die(sides) for sides in (2, 3, 3, 4)]\nys = [chance.die(2)]",
+    "xs = [chance.die(sides) for sides in (2, 13, 3, 3)]\nys = [1]",
     "xs = [explode(chance) for _ in range(4)]\nys = [3]",
     "xs = [3]\nfor _ in range(3):\n    xs.append(chance.die(4))\nys = list(xs)",
     "xs = [2]\nfor _ in range(3):\n    r = chance.die(3)\n    if r > 1:\n"
@@ -56,6 +58,10 @@ POOLS = [
     "    ys.append(sum(s == 'a' for _, s in h))\nxs = [r for r, _ in h]",
 ]
 CHANGES = [
+    *("xs = [x if x > 2 else chance.die(2) for x in xs]", "xs = [x + ys[0] for x in xs]"),
+    "zs = []\nfor x in xs:\n    if x > 1 or chance.coin():\n        zs.append(x)\nxs = zs + [1]",
+    "zs = []\nfor x in xs:\n    zs.append(x + len(zs))\nxs = zs",
+    "zs = []\nfor x in xs:\n    zs.append(x)\nxs = zs + [x]",
     *("pass", "pass", "pass", "xs = sorted(xs)", "xs = sorted(xs, reverse=True)", "xs = xs[1:]"),
     *("xs = list(xs)\nxs.sort()\nxs.pop(0)", "xs = list(xs)\nxs.remove(min(xs))", "xs = xs[::-1]"),
     *("xs = [*xs, *ys]", "xs = list(xs) + list(ys)", "xs = list(xs)\nxs.extend(ys)"),
@@ -69,6 +75,9 @@ CHANGES = [
     "c = Counter(xs)\nxs = list(Counter(sorted(c)).values())",
 ]
 READINGS = [
+    *("sum(sum(c) == 4 for c in combinations(XS, 2))", "sum(c[0] for c in combinations(XS, 2))"),
+    "sum(a % 2 == b % 2 for a, b in combinations(XS, 2))",
+    "sum(a > b for a, b in combinations(XS, 2))",
     *("sum(XS)", "max(XS)", "min(XS)", "len(XS)", "XS[0]", "XS[-1]", "sum(XS) - min(XS)"),
     *("sum(sorted(XS)[-2:])", "sum(sorted(XS)[1:-1])", "sum(sorted(XS)[1:])", "sorted(XS)[-1]"),
     *("sum(sorted(XS, reverse=True)[:2])", "sum(sorted(XS)[::-1][1:3])", "sum(XS[:2])"),

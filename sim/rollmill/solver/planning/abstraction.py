@@ -42,8 +42,7 @@ class AbstractionAnalysis:
         self._program, self._uses = program, Uses(program, world)
         # Lists that may have another name, through which an added item may be seen.
         self.aliased: set[str] = set()
-        # Lists that were taken not to be.
-        self.grown_unseen: set[str] = set()
+        self.joins_lists = self._uses.plus_joins
         self._kept: dict[str, Abstraction] = {}
 
     def of(
@@ -134,14 +133,10 @@ class AbstractionAnalysis:
         )
         return name
 
-    def _is_private(self, name: str) -> bool:
-        self.grown_unseen.add(name)
-        return name not in self.aliased
-
     def _grow(self, name: str, more: ast.expr) -> str:
         wanted, uses = self._kept.pop(name), self._uses
         uses.found[name] |= before_growing(wanted)
-        is_list = uses.plus_joins and self._is_private(name)
+        is_list = uses.plus_joins and name not in self.aliased
         uses.use(more, uses.joined(wanted) if is_list else ORDER)
         return name
 
@@ -160,7 +155,7 @@ class AbstractionAnalysis:
                 return bool(self._grow(name, more))
             case "append", [item]:
                 needed = before_growing(wanted)
-                is_card = self._program.cards and uses.plus_joins and self._is_private(name)
+                is_card = self._program.cards and uses.plus_joins and name not in self.aliased
                 uses.use(item, of_each_item(wanted) if is_card else ORDER)
             case "pop", [] | [ast.Constant(0)] if name not in self._program.decks:
                 rest = Operation("slice", (1, None) if node.args else (None, -1))

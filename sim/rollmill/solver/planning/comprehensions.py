@@ -6,11 +6,14 @@ function of `hand`, and `[dice.count(face) for face in set(dice)]` is one of `Co
 
 import ast
 from collections.abc import Callable
+from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 from rollmill.solver.planning.observations import (
+    BAG,
     COUNTER,
     NOTHING,
+    ORDER,
     SET_OF,
     SHAPE,
     Abstraction,
@@ -23,7 +26,16 @@ from rollmill.solver.planning.observations import (
 )
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.reading.effects import constant_value, effects_of
-from rollmill.solver.reading.syntax import call, called, copied, load, names_in, signature_of, store
+from rollmill.solver.reading.syntax import (
+    call,
+    called,
+    copied,
+    load,
+    names_in,
+    renamed,
+    signature_of,
+    store,
+)
 from rollmill.solver.reading.world import World
 
 Listing: TypeAlias = ast.ListComp | ast.SetComp | ast.GeneratorExp
@@ -42,15 +54,44 @@ def source_of(node: Listing, world: World) -> Source | None:
     loop, *others = node.generators
     if others or not effects_of(node, world).pure:
         return None
-    if function := function_of(_listing(node.elt, loop.target, loop.ifs), _ITEMS, world):
+    if pairs := _comparing_pairs(node, world):
+        return pairs
+    function = function_of(_listing(node.elt, loop.target, loop.ifs), _ITEMS, world)
+    if function and not _is_choosing(loop, world):
         return Source(loop.iter, lambda wanted: before(each(function), wanted))
     return _counting(node, world)
+
+
+def _is_choosing(loop: ast.comprehension, world: World) -> bool:
+    return world.stands_for(called(loop.iter)) is combinations
+
+
+def _comparing_pairs(node: Listing, world: World) -> Source | None:
+    """Read `a.rank == b.rank for a, b in combinations(hand, 2)` as a matter of the ranks alone."""
+    (loop,) = node.generators
+    if loop.ifs or not _is_choosing(loop, world):
+        return None
+    match loop.target, loop.iter, node.elt:
+        case (
+            ast.Tuple([ast.Name(one), ast.Name(other)]),
+            ast.Call(_, [items, ast.Constant(2)], []),
+            ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]),
+        ):
+            is_mirrored = ast.dump(*renamed([left], {one: other})) == ast.dump(right)
+            function = function_of(_listing(left, store(one), []), _ITEMS, world)
+            if is_mirrored and function and other not in names_in(left):
+                parts = each(function)
+                return Source(items, lambda x: before(parts, BAG if is_order_free(x) else ORDER))
+    return None
 
 
 def function_of(body: ast.expr, parameter: str, world: World) -> Any:
     """Return an expression as a function of one name, if it depends on no other variable."""
     effects = effects_of(body, world)
-    if effects.reads - {parameter} or effects.hidden or not effects.pure:
+    stored = {x.id for x in ast.walk(body) if isinstance(x, ast.Name) and type(x.ctx) is ast.Store}
+    # Such as the variable of a comprehension that this one stands in.
+    unknown = names_in(body) - stored - {parameter} - world.scope.keys() - world.variables
+    if unknown or effects.reads - {parameter} or effects.hidden or not effects.pure:
         return None
     return runnable(ast.Lambda(signature_of(parameter), body), world.scope)()
 
@@ -86,7 +127,7 @@ def _counting(node: Listing, world: World) -> Source | None:
 
     def needs(wanted: Abstraction) -> Abstraction:
         if not is_order_free(wanted):
-            return only("order")
+            return ORDER
         return before(COUNTER, before(counted, before(each(function), wanted)))
 
     return Source(whole, needs)

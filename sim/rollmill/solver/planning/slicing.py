@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.planning.abstraction import AbstractionAnalysis
-from rollmill.solver.planning.observations import ORDER, Abstraction
+from rollmill.solver.planning.observations import BAG, ORDER, Abstraction, is_order_free
 from rollmill.solver.program import (
     REJECTED,
     Block,
@@ -20,6 +20,7 @@ from rollmill.solver.program import (
     within,
 )
 from rollmill.solver.reading.effects import effects_of
+from rollmill.solver.reading.syntax import names_in
 from rollmill.solver.reading.world import World
 
 # The variables that are still needed at some point, and what is needed of each.
@@ -45,6 +46,14 @@ def may_raise(step: Step, world: World) -> bool:
         case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), ast.Constant(int())):
             return name not in world.counters
     return True
+
+
+def list_appended_to(step: Step) -> str | None:
+    """Return the list in `items.append(item)`, unless the item depends on it."""
+    match step.statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [item], [])):
+            return None if step.otherwise or name in names_in(item) else name
+    return None
 
 
 class Slice:
@@ -81,7 +90,7 @@ class Slice:
             for routine in program.routines:
                 self._back(routine.body, {routine.result: ORDER})
             # An alias is made before the list is added to, and so is found after it.
-            if analysis.aliased == aliased or not analysis.grown_unseen:
+            if analysis.aliased == aliased:
                 break
 
     def describe(self, variable: str) -> str:
@@ -177,7 +186,38 @@ class Slice:
     def _parts(self, block: Block, live: Live) -> Live:
         for node in reversed(block.nodes):
             live = self._back(node, live)
+            if isinstance(node, Loop) and (cursor := self._cursor_in_no_order(node, live)):
+                live = live | {cursor: BAG}
         return live
+
+    def _cursor_in_no_order(self, loop: Loop, live: Live) -> str | None:
+        """Return the iterator of a loop that may as well take its items in any order.
+
+        That is so if each pass only appends to lists whose order is never looked at, as in
+        `[die if die == 6 else chance.die() for die in dice]`.
+        """
+        nodes = set(within(loop))
+        leaves = any(isinstance(node, Jump) and node.label not in nodes for node in nodes)
+        if loop.endless or leaves or any(isinstance(node, Call) for node in nodes):
+            return None
+        advance, *steps = (node for node in within(loop) if isinstance(node, Step))
+        appended, read = set[str](), set[str]()
+        for step in steps:
+            effects, name = self.effects[step], list_appended_to(step)
+            # A variable that is set before it is read carries nothing from one pass to the next.
+            carried = (effects.writes & live.keys()) | (effects.changes - self.world.counters)
+            if effects.vital or carried - {name} or step.otherwise not in (None, *nodes):
+                return None
+            appended |= {name} if name else set()
+            read |= (effects.reads - {name}) | effects.hidden
+        is_private = appended.isdisjoint(read | self.analysis.aliased | self.tied.keys())
+        is_private &= self.assumptions.views
+        is_free = all(is_order_free(live.get(name, ORDER)) for name in appended)
+        is_plain = self.analysis.joins_lists and read.isdisjoint(self.program.decks | self._touchy)
+        is_last_read = not self.effects[advance].writes & live.keys()
+        if appended and is_private and is_free and is_plain and is_last_read:
+            return min(self.effects[advance].reads & self.program.cursors, default=None)
+        return None
 
     def _step(self, step: Step, live: Live) -> Live:
         effects = self.effects[step]

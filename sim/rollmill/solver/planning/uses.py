@@ -9,6 +9,7 @@ import ast
 import heapq
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Any
 
 from rollmill.solver.planning.changes import before_growing, in_every_place, of_each_item
@@ -280,11 +281,23 @@ class Uses:
         if source := self._once(source_of, node):
             return self.use(source.collection, source.needs(wanted))
         is_free = is_order_free(wanted) and self._once(effects_of, node).pure
-        self.use(node.elt)
-        for loop in node.generators:
-            self.use(loop.iter, BAG if is_free else ORDER)
-            self.use_all(loop.ifs)
+        self.use_all([node.elt, *(test for loop in node.generators for test in loop.ifs)])
+        for loop in reversed(node.generators):
+            if not (is_free and self._choices(loop)):
+                self.use(loop.iter, BAG if is_free else ORDER)
         return None
+
+    def _choices(self, loop: ast.comprehension) -> bool:
+        """Follow `for group in combinations(items, size)`, where no group's order is looked at."""
+        match loop:
+            case ast.comprehension(ast.Name(group), ast.Call(_, [items, size], [])) if (
+                self._world.stands_for(called(loop.iter)) is combinations
+                and is_order_free(self.found.get(group, ORDER))
+            ):
+                self.use(items, BAG)
+                self.use(size)
+                return True
+        return False
 
 
 def _joins_otherwise(constant: object) -> bool:

@@ -1,18 +1,27 @@
 """What a statement may read, write and change, erring on the side of too much."""
 
 import ast
+import heapq
 from dataclasses import dataclass, field
+from itertools import combinations, combinations_with_replacement, pairwise, permutations, product
 from typing import Any
 
 from rollmill.solver.limits import TooLarge
-from rollmill.solver.reading import library
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.reading.syntax import CHANCE, called, counters_of, load, names_in
 from rollmill.solver.reading.world import World
 from rollmill.usercode import chance
-from rollmill.usercode.purity import CHANGING_METHODS, READING_METHODS, Trait, functions_with
+from rollmill.usercode.purity import (
+    CHANGING_METHODS,
+    PURE_FUNCTIONS,
+    READING_METHODS,
+    Trait,
+    functions_with,
+)
 
 DRAWS = {"$dice", "$deal", "$next_die", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
+_CHOOSING = (combinations, combinations_with_replacement, permutations, product, pairwise)
+_PURE = set(map(id, (*PURE_FUNCTIONS, *_CHOOSING, heapq.nlargest, heapq.nsmallest)))
 # Their results hold no part of their arguments.
 _SCALAR = {"$whole", *(f"${each.__name__}" for each in functions_with(Trait.SCALAR))}
 _SCALAR |= {
@@ -200,8 +209,8 @@ class _Search:
     def _is_known(self, name: str | None) -> bool:
         if name is None or name in self.world.variables:
             return False
-        is_math = library.module_of(self.world.scope.get(name)) == "math"
-        return name.startswith("$") or name in self.world.definitions or is_math
+        is_pure = id(self.world.stands_for(name)) in _PURE
+        return name.startswith("$") or name in self.world.definitions or is_pure
 
     def _carried(self, *nodes: ast.AST) -> set[str]:
         """Return the names whose objects may be part of these values."""

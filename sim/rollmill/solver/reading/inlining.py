@@ -77,7 +77,11 @@ class Inliner(Hoister):
         if is_method or CHANCE in reached | names_in(node) or held - {None, Holds.THROWS}:
             return True
         is_short = sum(isinstance(part, ast.stmt) for part in parts) <= _SHORT
-        return Holds.THROWS in held and is_short and name not in reached
+        is_drawn = Holds.THROWS in held or any(
+            isinstance(each, ast.ListComp | ast.Subscript | ast.Call) and self.has_draw(each)
+            for each in given.values()
+        )
+        return is_drawn and is_short and name not in reached
 
     def _bound(self, node: ast.Call) -> dict[str, ast.expr] | None:
         """Match a call's arguments to parameters, in the order that they are written."""

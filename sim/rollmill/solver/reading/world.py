@@ -61,6 +61,7 @@ class World:
         self.changeable: set[str] = set()
         self._copies: dict[int, tuple[Any, Any]] = {}
         self._names: dict[int, str] = {}
+        self._originals: dict[str | None, object] = {}
         self._watched: list[tuple[Callable[[], Any], Any]] = []
         self.cost_of_watching = 0
         self._numbers = count()
@@ -94,7 +95,7 @@ class World:
             sizes = list(map(len, tables))
             name = self._names[id(value)] = self.constant_name()
             try:
-                self.fix(name, self.copy(value, name))
+                self._originals[self.fix(name, self.copy(value, name))] = value
             except Obstacle:
                 # The line that needs it may never run, and others must not find half a copy.
                 for table, size in zip(tables, sizes, strict=True):
@@ -105,8 +106,7 @@ class World:
 
     def stands_for(self, name: str | None) -> object:
         """Return the object that a constant is a copy of."""
-        originals = (self._copies[key][0] for key, each in self._names.items() if each == name)
-        return next(originals, None)
+        return self._originals.get(name)
 
     def define(self, definition: ast.FunctionDef, file: str) -> None:
         """Add an inner function. It reads variables, so it is no constant for a state to hold."""

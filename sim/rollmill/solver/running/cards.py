@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from rollmill.solver.equality import exact_key
 from rollmill.solver.planning.changes import of_each_item
-from rollmill.solver.planning.observations import Abstraction
-from rollmill.solver.running.multisets import Face, look_alikes
+from rollmill.solver.planning.observations import BAG, Abstraction
+from rollmill.solver.running.multisets import Face, Hand, look_alikes
 from rollmill.usercode.chance import CountedDeck
 
 if TYPE_CHECKING:
@@ -72,7 +72,8 @@ class Deck(CountedDeck):
         """Draw cards together, in no order."""
         if wanted < 2:
             return [self.draw_kind() for _ in range(wanted)]
-        (kinds,) = self.chance.one_of(lambda: self.chance.drawer.every_hand(self._counts, wanted))
+        places = [Face(at, count) for at, count in enumerate(self._counts) if count]
+        (kinds,) = self.chance.one_of(lambda: self.chance.drawer.dealt(places, [Hand(wanted, BAG)]))
         for kind in kinds:
             self._counts[kind] -= 1
         return kinds

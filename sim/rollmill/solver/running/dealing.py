@@ -10,7 +10,8 @@ from typing import Any
 from rollmill.solver.planning.observations import is_order_free
 from rollmill.solver.running.cards import Deck, Request, Shuffled
 from rollmill.solver.running.draws import EveryDraw
-from rollmill.solver.running.multisets import Hand, Pools
+from rollmill.solver.running.multisets import Hand
+from rollmill.solver.running.partial_pools import Pools
 from rollmill.solver.running.ties import CommonestFirst
 
 

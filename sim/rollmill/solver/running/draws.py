@@ -18,7 +18,8 @@ from rollmill.solver.reading.world import World
 from rollmill.solver.running import counts
 from rollmill.solver.running.cards import Deck, Request, Shuffled
 from rollmill.solver.running.distributions import ONE
-from rollmill.solver.running.multisets import Face, Hand, PoolDrawer, Pools
+from rollmill.solver.running.multisets import Dice, Face, PoolDrawer
+from rollmill.solver.running.partial_pools import Pools
 from rollmill.solver.running.sums import SumWeights, sum_of_many
 from rollmill.solver.running.values import Freezer
 from rollmill.solver.sets import in_any_order
@@ -48,7 +49,7 @@ class EveryDraw(Chance):
         self, world: World, assumptions: Assumptions, solve_roll: Callable[[str], SumWeights]
     ) -> None:
         self.world, self.budget, self.assumptions = world, world.budget, assumptions
-        self.observer = Freezer(world, ()).observer
+        self.observer = Freezer(world).observer
         self.drawer = PoolDrawer(self.observer, self.budget)
         self._path: list[_Fork] = []
         self._at = self._runs = self._spent_before = 0
@@ -198,7 +199,7 @@ class EveryDraw(Chance):
                 [(_adding_up_to(x, n),) for x in sums.weights], list(sums.weights.values())
             )
         else:
-            pools = self.drawer.thrown([Face(face, 1) for face in die], Hand(n, unordered))
+            pools = self.drawer.thrown([Dice([Face([face], 1) for face in die], n)], unordered)
         return self._throws.setdefault((n, sides, wanted), pools)
 
     def deck(self, cards: Any) -> Any:

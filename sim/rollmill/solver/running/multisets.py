@@ -9,26 +9,23 @@ second, and so on, merging partial pools that have used as many dice and have eq
 """
 
 import math
-import operator
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from rollmill.solver.budget import Budget
 from rollmill.solver.planning.changes import of_each_item, window_of
-from rollmill.solver.planning.observations import BAG, ORDER, Abstraction, Observation, of_a_list
-from rollmill.solver.planning.observing import Observer, UnclearError
-from rollmill.solver.running.summaries import FaceReader, Summary, summaries_of
+from rollmill.solver.planning.observations import BAG, ORDER, Abstraction, of_a_list
+from rollmill.solver.planning.observing import Observer
+from rollmill.solver.running.partial_pools import PartialPools, PoolBuilder, Pools, Watched
+from rollmill.solver.running.summaries import FaceReader, summaries_of
 
-# How a partial pool was reached: the earlier trail, and the items that were added to each hand.
-_Trail: TypeAlias = tuple[Any, ...] | None
-# By summary, the weight and the trail.
-_Partial: TypeAlias = dict[Hashable, list[Any]]
 _Counts: TypeAlias = tuple[int, ...]
 # The steps that one more pool costs in all, as it is built, stored and looked at.
 _POOL_COST = 8
+# Dice of several kinds go face by face only if there are at most so many ways to share out a face.
+_MOST_SHARINGS = 1000
 
 
 class Face(NamedTuple):
@@ -42,10 +39,22 @@ class Hand(NamedTuple):
     wanted: Abstraction
 
 
-class Pools(NamedTuple):
-    # For each class, the items of each hand.
-    examples: list[tuple[list[Any], ...]]
-    weights: list[int]
+class Dice(NamedTuple):
+    """Dice that are all alike. Each face is a list of the items that it adds to the pool."""
+
+    faces: Sequence[Face]
+    number: int
+
+
+class _Source(NamedTuple):
+    """What pools are drawn from: one pack for all the hands, or kinds of dice for one pool."""
+
+    items: list[Any]
+    # For each item, its number in the pack, or its weight on each kind of die.
+    weights: list[_Counts]
+    # The size of each hand, or the number of each kind of die.
+    sizes: _Counts
+    is_pack: bool
 
 
 def look_alikes(faces: Sequence[Face], wanted: Abstraction, observer: Observer) -> list[Face]:
@@ -67,213 +76,123 @@ class PoolDrawer:
         # How many pools the draw that is under way has at least.
         self.foreseen = 0
 
-    def thrown(self, faces: Sequence[Face], hand: Hand) -> Pools:
-        """Throw dice that are all alike. The weights are out of the faces' total to the power."""
-        faces = look_alikes(faces, of_each_item(hand.wanted), self._observer)
-        questions = [of_a_list(seen)[1] for seen in hand.wanted]
-        # Sums merge as each die is added, which is sooner than as each face is.
-        is_sum = any(seen.question == "sum" for seen in questions)
-        is_plain = all(not seen.operations and seen.question != "bag" for seen in questions)
-        if len(faces) > 2 and is_sum and is_plain:
-            die = [Face([face.item], face.weight) for face in faces]
-            return self.mixed([die] * hand.size, hand.wanted)
-        return self._face_by_face(faces, [hand], is_dealt=False)
-
     def dealt(self, faces: Sequence[Face], hands: Sequence[Hand]) -> Pools:
         """Deal hands from one pack, of which nothing more is wanted."""
         of_cards = of_each_item(frozenset().union(*(hand.wanted for hand in hands)))
-        return self._face_by_face(look_alikes(faces, of_cards, self._observer), hands, True)
+        faces = look_alikes(faces, of_cards, self._observer)
+        items, counts = [face.item for face in faces], [(face.weight,) for face in faces]
+        return self._by_face(_Source(items, counts, tuple(x.size for x in hands), True), hands)
 
-    def every_hand(self, counts: Sequence[int], size: int) -> Pools:
-        """Deal one hand as the places of its cards in `counts`, with nothing merged."""
-        faces = [Face(at, count) for at, count in enumerate(counts) if count]
-        return self._face_by_face(faces, [Hand(size, BAG)], is_dealt=True)
+    def thrown(self, kinds: Sequence[Dice], wanted: Abstraction) -> Pools:
+        """Throw dice. The weights are out of the product of the dice's totals."""
+        questions = [of_a_list(seen)[1] for seen in wanted]
+        # Sums merge as each die is added, which is sooner than as each face is.
+        is_sum = any(seen.question == "sum" for seen in questions)
+        is_sum &= all(not seen.operations and seen.question != "bag" for seen in questions)
+        sharings = math.prod(math.comb(dice.number + 2, 2) for dice in kinds)
+        is_wide = any(map(window_of, questions)) and max(len(x.faces) for x in kinds) > 12
+        is_single = all(len(face.item) == 1 for dice in kinds for face in dice.faces)
+        if not is_single or (kinds[1:] and not (is_wide and sharings <= _MOST_SHARINGS)):
+            return self._by_die(kinds, wanted)
+        table: dict[Hashable, tuple[Any, list[int]]] = {}
+        for at, dice in enumerate(kinds):
+            faces = [Face(face.item[0], face.weight) for face in dice.faces]
+            for item, weight in look_alikes(faces, of_each_item(wanted), self._observer):
+                _, weights = table.setdefault(self._observer.keys([item]), (item, [0] * len(kinds)))
+                weights[at] += weight
+        if is_sum and len(table) > 2:
+            return self._by_die(kinds, wanted)
+        items, sizes = [item for item, _ in table.values()], tuple(dice.number for dice in kinds)
+        source = _Source(items, [tuple(weights) for _, weights in table.values()], sizes, False)
+        return self._by_face(source, [Hand(sum(sizes), wanted)])
 
-    def mixed(self, dice: Sequence[Sequence[Face]], wanted: Abstraction) -> Pools:
-        """Throw dice of any kinds, one at a time. Each face is a list of the items that it adds."""
-        kinds = {id(die): die for die in dice}
-        faces = [face.item for die in kinds.values() for face in die]
-        items = [item for face in faces for item in face]
-        most = len(dice) * max(map(len, faces), default=0)
+    def _by_die(self, kinds: Sequence[Dice], wanted: Abstraction) -> Pools:
+        faces = [face.item for dice in kinds for face in dice.faces]
+        items, left = [item for face in faces for item in face], sum(x.number for x in kinds)
+        size, observer = left * max(map(len, faces), default=0), self._observer
         try:
-            groups = [summaries_of(seen, items, most, self._observer) for seen in wanted]
-        except Exception:
-            wanted, groups = BAG, [summaries_of(*BAG, items, most, self._observer)]
-        summaries = [summary for group in groups for summary in group]
-        combine, pack = _combiner(summaries), _packer(summaries)
-        moves = {
-            key: [
-                (pack([each.of([(item, 1) for item in face.item]) for each in summaries]), face)
-                for face in die
-            ]
-            for key, die in kinds.items()
-        }
-        pools: _Partial = {pack([summary.empty for summary in summaries]): [1, None]}
-        for done, die in enumerate(dice):
-            self._budget.foresee_roughly(len(pools) * len(die) * (len(dice) - done) / 2, 2)
-            earlier, pools = pools, {}
-            for part, face in moves[id(die)]:
-                self._extend(earlier, pools, combine, part, face.weight, (face.item,))
-        return self._merged(pools, [(0, seen) for seen in wanted], groups, 1)
+            watched = [Watched(0, x, summaries_of(x, items, size, observer)) for x in wanted]
+        except Exception:  # a later step will report the mistake
+            watched = [Watched(0, x, summaries_of(x, items, size, observer)) for x in BAG]
+        builder = PoolBuilder(watched, observer, self._budget)
+        pools = builder.start()
+        for dice in kinds:
+            parts: dict[Hashable, Face] = {}
+            for added, weight in dice.faces:
+                counted = [(item, 1) for item in added]
+                part = builder.packed([summary.of(counted) for summary in builder.summaries])
+                added, before = parts.get(part, (added, 0))
+                parts[part] = Face(added, before + weight)
+            for _ in range(dice.number):
+                self._budget.foresee_roughly(len(pools) * len(parts) * left / 2, 2)
+                earlier, pools, left, self.foreseen = pools, {}, left - 1, len(pools)
+                for part, (added, weight) in parts.items():
+                    builder.extend(earlier, pools, part, weight, added)
+        self.foreseen = 0
+        return builder.finished(pools)
 
-    def _face_by_face(self, faces: list[Face], hands: Sequence[Hand], is_dealt: bool) -> Pools:
+    def _by_face(self, source: _Source, hands: Sequence[Hand]) -> Pools:
         observed = [(at, seen) for at, hand in enumerate(hands) for seen in _fewest(hand.wanted)]
-        faces = self._in_best_order(faces, [seen for _, seen in observed])
-        items = [face.item for face in faces]
+        source = self._in_best_order(source, hands)
         try:
-            readers = [FaceReader(x, items, hands[at].size, self._observer) for at, x in observed]
+            readers = [
+                FaceReader(seen, source.items, hands[at].size, self._observer)
+                for at, seen in observed
+            ]
         except Exception:  # the items are odd, or else a later step will report the mistake
-            return self._by_place(faces, hands, is_dealt)
-        sizes = tuple(hand.size for hand in hands)
+            return self._by_place(source, hands)
         for hand in hands:
             if _fewest(hand.wanted) == BAG:
-                self.foreseen = _multisets(faces, hand.size, is_dealt)
+                self.foreseen = _multisets(source, hand.size)
                 self._budget.foresee(_POOL_COST * self.foreseen)
-        summaries = [summary for reader in readers for summary in reader.summaries]
-        combine, pack = _combiner(summaries), _packer(summaries)
-        start: _Partial = {pack([each.empty for each in summaries]): [1, None]}
-        groups = [reader.summaries for reader in readers]
-        is_even = len({face.weight for face in faces}) == len(hands) == 1
+        watched = [Watched(*each, x.summaries) for each, x in zip(observed, readers, strict=True)]
+        builder = PoolBuilder(watched, self._observer, self._budget)
+        is_even = len(set(source.weights)) == len(source.sizes) == 1
         if is_even and all(reader.is_nameless for reader in readers):
-            pools = self._by_repeats(faces, hands[0].size, is_dealt, readers, start)
-            return self._merged(pools, observed, groups, 1)
-        # By how many items each hand has so far.
-        levels = {(0,) * len(sizes): start}
-        to_come = sum(face.weight for face in faces)
-        for at, face in enumerate(faces):
-            to_come -= face.weight
-            room = to_come if is_dealt or not to_come else sum(sizes)
+            return builder.finished(_by_repeats(source, readers, builder))
+        # By how many items each hand or kind of die has so far.
+        levels = {(0,) * len(source.sizes): builder.start()}
+        to_come = [sum(column) for column in zip(*source.weights, strict=True)]
+        for at, item in enumerate(source.items):
+            to_come = [left - own for left, own in zip(to_come, source.weights[at], strict=True)]
             # The fullest go first, so that no pool gets the same face twice.
             for used in sorted(levels, reverse=True):
-                for counts, ways, now in _additions(used, sizes, face.weight, room, is_dealt):
+                self.foreseen = max(self.foreseen, len(levels[used]))
+                for counts, ways in _additions(source, at, used, to_come):
+                    target = levels.setdefault(tuple(map(sum, zip(used, counts, strict=True))), {})
+                    counts, have = (
+                        (counts, used) if source.is_pack else ((sum(counts),), (sum(used),))
+                    )
                     part = [
                         value
                         for (hand, _), reader in zip(observed, readers, strict=True)
-                        for value in reader.read(at, counts[hand], used[hand])
+                        for value in reader.read(at, counts[hand], have[hand])
                     ]
-                    added = tuple([[face.item] * count for count in counts])
-                    target = levels.setdefault(now, {})
-                    self._extend(levels[used], target, combine, pack(part), ways, added)
-        return self._merged(levels.get(sizes, {}), observed, groups, len(hands))
+                    added = [[item] * count for count in counts]
+                    builder.extend(levels[used], target, builder.packed(part), ways, *added)
+        self.foreseen = 0
+        return builder.finished(levels.get(source.sizes, {}), len(hands))
 
-    def _by_repeats(
-        self,
-        faces: list[Face],
-        size: int,
-        is_dealt: bool,
-        readers: list[FaceReader],
-        start: _Partial,
-    ) -> _Partial:
-        """Decide how many faces show twice, three times and so on, and not which ones they are."""
-        summaries = [summary for reader in readers for summary in reader.summaries]
-        combine, pack, weight = _combiner(summaries), _packer(summaries), faces[0].weight
-        # By how many items there are so far, and how many faces they show.
-        levels = {(0, 0): start}
-        for count in range(min(size, weight) if is_dealt else size, 0, -1):
-            once = pack([value for reader in readers for value in reader.read(0, count, 0)])
-            for used, shown in sorted(levels, reverse=True):
-                part, ways, added = None, 1, list[Any]()
-                for more in range(1, 1 + min(len(faces) - shown, (size - used) // count)):
-                    part = once if part is None else combine(part, once)
-                    left = size - used - len(added)
-                    ways *= _ways(count, left, weight, is_dealt) * (len(faces) - shown - more + 1)
-                    ways //= more
-                    added = added + [faces[shown + more - 1].item] * count
-                    if count > 1 or left == 1:
-                        target = levels.setdefault((used + len(added), shown + more), {})
-                        self._extend(levels[used, shown], target, combine, part, ways, (added,))
-        pools: _Partial = {}
-        for (used, _), found in levels.items():
-            for summary, (ways, trail) in found.items() if used == size else ():
-                pools.setdefault(summary, [0, trail])[0] += ways
-        return pools
-
-    def _by_place(self, faces: list[Face], hands: Sequence[Hand], is_dealt: bool) -> Pools:
+    def _by_place(self, source: _Source, hands: Sequence[Hand]) -> Pools:
         """List every multiset, without looking at the items."""
-        places = [Face(at, face.weight) for at, face in enumerate(faces)]
-        pools = self._face_by_face(places, [Hand(hand.size, BAG) for hand in hands], is_dealt)
-        examples = [tuple([faces[at].item for at in hand] for hand in x) for x in pools.examples]
+        places = source._replace(items=list(range(len(source.items))))
+        pools = self._by_face(places, [Hand(hand.size, BAG) for hand in hands])
+        examples = [tuple([source.items[at] for at in hand] for hand in x) for x in pools.examples]
         return Pools(examples, pools.weights)
 
-    def _in_best_order(self, faces: list[Face], wanted: list[Observation]) -> list[Face]:
+    def _in_best_order(self, source: _Source, hands: Sequence[Hand]) -> _Source:
         """Sort the faces as a slice sees them, starting at the end that it leaves out."""
-        for seen in wanted:
-            leading, rest = of_a_list(seen)
+        for leading, rest in (of_a_list(seen) for hand in hands for seen in hand.wanted):
             if window := window_of(rest):
-                keeps_lowest = (not window.start) != window.is_falling
                 with suppress(Exception):
-                    applied = self._observer.applied
-                    return sorted(
-                        faces, key=lambda x: applied(leading, [x.item]), reverse=keeps_lowest
+                    images = [self._observer.applied(leading, [item]) for item in source.items]
+                    keeps_lowest = (not window.start) != window.is_falling
+                    order = sorted(range(len(images)), key=images.__getitem__, reverse=keeps_lowest)
+                    items = [source.items[at] for at in order]
+                    return source._replace(
+                        items=items, weights=[source.weights[at] for at in order]
                     )
-        return faces
-
-    def _extend(
-        self,
-        earlier: _Partial,
-        target: _Partial,
-        combine: Callable[[Any, Any], Hashable],
-        part: Any,
-        ways: int,
-        added: tuple[list[Any], ...],
-    ) -> None:
-        self.foreseen = max(self.foreseen, len(target))
-        self._budget.spend(2 + len(earlier) // 2)
-        find = target.get
-        for summary, (weight, trail) in earlier.items():
-            summary = combine(summary, part)
-            if (entry := find(summary)) is None:
-                target[summary] = [weight * ways, (trail, added)]
-            else:
-                entry[0] += weight * ways
-
-    def _merged(
-        self,
-        pools: _Partial,
-        observed: list[tuple[int, Observation]],
-        groups: list[list[Summary]],
-        hands: int,
-    ) -> Pools:
-        """Merge finished pools whose summaries differ in more than the observations show."""
-        self._budget.foresee(len(pools))
-        if not all(summary.is_tight for group in groups for summary in group):
-            with suppress(UnclearError):
-                pools = self._by_answers(pools, observed, groups, hands)
-        entries = list(pools.values())
-        examples = [_hands_along(trail, hands) for _, trail in self._counted(entries)]
-        self.foreseen = 0
-        return Pools(examples, [weight for weight, _ in entries])
-
-    def _by_answers(
-        self,
-        pools: _Partial,
-        observed: list[tuple[int, Observation]],
-        groups: list[list[Summary]],
-        hands: int,
-    ) -> _Partial:
-        merged: _Partial = {}
-        numbers: dict[Hashable, int] = {}
-        known: list[dict[Hashable, int]] = [{} for _ in groups]
-        is_single = sum(map(len, groups)) == 1
-        summary: Any
-        for summary, (weight, trail) in self._counted(list(pools.items())):
-            key, start = [], 0
-            for (hand, seen), group, answers in zip(observed, groups, known, strict=True):
-                own = summary if is_single else summary[start : start + len(group)]
-                start += len(group)
-                if own not in answers:
-                    answer = self._observer.answers([seen], _hands_along(trail, hands)[hand])
-                    if answer is None:
-                        raise UnclearError
-                    answers[own] = numbers.setdefault(answer, len(numbers))
-                key.append(answers[own])
-            merged.setdefault(tuple(key), [0, trail])[0] += weight
-        return merged
-
-    def _counted(self, entries: list[Any]) -> Iterator[Any]:
-        for start in range(0, len(entries), 256):
-            self._budget.spend(2 * len(batch := entries[start : start + 256]))
-            yield from batch
+        return source
 
 
 def _fewest(wanted: Abstraction) -> Abstraction:
@@ -281,61 +200,66 @@ def _fewest(wanted: Abstraction) -> Abstraction:
 
 
 def _additions(
-    used: _Counts, sizes: _Counts, weight: int, room: int, is_dealt: bool
-) -> Iterator[tuple[_Counts, int, _Counts]]:
-    """Yield how many of a face each hand may take, in how many ways, and the hands' new sizes."""
-    wanting = [size - has for size, has in zip(sizes, used, strict=True)]
-    # What is left out now must fit among the later faces.
-    least = max(1, sum(wanting) - room)
-    first = least if len(sizes) == 1 else 0
-    for counts in product(
-        *(range(first, 1 + (min(x, weight) if is_dealt else x)) for x in wanting)
-    ):
-        if sum(counts) >= least and not (is_dealt and sum(counts) > weight):
-            ways, cards = 1, weight
-            for count, places in zip(counts, wanting, strict=True):
-                ways *= _ways(count, places, cards if is_dealt else weight, is_dealt)
+    source: _Source, face: int, used: _Counts, to_come: list[int]
+) -> Iterator[tuple[_Counts, int]]:
+    """Yield how many of a face each hand or kind of die may take, and in how many ways."""
+    weights, wanting = (
+        source.weights[face],
+        [x - y for x, y in zip(source.sizes, used, strict=True)],
+    )
+    # What is not taken now must fit among the faces to come.
+    if source.is_pack:
+        least, most = max(1, sum(wanting) - sum(to_come)), weights[0]
+        ranges = [range(1 + min(count, most)) for count in wanting]
+    else:
+        least, most = 1, sum(wanting)
+        ranges = [
+            range(0 if to_come[at] else count, 1 + count * bool(weights[at]))
+            for at, count in enumerate(wanting)
+        ]
+    for counts in product(*ranges):
+        if least <= sum(counts) <= most:
+            ways, cards = 1, weights[0]
+            for at, count in enumerate(counts):
+                ways *= _ways(source, count, wanting[at], cards if source.is_pack else weights[at])
                 cards -= count
-            yield (
-                counts,
-                ways,
-                tuple([has + count for has, count in zip(used, counts, strict=True)]),
-            )
+            yield counts, ways
 
 
-def _ways(count: int, places: int, weight: int, is_dealt: bool) -> int:
+def _ways(source: _Source, count: int, places: int, weight: int) -> int:
     """Count the ways to take cards of one kind, or for dice among those left to show one face."""
-    return math.comb(weight, count) if is_dealt else math.comb(places, count) * int(weight**count)
+    if source.is_pack:
+        return math.comb(weight, count)
+    return math.comb(places, count) * int(weight**count)
 
 
-def _multisets(faces: Sequence[Face], size: int, is_dealt: bool) -> int:
-    if not is_dealt:
-        return math.comb(size + len(faces) - 1, size)
+def _by_repeats(source: _Source, readers: list[FaceReader], builder: PoolBuilder) -> PartialPools:
+    """Decide how many faces show once, twice and so on, and not which ones they are."""
+    (size,), (weight,), faces = source.sizes, source.weights[0], source.items
+    # By how many items there are so far, and how many faces they show.
+    levels = {(0, 0): builder.start()}
+    pools: PartialPools = {} if size else levels[0, 0]
+    for count in range(min(size, weight) if source.is_pack else size, 0, -1):
+        once = builder.packed([value for reader in readers for value in reader.read(0, count, 0)])
+        for used, shown in sorted(levels, reverse=True):
+            part, ways, added = once, 1, list[Any]()
+            for more in range(1, 1 + min(len(faces) - shown, (size - used) // count)):
+                part = builder.combine(part, once) if added else once
+                ways *= _ways(source, count, size - used - len(added), weight)
+                ways = ways * (len(faces) - shown - more + 1) // more
+                added = added + [faces[shown + more - 1]] * count
+                if used + len(added) == size:
+                    builder.extend(levels[used, shown], pools, part, ways, added)
+                elif count > 1:
+                    target = levels.setdefault((used + len(added), shown + more), {})
+                    builder.extend(levels[used, shown], target, part, ways, added)
+    return pools
+
+
+def _multisets(source: _Source, size: int) -> int:
+    if not source.is_pack:
+        return math.comb(size + len(source.items) - 1, size)
     ways = [1] + [0] * size
-    for weight, piles in Counter(face.weight for face in faces).items():
-        for _ in range(piles):
-            ways = [sum(ways[max(0, total - weight) : total + 1]) for total in range(size + 1)]
+    for (cards,) in source.weights:
+        ways = [sum(ways[max(0, total - cards) : total + 1]) for total in range(size + 1)]
     return ways[size]
-
-
-def _hands_along(trail: _Trail, hands: int) -> tuple[list[Any], ...]:
-    found: tuple[list[Any], ...] = tuple([[] for _ in range(hands)])
-    while trail:
-        trail, added = trail
-        for hand, items in zip(found, added, strict=True):
-            hand[:0] = items
-    return found
-
-
-def _packer(summaries: list[Summary]) -> Callable[[list[Any]], Hashable]:
-    return (lambda values: values[0]) if len(summaries) == 1 else tuple
-
-
-def _combiner(summaries: list[Summary]) -> Callable[[Any, Any], Hashable]:
-    match [summary.combine for summary in summaries]:
-        case [only]:
-            return only
-        case [first, second]:
-            return lambda one, other: (first(one[0], other[0]), second(one[1], other[1]))
-        case every:
-            return lambda one, other: tuple(map(operator.call, every, one, other))

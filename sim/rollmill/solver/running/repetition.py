@@ -5,7 +5,6 @@ it adds to. `[explode(chance) for _ in range(7)]` is then a pool of seven dice, 
 results of one pass. Any other loop is left to `RoundsStage`.
 """
 
-import ast
 import math
 from collections import Counter
 from operator import length_hint
@@ -13,12 +12,11 @@ from typing import Any
 
 from rollmill.solver.planning.changes import before_growing
 from rollmill.solver.planning.observations import is_order_free
-from rollmill.solver.planning.slicing import Slice
+from rollmill.solver.planning.slicing import Slice, list_appended_to
 from rollmill.solver.program import ONWARD, Block, Label, Loop, Step, within
-from rollmill.solver.reading.syntax import names_in
 from rollmill.solver.running.distributions import State, StateDistribution
 from rollmill.solver.running.loops import RoundsStage
-from rollmill.solver.running.multisets import Face, Hand
+from rollmill.solver.running.multisets import Dice, Face
 from rollmill.solver.running.slots import Slots
 from rollmill.solver.running.stages import BlockStage, Stage
 from rollmill.solver.running.sums import SumWeights, sum_of_many
@@ -107,31 +105,20 @@ class RepetitionStage(RoundsStage):
     ) -> StateDistribution | None:
         name, chance, freezer = str(self._list), self.slots.chance, self.slots.freezer
         wanted, start = self.slots.plan.at[self._done].get(name), thawed(values[name], [])
-        dice = [
-            (
-                [Face(thawed(added, []), weight) for (added,), weight in one.exits[ONWARD].items()],
-                times,
-            )
+        kinds = [
+            Dice([Face(thawed(x, []), weight) for (x,), weight in one.exits[ONWARD].items()], times)
             for one, times in passes
         ]
-        lists = [start, *(face.item for die, _ in dice for face in die)]
+        lists = [start, *(face.item for dice in kinds for face in dice.faces)]
         if wanted is None or any(type(x) is not list or freezer.keys(x) is None for x in lists):
             return None
-        (die, times), *others = dice
-        is_alike = not others and all(len(face.item) == 1 for face in die)
-        common = CommonestFirst.of(wanted) if is_alike and not start else None
-        if not (common or is_order_free(wanted)) or chance.have_twins(
-            [x for each in lists for x in each]
-        ):
+        is_alike = not (start or kinds[1:]) and {len(each) for each in lists[1:]} == {1}
+        common = CommonestFirst.of(wanted) if is_alike else None
+        has_twins = chance.have_twins([item for each in lists for item in each])
+        if has_twins or not (common or is_order_free(wanted)):
             return None
         unordered = common.in_no_order() if common else before_growing(wanted) if start else wanted
-        if is_alike:
-            faces = [Face(*face.item, face.weight) for face in die]
-            pools = chance.drawer.thrown(faces, Hand(times, unordered))
-        else:
-            pools = chance.drawer.mixed(
-                [die for die, times in dice for _ in range(times)], unordered
-            )
+        pools = chance.drawer.thrown(kinds, unordered)
         total = math.prod(one.total**times for one, times in passes)
         if common:
             if not (split := common.split(pools, chance.observer, self.budget)):
@@ -152,17 +139,12 @@ def one_pass_of(loop: Loop, plan: Slice) -> Block | None:
 
 
 def _only_appended_to(one_pass: Stage, plan: Slice) -> str | None:
-    appended, others = set(), set[str]()
+    appended, others = set[str](), set[str]()
     for step in within(one_pass.node):
         if isinstance(step, Step) and step in plan.before:
-            effects = plan.effects[step]
-            match step.statement:
-                case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append"), [item], [])) if (
-                    not step.otherwise
-                ):
-                    appended.add(name)
-                    others |= effects.hidden | names_in(item)
-                case _:
-                    others |= effects.reads | effects.writes
+            effects, name = plan.effects[step], list_appended_to(step)
+            appended |= {name} if name else set()
+            others |= effects.hidden if name else effects.writes
+            others |= effects.reads - {name}
     found = (appended - others) & {*one_pass.keys} - one_pass.slots.members.keys()
     return found.pop() if len(found) == 1 else None

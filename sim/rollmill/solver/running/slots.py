@@ -35,7 +35,7 @@ class Addition(NamedTuple):
 class Slots:
     def __init__(self, plan: Slice, chance: EveryDraw) -> None:
         self.plan, self.chance, self.scope = plan, chance, plan.world.scope
-        self.freezer = Freezer(plan.world, plan.program.results.values())
+        self.freezer = Freezer(plan.world, plan.program.results.values(), plan.program.cursors)
         found = symmetries(plan) if plan.assumptions.symmetry else ()
         # A slot of several variables is named after the first, and holds a tuple of pairs.
         self.labels = {min(each.roles): Labels(each, chance) for each in found}

@@ -19,7 +19,7 @@ from rollmill.solver.planning.observations import (
     of_a_list,
 )
 from rollmill.solver.planning.observing import Observer
-from rollmill.solver.running.multisets import Pools
+from rollmill.solver.running.partial_pools import Pools
 
 
 class CommonestFirst(NamedTuple):

@@ -32,6 +32,7 @@ from rollmill.solver.sets import SETS, ScrambledFrozen, in_any_order, stored_typ
 # Among these, as among atoms, equal values are the same value. That fails with both 1 and True.
 _FLAGS = frozenset({bool, str, type(None)})
 _PLAIN = ATOMS | _FLAGS
+_ITERATORS = (type(iter([])), type(iter(())))
 # Traits: it holds something that can change, an iterator, or something that reading may change.
 MUTABLE, ITERATOR, TOUCHY = 1, 2, 4
 
@@ -62,8 +63,10 @@ def thawed(frozen: Any, made: list[Any]) -> Any:
 
 
 class Freezer:
-    def __init__(self, world: World, results: Collection[str]) -> None:
-        self._results = results
+    def __init__(
+        self, world: World, results: Collection[str] = (), cursors: Collection[str] = ()
+    ) -> None:
+        self._results, self._cursors = results, cursors
         self.world, self.budget = world, world.budget
         self.observer = Observer(self.keys)
         self._table: dict[Hashable, Frozen] = {}
@@ -87,11 +90,22 @@ class Freezer:
         if kind in ATOMS:
             return value
         self.start(slot)
+        if kind in _ITERATORS and slot in self._cursors:
+            value = self._without_passed_items(value)
         if kind is not tuple and self.is_met(value):
             return self.frozen(value)
         if kind in SETS:
             return self._mutable(value, shows_order=not is_order_free(wanted, is_mapping=True))
         return self.alike(self._class_of(value, wanted), value)
+
+    def _without_passed_items(self, iterator: Any) -> Any:
+        """Forget what a loop has passed. A list that anything else holds is tied to it by then."""
+        match iterator.__reduce__():
+            case _, (items,), passed if passed and not (
+                self.is_met(items) or self.is_met(iterator)
+            ):
+                return iter(items[passed:]) if type(items) in (list, tuple) else iterator
+        return iterator
 
     def alone(self, value: Any) -> Any:
         """Freeze a value that shares nothing with any other."""
