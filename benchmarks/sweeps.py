@@ -1,0 +1,58 @@
+"""How long a sweep takes, with an empty cache, to play the first trial of its last cell.
+
+Give the `sim` folder of another revision to time it in turn. A single cell shows a first run's cost.
+"""
+
+import sys
+
+from first_run import run_cold
+
+# It prints the seconds on the clock, and those of processor time in all its processes.
+COMMAND = """
+import time
+from pathlib import Path
+
+import psutil
+
+began = time.perf_counter()
+from rollmill.games import find_game
+from rollmill.sampling.streams import open_stream
+
+game = find_game({game!r})
+for setup in [game.prepare(game.parameters.read(cell), Path()) for cell in {cells!r}]:
+    setup.play(open_stream(0, "0", 0), 1)
+this = psutil.Process()
+used = sum(sum(each.cpu_times()[:2]) for each in [this, *this.children(recursive=True)])
+print(time.perf_counter() - began, used)
+"""
+KEEPS = ("none", "4", "5", "6", "4 4", "4 5", "5 6", "4 4 4", "4 5 6", "4 4 4 6")
+SWEEPS: dict[str, tuple[str, list[dict[str, object]]]] = {
+    "One cell of craps": ("craps", [{}]),
+    "100 cells of risk": (
+        "risk",
+        [{"attackers": a, "defenders": d} for a in range(1, 11) for d in range(1, 11)],
+    ),
+    "10 moves of yahtzee-turn": (
+        "yahtzee-turn",
+        [{"showing": "4 4 4 5 6", "move": f"keep {keep}"} for keep in KEEPS],
+    ),
+}
+
+
+def seconds(game: str, cells: list[dict[str, object]], source: str | None = None) -> list[float]:
+    printed = run_cold(["-c", COMMAND.format(game=game, cells=cells)], source)[1]
+    return list(map(float, printed.split()))
+
+
+def main() -> None:
+    for name, sweep in SWEEPS.items():
+        clock, processor = seconds(*sweep)
+        print(f"{name}: {clock:.2f} s, and {processor:.2f} s of processor time.", flush=True)
+        for source in sys.argv[1:]:
+            other = seconds(*sweep, source)
+            ratios = f"{other[0] / clock:.1f} and {other[1] / processor:.1f}"
+            print(f"  That is {ratios} times as fast as {source}.", flush=True)
+
+
+if __name__ == "__main__":
+    main()
