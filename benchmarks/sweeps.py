@@ -1,6 +1,6 @@
 """How long a sweep takes, with an empty cache, to play the first trial of its last cell.
 
-Give the `sim` folder of another revision to time it in turn. A single cell shows a first run's cost.
+Give the `sim` folder of another revision to time it in turn. One cell shows a first run's cost.
 """
 
 import sys

@@ -7,6 +7,7 @@ other takes one turn in each round, and keeps its lanes' values in variables fro
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from rollmill.compiler import ir
@@ -43,6 +44,8 @@ class Round:
         self._loops = _loops_of(function)
         # The paths that have come to each block, and under None those that have returned.
         self._arrived: dict[BasicBlock | None, list[LanePath]] = defaultdict(list)
+        # By the masks of a branch's two arms, the mask before it and its condition.
+        self._branches: dict[tuple[Operand, Operand], tuple[Operand, Operand]] = {}
         # The lanes that bailed out, and those that wait at a loop for the next round.
         self.failed: Operand = FALSE
         self.waiting: Operand = FALSE
@@ -66,24 +69,32 @@ class Round:
                 (self._loop if block in self._loops else self._block)(block, self._merged(paths))
 
     def _merged(self, paths: list[LanePath]) -> LanePath:
-        def merge(one: LanePath, other: LanePath) -> LanePath:
+        """The two halves of one branch are merged first, since that needs no work on masks."""
+        lanes, paths = self._lanes, list(paths)
+        while len(paths) > 1:
+            pairs = list(permutations(range(len(paths)), 2))
+            halves = [(i, j) for i, j in pairs if (paths[i].mask, paths[j].mask) in self._branches]
+            i, j = (halves or pairs)[-1]
+            one, other = paths[i], paths[j]
+            mask, is_one = self._branches.get((one.mask, other.mask)) or (
+                lanes.either(one.mask, other.mask),
+                one.mask,
+            )
             shared = [key for key in one.values if key in other.values]
             values = {
-                k: self._lanes.select(one.mask, one.values[k], other.values[k]) for k in shared
+                key: lanes.select(is_one, one.values[key], other.values[key]) for key in shared
             }
-            return LanePath(self._lanes.either(one.mask, other.mask), values)
-
-        return reduce(lambda so_far, path: merge(path, so_far), paths)
+            paths[min(i, j)] = LanePath(mask, values)
+            del paths[max(i, j)]
+        return paths[0]
 
     def _loop(self, head: BasicBlock, entering: LanePath) -> None:
         if head.most_turns > _MOST_UNROLLED:
             return self._loop_over_rounds(head, entering)
         paths = [entering]
         for turn in range(int(head.most_turns) + 1):
-            self._block(head, self._merged(paths))
-            # After the last turn only the test is left, which no lane passes.
-            if turn == head.most_turns and head.instructions[-1].op == "branch":
-                self._fail(self._arrived.pop(head.successors[0], []))
+            # After the last turn only the loop's test is left, which no lane passes.
+            self._block(head, self._merged(paths), is_test_false=turn == head.most_turns)
             self._run(self._loops[head])
             if not (paths := self._arrived.pop(head, [])):
                 break
@@ -133,7 +144,7 @@ class Round:
     def _fail(self, paths: list[LanePath]) -> None:
         self.failed = reduce(self._lanes.either, (path.mask for path in paths), self.failed)
 
-    def _block(self, block: BasicBlock, path: LanePath) -> None:
+    def _block(self, block: BasicBlock, path: LanePath, is_test_false: bool = False) -> None:
         lanes, (mask, values) = self._lanes, path
         values = dict(values)
 
@@ -156,6 +167,10 @@ class Round:
             elif old.op in ("read", "write", "slot", "load", "store", "clear"):
                 values[old] = self._access(old, given, values)
             elif old is block.instructions[-1]:
+                # Lanes would pay for a rare path on every round, so any that takes it gives up.
+                if old.op == "branch" and (is_test_false or old.detail is ir.Hint.UNLIKELY):
+                    require(lanes.op("xor", given[0], True))
+                    given = [FALSE]
                 self._leave(old, given, LanePath(mask, values))
             elif old.op != "tick":
                 values[old] = lanes.compute(old, given)
@@ -168,18 +183,17 @@ class Round:
             self._arrived[None].append(LanePath(left, {_RESULT: given[0]}))
         elif old.op == "bail":
             self._fail([path])
-        elif old.detail is ir.Hint.UNLIKELY:
-            # Lanes would pay for a rare path on every round, so any that takes it gives up.
-            self._fail([LanePath(lanes.both(left, given[0]), {})])
-            given = [FALSE]
         for number, target in enumerate(old.targets):
             is_taken = TRUE
             if target is not old.targets[-1]:
                 is_taken = given[0] if old.op == "branch" else lanes.op("eq", given[0], number)
-            mask, left = (
+            mask, rest = (
                 lanes.both(is_taken, left),
                 lanes.both(lanes.op("xor", is_taken, True), left),
             )
+            if not isinstance(is_taken, Constant):
+                self._branches[mask, rest] = left, is_taken
+            left = rest
             live = self._live[target]
             values = {k: v for k, v in path.values.items() if isinstance(k, tuple) or k in live}
             if not is_constant(mask, False):

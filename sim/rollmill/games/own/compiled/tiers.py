@@ -32,10 +32,10 @@ Upgrade: TypeAlias = Callable[[CompiledEngine, Stop], CompiledEngine]
 
 _SECONDS_IN_A_TIER = 1.0
 # Lanes in a vector, and vectors in a round. Short rounds are faster as two that can overlap.
-_SHAPES = ((8, 2), (16, 1))
+_SHAPES = ((16, 1), (8, 2))
 _TIMED_SECONDS, _TIMINGS = 0.004, 3
 # Kernels in lanes must take less than the first share of the time. Past the second, none will.
-_WORTHWHILE, _HOPELESS = 0.95, 1.3
+_WORTHWHILE, _HOPELESS = 0.95, 1.5
 _log = logging.getLogger("rollmill")
 
 
