@@ -27,6 +27,13 @@ def test_a_jackpot_in_the_code_widens_the_interval_and_leaves_claims_open():
     assert run.summary.ci_low[0] < 1.4 < run.summary.ci_high[0]
 
 
+def test_a_scripts_range_is_read_too_and_explains_its_wide_interval(here):
+    write("a.py", "import random\ndef play():\n    return 1e6 if random.random() < 1e-12 else 0")
+    run = rollmill.run("a.py", trials=1000, solve=False)
+    assert run.summary.ci_high[0] > 1000
+    assert "could be as high as 1,000,000" in " ".join(repr(run).split())
+
+
 def test_a_claimed_mean_is_undecided_until_its_range_is_given():
     claims = rollmill.run(opaque, trials=1e5, solve=False, claim=MEANS).claims
     assert list(claims.verdict) == ["undecided", "undecided"]

@@ -28,7 +28,7 @@ from rollmill.games.together import CountsTogether, from_whole_table
 from rollmill.parsing.figures import Figure
 from rollmill.parsing.odds import Reading
 from rollmill.runs.derived import play_derived, solve_derived
-from rollmill.runs.goals import Progress
+from rollmill.runs.goals import PrecisionState
 from rollmill.runs.view import Shown, View
 
 SEEDS = int(os.environ.get("ROLLMILL_SEEDS", 60))
@@ -154,8 +154,8 @@ def test_a_stop_on_the_precision_of_a_skewed_mean_covers(width):
     for seed in range(SEEDS):
         stream = np.random.default_rng(seed)
         tally = law.play(stream, 4096)
-        assert progress_of(unbounded, Solution(), tally) is Progress.UNBOUNDED
-        while progress_of(entry, Solution(), tally) is not Progress.PRECISE:
+        assert progress_of(unbounded, Solution(), tally) is PrecisionState.UNBOUNDED
+        while progress_of(entry, Solution(), tally) is not PrecisionState.PRECISE:
             tally += law.play(stream, tally.trials)
         shown.append(Shown(tally))
     rows = analyse(View([entry] * SEEDS), shown).table("answers").frame()

@@ -137,6 +137,18 @@ def test_arithmetic_and_conditions_are_read_as_people_write_them(game, question,
     assert F(rollmill.exact(game, ask=question).exact_fraction[0]) == answer
 
 
+def showdown(chance):
+    player, dealer = chance.die(), chance.die()
+    winner = "player" if player > dealer else "dealer"
+    return {"winner": winner, "player": player, "dealer": dealer, "line": f"{player}-{dealer}"}
+
+
+def test_an_own_games_text_may_look_like_a_metric_or_like_arithmetic(caplog):
+    ask = ["winner == dealer", "player == dealer", "line == 2-1 given winner == player"]
+    assert list(rollmill.exact(showdown, ask=ask).exact_fraction) == ["7/12", "1/6", "1/15"]
+    assert not caplog.text
+
+
 def test_ranked_outcomes_are_compared_by_rank():
     table = {"hands": ["AsKs", "QhQd"], "board": "Js7s2d3c"}
     # Nine spades make a flush. Two of them pair the board, and the queen gives only trips.

@@ -29,6 +29,8 @@ FIGURES = [
     "verdict",
     "counted",
     "value",
+    "exact_low",
+    "exact_high",
 ]
 
 
@@ -108,6 +110,8 @@ def test_exact_prints_fractions_and_writes_nothing(here):
         "exact",
         "exact_fraction",
         "value",
+        "exact_low",
+        "exact_high",
     ]
     assert cli_rows("exact", "thumbs", "--table", "Summary")[0]["exact_mean"] == 2
     assert not list(here.iterdir())

@@ -46,8 +46,12 @@ def doubts_about(cells: Sequence[tuple[Entry, Mapping[str, Evidence]]]) -> list[
 def _parts_about_one_metric(question: Question) -> Iterator[Question]:
     if question.derived is None:
         yield question
+    second_readings = (
+        [OneOf((name,)) for name in question.derived.metrics] if question.derived else []
+    )
     for term in question.derived.terms if question.derived else ():
-        if isinstance(term, Meets):
+        # In `a == b`, that the outcome is the text "b" is only a second reading.
+        if isinstance(term, Meets) and term.condition not in second_readings:
             yield replace(question, metric=term.metric, condition=term.condition, derived=None)
 
 

@@ -15,7 +15,7 @@ from rollmill.analysis.statistics import Mean
 from rollmill.config.model import Entry, Precision
 from rollmill.games.solutions import Solution
 from rollmill.games.tallies import Counts, Tally
-from rollmill.runs.goals import Progress
+from rollmill.runs.goals import PrecisionState
 
 _Z = 1.96
 
@@ -30,23 +30,26 @@ class Shortfall(NamedTuple):
     is_unbounded: bool = False
 
 
-def progress_of(entry: Entry, solution: Solution, tally: Tally) -> Progress:
+def progress_of(entry: Entry, solution: Solution, tally: Tally) -> PrecisionState:
     """Only the range is taken from the exact answer, and only where `entry.watches_a_range`."""
     precision = entry.precision or Precision(math.inf)
     watched = _watched(precision, _evidence(entry, solution, tally))
     if not watched or not all(each.seen.counted for each in watched):
-        return Progress.NOTHING_COUNTED
+        return PrecisionState.NOTHING_COUNTED
     if not all(each.is_bounded for each in watched):
-        return Progress.UNBOUNDED
+        return PrecisionState.UNBOUNDED
     is_precise = all(_half_width(precision, each) <= precision.width for each in watched)
-    return Progress.PRECISE if is_precise else Progress.TOO_WIDE
+    return PrecisionState.PRECISE if is_precise else PrecisionState.TOO_WIDE
 
 
 def shortfall_of(entry: Entry, solution: Solution, tally: Tally) -> Shortfall | None:
     precision = entry.precision
-    if precision is None or (progress := progress_of(entry, solution, tally)) is Progress.PRECISE:
+    if (
+        precision is None
+        or (progress := progress_of(entry, solution, tally)) is PrecisionState.PRECISE
+    ):
         return None
-    if progress is Progress.UNBOUNDED:
+    if progress is PrecisionState.UNBOUNDED:
         return Shortfall(None, None, is_unbounded=True)
     watched = _watched(precision, _evidence(entry, solution, tally))
     reached = max((_half_width(precision, each) for each in watched), default=math.inf)

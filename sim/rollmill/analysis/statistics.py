@@ -57,7 +57,7 @@ class Mean(Statistic):
 
     def exact(self) -> Probability | None:
         if solved := self.seen.solved_moments:
-            return solved.mean if abs(solved.mean) < math.inf else None
+            return solved.mean if solved.mean not in (math.inf, -math.inf) else None
         if not self.chances:
             return None
         mean = self.seen.exact_moments[0]
@@ -107,9 +107,9 @@ class Mean(Statistic):
         if not (trials and solved and solved.variance):
             return 1.0, False
         mean, variance = self.seen.moments
-        distance = max(0, abs(mean - Fraction(solved.mean)) - Fraction(solved.error))
+        distance = max(Fraction(0), abs(mean - Fraction(solved.mean)) - Fraction(solved.error))
         score = float(distance) * math.sqrt(trials / max(variance, solved.variance))
-        if trials >= _MANY_TRIALS and abs(variance / solved.variance - 1) < 0.1:
+        if trials >= _MANY_TRIALS and 0.9 < variance / solved.variance < 1.1:
             return math.erfc(score / 1.1 / math.sqrt(2)), True
         return 1 / max(1.0, score**2), False
 

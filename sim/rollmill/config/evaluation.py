@@ -46,7 +46,7 @@ _LARGEST, _LARGEST_FLOAT = 1e150, Fraction(2**1023)
 _as_fractions = np.frompyfunc(Fraction, 1, 1)
 
 
-class Values(NamedTuple):
+class TermValues(NamedTuple):
     """A term's value in each row. It is arbitrary where either mask is set."""
 
     numbers: NDArray[Any]
@@ -171,7 +171,7 @@ class _Rows:
         parts.append(Evaluated(rows[left], [each.numbers[left] for each in values]))
         return [part for part in parts if len(part.rows)]
 
-    def _of(self, term: Term) -> Values:
+    def _of(self, term: Term) -> TermValues:
         match term:
             case Literal(number):
                 plain = int(number) if number.denominator == 1 else number
@@ -187,10 +187,10 @@ class _Rows:
             return self._logic(term.operator, operands)
         return self._applied(term.operator, operands)
 
-    def _sound(self, numbers: NDArray[Any]) -> Values:
-        return Values(numbers, self.nowhere, self.nowhere)
+    def _sound(self, numbers: NDArray[Any]) -> TermValues:
+        return TermValues(numbers, self.nowhere, self.nowhere)
 
-    def _value_of(self, metric: str) -> Values:
+    def _value_of(self, metric: str) -> TermValues:
         column = self.columns[metric]
         if not isinstance(column, Coded):
             return self._sound(column)
@@ -199,7 +199,7 @@ class _Rows:
             [1 if number is None else number for number in numbers], self.dtype
         )
         is_text = np.array([number is None for number in numbers])
-        return Values(table.take(column.codes), is_text.take(column.codes), self.nowhere)
+        return TermValues(table.take(column.codes), is_text.take(column.codes), self.nowhere)
 
     def _meets(self, name: str, condition: Condition) -> Mask:
         column, metric = self.columns[name], self.metrics[name]
@@ -224,24 +224,26 @@ class _Rows:
         same: Mask = np.take([places.get(n, -1) for n in left.names], left.codes) == right.codes
         return same
 
-    def _logic(self, word: str, operands: list[Values]) -> Values:
+    def _logic(self, word: str, operands: list[TermValues]) -> TermValues:
         """As in Python, a part is not looked at once the parts before it settle the answer."""
         settled, divides_by_zero = self.nowhere, self.nowhere
         for operand in operands:
             divides_by_zero = divides_by_zero | (operand.divides_by_zero & ~settled)
             settled = settled | (operand.numbers != (word == "and"))
-        return Values(settled if word == "or" else ~settled, self.nowhere, divides_by_zero)
+        return TermValues(settled if word == "or" else ~settled, self.nowhere, divides_by_zero)
 
-    def _applied(self, operator: str, operands: list[Values]) -> Values:
+    def _applied(self, operator: str, operands: list[TermValues]) -> TermValues:
         is_text = _any(each.is_text for each in operands)
         divides_by_zero = _any(each.divides_by_zero for each in operands)
         numbers = [self._as_numbers(each.numbers) for each in operands]
         if operator in COMPARISONS:
             # An outcome that is no number meets no comparison.
-            return Values(COMPARISONS[operator](*numbers) & ~is_text, self.nowhere, divides_by_zero)
+            return TermValues(
+                COMPARISONS[operator](*numbers) & ~is_text, self.nowhere, divides_by_zero
+            )
         if operator in ("min", "max"):
             extreme = reduce(np.minimum if operator == "min" else np.maximum, numbers)
-            return Values(extreme, is_text, divides_by_zero)
+            return TermValues(extreme, is_text, divides_by_zero)
         if operator in ("/", "//", "%"):
             is_zero = numbers[1] == 0
             divides_by_zero = divides_by_zero | (is_zero & ~is_text)
@@ -251,10 +253,10 @@ class _Rows:
         if operator == "**" and self.dtype is float:
             # A library's `pow` may round differently from one machine to the next.
             factors = [numbers[0]] * int(numbers[1][0])
-            return Values(
+            return TermValues(
                 reduce(np.multiply, factors, np.ones(self.size)), is_text, divides_by_zero
             )
-        return Values(ARITHMETIC[operator](*numbers), is_text, divides_by_zero)
+        return TermValues(ARITHMETIC[operator](*numbers), is_text, divides_by_zero)
 
     def _as_numbers(self, values: NDArray[Any]) -> NDArray[Any]:
         return values.astype(int).astype(self.dtype) if values.dtype == bool else values

@@ -164,7 +164,11 @@ class TermReader:
         values = ValueOf(left.name), ValueOf(right.name)
         if left.ranked and right.ranked and left.outcomes == right.outcomes:
             return Applied(sign, values)
-        same = SameOutcome(left.name, right.name)
+        same: Term = SameOutcome(left.name, right.name)
+        for metric, other in (left, right), (right, left):
+            # An own game's text may be the name of a metric, as in `winner == dealer`.
+            if not metric.declared and metric.outcomes != YES_NO:
+                same = Applied("or", (same, Meets(metric.name, OneOf((other.name,)))))
         if sign == "==" and not (_has_numbers(left) and _has_numbers(right)):
             if left.declared and right.declared and not {*left.outcomes} & {*right.outcomes}:
                 names = f"{quoted(left.name)} and {quoted(right.name)}"

@@ -78,7 +78,7 @@ def without_flags(note: str) -> str:
     return "" if re.search(_FLAG, note) else note
 
 
-class Opening(NamedTuple):
+class OpeningAnswer(NamedTuple):
     """One of the answers that an experiment opens with."""
 
     grids: list[Grid]
@@ -86,7 +86,7 @@ class Opening(NamedTuple):
     image: "Image | None"
 
 
-def _openings(section: Section, images: list[Image], most_rows: int) -> list[Opening]:
+def _openings(section: Section, images: list[Image], most_rows: int) -> list[OpeningAnswer]:
     """Pair each table with its plot, which is taken out of `images`."""
 
     def take(question: Question | None) -> "Image | None":
@@ -95,13 +95,13 @@ def _openings(section: Section, images: list[Image], most_rows: int) -> list[Ope
 
     if len(section.cells) == 1:
         grids = list(answer_grids(section, True)) or list(metric_grids(section.cells[0], True))
-        return [Opening(grids, None, take(None))]
+        return [OpeningAnswer(grids, None, take(None))]
     figures, openings = featured_in(section), []
     for figure in figures:
         answers = [Answer(cell, figure.question, row) for cell, row in figure.rows.items()]
         most = min(_MOST_LISTED, max(_FEWEST_ROWS, most_rows // len(figures)))
         grid = sweep_grid(section, figure.question, answers, True, most)
-        openings.append(Opening([grid], figure.formula, take(figure.question)))
+        openings.append(OpeningAnswer([grid], figure.formula, take(figure.question)))
     return openings
 
 

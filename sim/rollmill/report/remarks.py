@@ -15,6 +15,7 @@ from rollmill.report.sections import LONGEST_VALUE, MOST_OUTCOMES, Section, swep
 from rollmill.report.wording import chance_text, number, shortened
 
 _MOST_NOTES = 6
+_LOPSIDED = 3
 _FEW_COUNTED = 1000
 _LONGEST_SETTINGS = 200
 _NUMBER = re.compile(r"\b\d{1,3}(?:,\d{3})*\b(?= [a-z])")
@@ -176,9 +177,28 @@ def _unsolved_metrics(section: Section, simulated: bool) -> Iterator[str]:
 def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
     yield from _unsolved_metrics(section, simulated)
     for cell in section.cells:
+        if simulated and (remark := _about_unseen_extremes(cell)):
+            yield remark
+            return
         if unbounded := _unbounded_means(section, cell):
             yield from _about_unbounded(unbounded, simulated)
             return
+
+
+def _about_unseen_extremes(cell: CellResult) -> str | None:
+    """Explain an interval that is lopsided because the range reaches far past the trials."""
+    for metric in cell.metrics.values():
+        row, known = metric.summary, metric.seen.metric.bounds
+        if row and row["mean"] is not None and row["exact_mean"] is None and known.is_finite:
+            under, over = row["mean"] - row["ci_low"], row["ci_high"] - row["mean"]
+            if max(under, over) > _LOPSIDED * min(under, over):
+                side, end = ("high", known.high) if over > under else ("low", known.low)
+                return (
+                    f"{metric.name} could be as {side} as {number(end)}, and the interval of its "
+                    "mean allows for that. More trials narrow it; so does the key bounds, if that "
+                    "value cannot really occur."
+                )
+    return None
 
 
 def _unbounded_means(section: Section, cell: CellResult) -> list[Evidence]:

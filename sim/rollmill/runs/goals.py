@@ -17,7 +17,7 @@ from rollmill.runs.jobs import Goal
 from rollmill.runs.solving import Solver
 
 
-class Progress(Enum):
+class PrecisionState(Enum):
     """Where a cell stands with its `precision`."""
 
     PRECISE = auto()
@@ -27,7 +27,7 @@ class Progress(Enum):
     UNBOUNDED = auto()
 
 
-PrecisionRule = Callable[[Entry, Solution, Tally], Progress]
+PrecisionRule = Callable[[Entry, Solution, Tally], PrecisionState]
 # A condition that so many trials miss ends a cell that only `precision` would end.
 _HOPELESS_TRIALS = 2**30
 
@@ -46,11 +46,11 @@ def goal_of(entry: Entry, plan: Plan, progress_of: PrecisionRule, solver: Solver
         if entry.watches_a_range and not solver.has_tried(cell):
             return None
         progress = progress_of(entry, solver.solutions.get(cell, Solution()), tally)
-        if endless and progress is Progress.UNBOUNDED:
+        if endless and progress is PrecisionState.UNBOUNDED:
             return tally.trials >= plan.setups[cell].default_trials
-        if endless and progress is Progress.NOTHING_COUNTED:
+        if endless and progress is PrecisionState.NOTHING_COUNTED:
             return tally.trials >= _HOPELESS_TRIALS
-        return progress is Progress.PRECISE
+        return progress is PrecisionState.PRECISE
 
     goal.is_enough = is_enough
     return goal

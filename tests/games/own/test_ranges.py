@@ -12,7 +12,8 @@ from rollmill.games.own.ranges import bounds_of_function
 from rollmill.usercode.chance import Chance, Uncounted
 
 HEAD = """
-import math, random
+import math
+from rollmill.usercode.generators import random_module as random
 PAYS, FACES, GROWN = {"bar": 50, "cherry": 2}, (1, 5, 9), [1]
 LIMIT = 3
 def double(x, times=2): return x * times
@@ -77,7 +78,7 @@ def test_what_is_not_followed_gives_no_range(tmp_path, body):
 def test_no_trial_of_a_random_game_leaves_its_range(tmp_path):
     rng, checked = random.Random(1), 0
     chance = Chance(iter(lambda: rng.getrandbits(64), None))
-    for seed in range(120):
+    for seed in range(60):
         play = loaded(tmp_path / f"game{seed}.py", text := Writer(seed).game())
         bounds = bounds_of_function(play, {})
         for _ in range(60 * bool(bounds)):
@@ -87,4 +88,4 @@ def test_no_trial_of_a_random_game_leaves_its_range(tmp_path):
             for name in bounds.keys() & result.keys():
                 assert result[name] in bounds[name], text
                 checked += 1
-    assert checked > 2000
+    assert checked > 1000

@@ -33,7 +33,8 @@ def bounds_of_function(
 ) -> dict[str, Bounds]:
     """Return the range of each metric for which both ends can be told."""
     keywords = {name: abstracted(value) for name, value in arguments.items()}
-    with suppress(OutOfStepsError, RecursionError):
+    # An empty closure cell is a ValueError. Giving up is always safe.
+    with suppress(OutOfStepsError, RecursionError, ValueError, OverflowError):
         returned = Analysis().call(function, [CHANCE] * takes_chance, keywords)
         metrics = returned.entries if isinstance(returned, Lookup) else {RESULT: returned}
         return {

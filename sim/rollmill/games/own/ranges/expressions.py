@@ -17,9 +17,9 @@ from rollmill.games.own.ranges.values import (
     UNKNOWN,
     Abstract,
     Interval,
-    Items,
     Live,
     Lookup,
+    SequenceOf,
     abstracted,
     contained,
     is_mutable,
@@ -102,8 +102,8 @@ class ExpressionRanges:
                     )
                     return Lookup({key: contained(self.of(each, state)) for key, each in pairs})
             case ast.ListComp():
-                items = self._comprehension(node, state)
-                return list_of(items.item, items.length.high)
+                made = self._comprehension(node, state)
+                return list_of(made.item, made.length.high)
             case ast.Subscript(owner, index):
                 return self._item(self.of(owner, state), index)
             case ast.Attribute(owner, name):
@@ -200,10 +200,10 @@ class ExpressionRanges:
                 if key and key in owner.entries
                 else joined(*owner.entries.values())
             )
-        if not isinstance(owner, Items):
+        if not isinstance(owner, SequenceOf):
             return UNKNOWN
         if isinstance(index, ast.Slice):
-            return Items(owner.item, Bounds(0, owner.length.high), None, owner.is_mutable)
+            return SequenceOf(owner.item, Bounds(0, owner.length.high), None, owner.is_mutable)
         if owner.positions and type(key) is int and key < len(owner.positions):
             return owner.positions[key]
         return owner.item
@@ -233,13 +233,13 @@ class ExpressionRanges:
             return library.method_called(owner, call.func.attr, arguments, keywords)
         return UNKNOWN
 
-    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp, state: Locals) -> Items:
+    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp, state: Locals) -> SequenceOf:
         length = Bounds.at(1)
         for part in node.generators:
             items = items_of(self.of(part.iter, state))
             state = self.assigned(part.target, items.item, state)
             length *= Bounds(0, items.length.high) if part.ifs else items.length
-        return Items(contained(self.of(node.elt, state)), length)
+        return SequenceOf(contained(self.of(node.elt, state)), length)
 
 
 def _has_star(nodes: Sequence[ast.expr]) -> bool:

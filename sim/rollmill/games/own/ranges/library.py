@@ -4,7 +4,6 @@ import ast
 import builtins
 import math
 import operator
-import random
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
@@ -18,13 +17,14 @@ from rollmill.games.own.ranges.values import (
     Abstract,
     DeckOf,
     Interval,
-    Items,
     Lookup,
+    SequenceOf,
     items_of,
     joined,
     list_of,
     tuple_of,
 )
+from rollmill.usercode.generators import random_module
 
 Arguments = Sequence[Abstract]
 Keywords = Mapping[str, Abstract]
@@ -49,13 +49,13 @@ def operated(operation: ast.operator, left: Abstract, right: Abstract) -> Abstra
         stays_whole = kind is not ast.Div and (kind is not ast.Pow or right.bounds.low >= 0)
         bounds = _OPERATORS[kind](left.bounds, right.bounds)
         return Interval(bounds, left.is_whole and right.is_whole and stays_whole)
-    if kind is ast.Add and isinstance(left, Items) and isinstance(right, Items):
-        return Items(
+    if kind is ast.Add and isinstance(left, SequenceOf) and isinstance(right, SequenceOf):
+        return SequenceOf(
             joined(left.item, right.item), left.length + right.length, None, left.is_mutable
         )
-    if kind is ast.Mult and isinstance(left, Items) and isinstance(right, Interval):
+    if kind is ast.Mult and isinstance(left, SequenceOf) and isinstance(right, Interval):
         length = left.length * right.bounds.greater(Bounds.at(0))
-        return Items(left.item, length, None, left.is_mutable)
+        return SequenceOf(left.item, length, None, left.is_mutable)
     return NOTHING if NOTHING in (left, right) else UNKNOWN
 
 
@@ -64,7 +64,8 @@ def called(function: object, arguments: Arguments, keywords: Keywords) -> Abstra
     name = getattr(function, "__name__", "")
     if keywords.keys() - ({"reverse", "key"} if function is sorted else set()):
         return UNKNOWN
-    if function is getattr(random, name, None):
+    # A game's `random` has been replaced by this module, which draws from the run's seed.
+    if function is getattr(random_module, name, None):
         return _from_random(name, arguments)
     if function in (math.floor, math.ceil) or function is getattr(builtins, name, None):
         return _built_in(name, arguments) if arguments else UNKNOWN
@@ -80,9 +81,9 @@ def method_called(owner: Abstract, name: str, arguments: Arguments, keywords: Ke
     match owner, name, arguments:
         case DeckOf(card), "draw", []:
             return card
-        case Items(item), "pop", _:
+        case SequenceOf(item), "pop", _:
             return item
-        case Items(_, length), "count" | "index", _:
+        case SequenceOf(_, length), "count" | "index", _:
             return Interval(Bounds(0, length.high), is_whole=True)
         case Lookup(entries), "get", [_, default]:
             return joined(default, *entries.values())
@@ -103,7 +104,7 @@ def _drawn(name: str, given: Keywords) -> Abstract:
         case "die":
             return face
         case "dice":
-            return Items(face, count.greater(Bounds.at(0)))
+            return SequenceOf(face, count.greater(Bounds.at(0)))
         case "coin":
             return TRUTH
         case "choice" | "decide":
@@ -129,7 +130,7 @@ def _from_random(name: str, arguments: Arguments) -> Abstract:
             return Interval(_bounds(low) | _bounds(high), is_whole=name != "uniform")
         case "randrange", [stop]:
             return Interval(Bounds.at(0) | _bounds(stop), is_whole=True)
-        case "choice", [items] if isinstance(items, Items):
+        case "choice", [items] if isinstance(items, SequenceOf):
             return items.item
     return UNKNOWN
 
@@ -161,10 +162,10 @@ def _built_in(name: str, arguments: Arguments) -> Abstract:
         case "sorted" | "list", [_]:
             return list_of(items.item, items.length.high)
         case "tuple", [_]:
-            return Items(items.item, items.length)
+            return SequenceOf(items.item, items.length)
         case "enumerate", [_]:
             places = Interval(Bounds(0, items.length.high), is_whole=True)
-            return Items(tuple_of([places, items.item]), Bounds(0, items.length.high))
+            return SequenceOf(tuple_of([places, items.item]), Bounds(0, items.length.high))
         case "range", [_] | [_, _]:
             return _range(*[Bounds.at(0), *map(_bounds, arguments)][-2:])
     return UNKNOWN
@@ -176,10 +177,10 @@ def _summed(item: Interval, length: Bounds) -> Interval:
     return Interval(bounds if item.is_whole else bounds * Bounds(1 - 1e-9, 1 + 1e-9), item.is_whole)
 
 
-def _range(start: Bounds, stop: Bounds) -> Items:
+def _range(start: Bounds, stop: Bounds) -> SequenceOf:
     length = (stop - start).greater(Bounds.at(0))
     item = Interval(Bounds(start.low, stop.high - 1), is_whole=True) if length.high else NOTHING
-    return Items(item, length)
+    return SequenceOf(item, length)
 
 
 def _to_whole(bounds: Bounds) -> Bounds:

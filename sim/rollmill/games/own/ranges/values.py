@@ -32,7 +32,7 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Items:
+class SequenceOf:
     """A tuple, list or range, whose items cannot change."""
 
     item: "Abstract"
@@ -62,12 +62,12 @@ class Live:
     thing: object
 
 
-Abstract: TypeAlias = Marker | Interval | Items | Lookup | DeckOf | Live
+Abstract: TypeAlias = Marker | Interval | SequenceOf | Lookup | DeckOf | Live
 TRUTH, ANY_NUMBER = Interval(Bounds(0, 1), is_whole=True), Interval(Bounds())
 
 
 def is_mutable(value: Abstract) -> bool:
-    return isinstance(value, Lookup) or (isinstance(value, Items) and value.is_mutable)
+    return isinstance(value, Lookup) or (isinstance(value, SequenceOf) and value.is_mutable)
 
 
 def contained(value: Abstract) -> Abstract:
@@ -75,14 +75,14 @@ def contained(value: Abstract) -> Abstract:
     return UNKNOWN if is_mutable(value) else value
 
 
-def tuple_of(values: Iterable[Abstract]) -> Items:
+def tuple_of(values: Iterable[Abstract]) -> SequenceOf:
     listed = tuple(map(contained, values))
     positions = listed if len(listed) <= _MOST_POSITIONS else None
-    return Items(joined(*listed), Bounds.at(len(listed)), positions)
+    return SequenceOf(joined(*listed), Bounds.at(len(listed)), positions)
 
 
-def list_of(item: Abstract, most: float) -> Items:
-    return Items(contained(item), Bounds(0, most), is_mutable=True)
+def list_of(item: Abstract, most: float) -> SequenceOf:
+    return SequenceOf(contained(item), Bounds(0, most), is_mutable=True)
 
 
 def abstracted(value: object) -> Abstract:
@@ -100,7 +100,7 @@ def abstracted(value: object) -> Abstract:
         return list_of(joined(*map(abstracted, value)), len(value))
     if type(value) is range and value and max(abs(value.start), abs(value.stop)) < 2**53:
         ends = Bounds.around([value[0], value[-1]])
-        return Items(Interval(ends, is_whole=True), Bounds.at(len(value)))
+        return SequenceOf(Interval(ends, is_whole=True), Bounds.at(len(value)))
     if type(value) is dict and len(value) <= _MOST_ITEMS:
         return Lookup({key: contained(abstracted(each)) for key, each in value.items()})
     if isinstance(value, FunctionType | BuiltinFunctionType | MethodType | ModuleType | type):
@@ -108,16 +108,16 @@ def abstracted(value: object) -> Abstract:
     return UNKNOWN
 
 
-def items_of(value: Abstract) -> Items:
+def items_of(value: Abstract) -> SequenceOf:
     """Describe what iterating over a value gives."""
     if isinstance(value, Lookup):
-        return Items(joined(*map(abstracted, value.entries)), Bounds(0, len(value.entries)))
-    return value if isinstance(value, Items) else Items(UNKNOWN, Bounds(0))
+        return SequenceOf(joined(*map(abstracted, value.entries)), Bounds(0, len(value.entries)))
+    return value if isinstance(value, SequenceOf) else SequenceOf(UNKNOWN, Bounds(0))
 
 
 def joined(*values: Abstract) -> Abstract:
     """Return what covers all these values."""
-    return reduce(_join, values, NOTHING)
+    return reduce(_join, values) if values else NOTHING
 
 
 def _join(one: Abstract, other: Abstract) -> Abstract:
@@ -125,11 +125,13 @@ def _join(one: Abstract, other: Abstract) -> Abstract:
         return other if one is NOTHING else one
     if isinstance(one, Interval) and isinstance(other, Interval):
         return Interval(one.bounds | other.bounds, one.is_whole and other.is_whole)
-    if isinstance(one, Items) and isinstance(other, Items):
+    if isinstance(one, SequenceOf) and isinstance(other, SequenceOf):
         own, others = one.positions or (), other.positions or ()
         positions = tuple(map(_join, own, others)) if own and len(own) == len(others) else None
         mutable = one.is_mutable or other.is_mutable
-        return Items(_join(one.item, other.item), one.length | other.length, positions, mutable)
+        return SequenceOf(
+            _join(one.item, other.item), one.length | other.length, positions, mutable
+        )
     if isinstance(one, Lookup) and isinstance(other, Lookup):
         return Lookup(
             {
