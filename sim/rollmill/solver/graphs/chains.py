@@ -29,6 +29,8 @@ NEVER_ENDS = "a trial may never end"
 _MOST_EXACT_EDGES = 100_000
 # With more ends than this, one solve forwards from the start is cheaper than one back from each.
 _MOST_BACKWARD = 3
+# The last chance is taken as what the others leave, if that is within this share of itself.
+_ACCURATE = 1e-11
 
 
 class ProvenValue(NamedTuple):
@@ -71,7 +73,13 @@ class AbsorbingChain:
         if exact:
             return exact
         if len(by_group) <= _MOST_BACKWARD:
-            return {group: self._backward(nodes) for group, nodes in by_group.items()}
+            *others, last = by_group
+            found = {group: self._backward(by_group[group]) for group in others}
+            rest, error = 1 - sum(each.value for each in found.values()), ROUNDING
+            error += sum(each.error for each in found.values())
+            is_accurate = error < _ACCURATE * rest
+            found[last] = ProvenValue(rest, error) if is_accurate else self._backward(by_group[last])
+            return found
         turned = reversed_edges(self.graph.first, self.graph.target, self.weight)
         start = np.zeros(len(self.graph))
         start[0] = 1

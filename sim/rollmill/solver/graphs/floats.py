@@ -90,23 +90,31 @@ class FloatEquations:
     ) -> Bounded:
         """Return x and its error. `doubt` bounds the error of the constants."""
         value, slack = self.estimate(constant, guess), np.zeros(len(constant)) + doubt
-        # One step of iterative refinement, whose correction is kept apart until the end.
         residual = self._residual(constant, value, slack)
-        correction = self.estimate(residual, tolerance=_ROUGH)
-        residual = self._residual(residual, correction, slack)
-        slack += np.abs(residual)
-        value += correction
-        return Bounded(value, self.ceiling(slack) + sweeps.ROUNDING * np.abs(value))
+        if self._direct:
+            # A chain that runs long magnifies the residual, so it gets a step of iterative
+            # refinement. The correction is kept apart until its own residual has been taken.
+            correction = self.estimate(residual, tolerance=_ROUGH)
+            residual = self._residual(residual, correction, slack)
+            value += correction
+        else:
+            slack += sweeps.ROUNDING / 64 * np.abs(value)
+        slack += np.abs(residual, out=residual) + sweeps.TINY
+        del residual
+        error = self._ceiling(slack)
+        error += sweeps.ROUNDING * np.abs(value)
+        return Bounded(value, error)
 
-    def ceiling(self, constant: Array) -> Array:
-        """Return a vector that is proved to be at least x, for constants of 0 or more."""
-        bound = self.estimate(2 * constant, tolerance=_ROUGH)
+    def _ceiling(self, constant: Array) -> Array:
+        """Return a vector that is proved to be at least x, for constants above 0."""
+        bound = np.zeros(len(constant))
         # A node whose constant is tiny beside its bound needs room for the bound's own error. The
         # longer a chain runs, the less room it can afford.
-        for room in (1e-14, 1e-13, 1e-10) if self._direct else (1e-5, 1e-9, 1e-13):
+        for room in (1e-14, 1e-14, 1e-13, 1e-10) if self._direct else (1e-4, 1e-5, 1e-9, 1e-13):
             bound = self.estimate(2 * constant + room * bound, bound, tolerance=room / 8)
             slack = np.zeros(len(constant))
-            if (self._residual(constant, bound, slack) + slack <= 0).all():
+            slack += self._residual(constant, bound, slack)
+            if (slack <= 0).all():
                 return bound
         raise Obstacle(_TOO_SLOW)
 

@@ -1,5 +1,7 @@
 """The inner loops of solving in floats: Gauss-Seidel sweeps, and residuals with their rounding."""
 
+from numpy import uint64
+
 from rollmill.sampling.compiler import kernel
 from rollmill.solver.graphs.graph import Array
 
@@ -7,9 +9,13 @@ from rollmill.solver.graphs.graph import Array
 # difference, a product and a compensated sum.
 ROUNDING = 8 * 2.0**-53
 # More than is lost where a product underflows.
-UNDERFLOW = 1e-300
+_UNDERFLOW = 1e-300
+# Smaller values are taken as 0, since the processor is very slow with those near underflow.
+TINY = 1e-280
 # What `sweep` keeps in `progress`, so that it can stop for the budget and go on.
 COMPONENT, SWEEPS, IS_STALLED = range(3)
+# Unsigned indices spare a test for negative ones at each access.
+_ONE = uint64(1)
 _EDGES_A_CALL = 20_000_000
 # A ratio is extrapolated if it is below the first, and has moved by less than the second.
 _STEEPEST, _STEADY = 0.99, 0.05
@@ -46,23 +52,25 @@ def sweep(
         start, stop = starts[progress[COMPONENT]], starts[progress[COMPONENT] + 1]
         has_changed, has_cycle, all_change = False, stop - start > 1, 0.0
         for place in range(start, stop):
-            node = order[place]
+            node = uint64(order[place])
             player = mover[node] if len(mover) else 0
             total, size, is_first = 0.0, abs(constant[node]), True
-            for edge in range(first[node], first[node + 1]):
+            for edge in range(uint64(first[node]), uint64(first[node + _ONE])):
                 if weight[edge] == 0:
                     continue
-                has_cycle |= target[edge] == node
-                term = weight[edge] * (value[target[edge]] + (reward[edge] if len(reward) else 0.0))
+                to = uint64(target[edge])
+                has_cycle |= to == node
+                term = weight[edge] * (value[to] + (reward[edge] if len(reward) else 0.0))
                 if player <= 0:
                     total, size = total + term, size + abs(term)
                 elif is_first or (term > total if player == 1 else term < total):
                     total, size, is_first = term, abs(term), False
             total += constant[node]
+            total *= abs(total) >= TINY
             change[place - start], value[node] = total - value[node], total
             has_changed |= abs(change[place - start]) > tolerance * size
             all_change += change[place - start]
-            work += 1 + first[node + 1] - first[node]
+            work += 1 + first[node + _ONE] - first[node]
         progress[SWEEPS] += 1
         if not (has_changed and has_cycle):
             progress[COMPONENT], progress[SWEEPS], last_change = progress[COMPONENT] + 1, 0, 0.0
@@ -98,13 +106,15 @@ def residuals(
         has_edges = False
         own = value[node] if is_stochastic else 0.0
         total, lost, size = constant[node], 0.0, abs(constant[node])
-        for edge in range(first[node], first[node + 1]):
-            term = weight[edge] * (value[target[edge]] - own)
+        for edge in range(uint64(first[node]), uint64(first[node + 1])):
+            term = weight[edge] * (value[uint64(target[edge])] - own)
             has_edges |= weight[edge] != 0
             after = total + term
-            lost += (total - after) + term if abs(total) >= abs(term) else (term - after) + total
+            # Knuth's two-sum gives exactly what the addition lost.
+            part = after - total
+            lost += (total - (after - part)) + (term - part)
             total, size = after, size + abs(term)
         if not (is_stochastic and has_edges):
             total, size = total - value[node], size + abs(value[node])
         residual[node] = total + lost
-        slack[node] += ROUNDING * size + (UNDERFLOW if size else 0.0)
+        slack[node] += ROUNDING * size + (_UNDERFLOW if size else 0.0)
