@@ -11,10 +11,17 @@ import numpy as np
 
 from rollmill.sampling.compiler import inline, kernel, subroutine
 from rollmill.solver.budget import Budget
+from rollmill.solver.explorer.workspace import MOST_WORDS
 from rollmill.solver.graphs.graph import Array
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
+_ONE = np.uint64(1)
+# A short entry has so many words of so many bits, counted from below 0, in two words with its
+# length.
+_MOST_SHORT, _SHORT, _TOP, _SHORT_ZERO = 8, np.uint64(15), np.uint64(49), 2**12
+_RECENT_BITS = 13
+_RECENT_SHIFT = np.uint64(64 - _RECENT_BITS)
 _LONGEST_VARINT = 10
 # Room that is not yet written to takes no memory.
 _GROWTH = 3
@@ -27,21 +34,26 @@ class WordTable(NamedTuple):
     starts: Array
     # One number: how many entries there are.
     size: Array
+    # Short entries that were asked for lately, each as two words and its number.
+    recent: Array
 
     @classmethod
     def empty(cls) -> "WordTable":
-        return cls(np.zeros(64, np.uint64), np.zeros(0, np.uint8), *np.zeros((2, 1), np.int64))
+        starts, size = np.zeros((2, 1), np.int64)
+        recent = np.zeros((2**_RECENT_BITS, 3), np.uint64)
+        return cls(np.zeros(64, np.uint64), np.zeros(0, np.uint8), starts, size, recent)
 
-    def with_room(self, entries: int, words: int, budget: Budget) -> "WordTable":
-        """Return a table, which may be this one, for which `has_room` holds."""
+    def with_room(self, entries: int, budget: Budget) -> "WordTable":
+        """Return a table, which may be this one, with room for so many entries more."""
         count, slots = int(self.size[0]), self.slots
         if 2 * (count + entries) > len(slots):
             size = 2 ** (2 * (count + entries)).bit_length()
             budget.reserve(8 * size)
             slots = np.zeros(size, np.uint64)
             _rehash(self.slots, slots)
-        data = grown(self.data, self.starts[count] + _LONGEST_VARINT * words, budget)
-        return WordTable(slots, data, grown(self.starts, count + entries + 1, budget), self.size)
+        data = grown(self.data, self.starts[count] + _LONGEST_VARINT * MOST_WORDS * entries, budget)
+        starts = grown(self.starts, count + entries + 1, budget)
+        return WordTable(slots, data, starts, self.size, self.recent)
 
     def words(self, number: int) -> list[int]:
         found = np.empty(self.starts[number + 1] - self.starts[number], np.int64)
@@ -60,37 +72,54 @@ def grown(array: Array, rows: int, budget: Budget) -> Array:
 
 
 @inline
-def has_room(table: WordTable, entries: int, words: int) -> bool:
+def room_in(table: WordTable) -> int:
+    """Return how many more entries are sure to fit."""
     count = table.size[0]
-    return bool(
-        (2 * (count + entries) <= len(table.slots))
-        & (count + entries < len(table.starts))
-        & (table.starts[count] + _LONGEST_VARINT * words <= len(table.data))
-    )
+    longest = (len(table.data) - table.starts[count]) // (_LONGEST_VARINT * MOST_WORDS)
+    return min(len(table.slots) // 2 - count, len(table.starts) - 1 - count, longest)  # type: ignore[no-any-return]
+
+
+@inline
+def number_of(table: WordTable, words: Array, first: int, length: int) -> int:
+    """Return the number of the entry with these words, which is added if it is new."""
+    # Neighbouring states lead to the same few, which a small table finds with one read. Its key is
+    # exact: the length and the words side by side, if they are small enough to fit.
+    if length > _MOST_SHORT:
+        return _look_up(table, words, first, length)
+    low, high, spill = np.uint64(length), np.uint64(0), np.uint64(0)
+    for at in range(np.uint64(first), np.uint64(first + length)):
+        word = np.uint64(words[at] + _SHORT_ZERO)
+        low, high, spill = low << _SHORT | word, high << _SHORT | low >> _TOP, spill | word
+    if spill >> _SHORT:
+        return _look_up(table, words, first, length)
+    recent = table.recent[(low * _MIXER + high) * _MIXER >> _RECENT_SHIFT]
+    if recent[0] != low or recent[1] != high:
+        recent[0], recent[1], recent[2] = low, high, _look_up(table, words, first, length)
+    return np.int64(recent[2])  # type: ignore[return-value]
 
 
 @subroutine
-def number_of(table: WordTable, words: Array, first: int, length: int) -> int:
-    """Return the number of the entry with these words, which is added if it is new."""
+def _look_up(table: WordTable, words: Array, first: int, length: int) -> int:
     slots, data, starts, count = table.slots, table.data, table.starts, table.size[0]
-    start = end = starts[count]
+    start = end = np.uint64(starts[count])
     hashed = np.uint64(length)
-    for at in range(first, first + length):
+    for at in range(np.uint64(first), np.uint64(first + length)):
         hashed = (hashed ^ hashed >> _HALF ^ np.uint64(words[at])) * _MIXER
         rest = np.uint64(words[at] << 1 ^ words[at] >> 63)
         while rest >= np.uint64(128):
-            data[end], rest, end = rest | np.uint64(128), rest >> np.uint64(7), end + 1
-        data[end], end = rest, end + 1
+            data[end], rest, end = rest | np.uint64(128), rest >> np.uint64(7), end + _ONE
+        data[end], end = rest, end + _ONE
     tag = (hashed ^ hashed >> _HALF) * _MIXER >> _HALF
     place = _home(tag, len(slots))
     while slots[place]:
         if slots[place] >> _HALF == tag:
             number = np.int64(slots[place] & _LOW) - 1
-            other, same = starts[number], 0
-            if starts[number + 1] - other == end - start:
-                while same < end - start and data[other + same] == data[start + same]:
-                    same += 1
-                if same == end - start:
+            other = np.uint64(starts[number])
+            if np.uint64(starts[number + 1]) - other == end - start:
+                differences = np.uint8(0)
+                for at in range(end - start):
+                    differences |= data[other + at] ^ data[start + at]
+                if not differences:
                     return number  # type: ignore[return-value]
         place = place + 1 & len(slots) - 1
     slots[place] = tag << _HALF | np.uint64(count + 1)

@@ -9,13 +9,15 @@ from rollmill.sampling.compiler import kernel
 from rollmill.sampling.internals.calls import call_address
 from rollmill.solver.budget import Budget
 from rollmill.solver.explorer import workspace
-from rollmill.solver.explorer.interning import WordTable, grown, has_room, number_of, read_entry
-from rollmill.solver.explorer.workspace import MOST_WORDS, NOTES, STATE_IN, STATE_OUT
+from rollmill.solver.explorer.interning import WordTable, grown, number_of, read_entry, room_in
+from rollmill.solver.explorer.workspace import NOTES, STATE_IN, STATE_OUT
 from rollmill.solver.graphs.graph import Array
 
 # Why `expand` has returned.
 FINISHED, PAUSED, BAILED, OVERFLOWED = range(4)
 _WORDS_A_CALL = 4_000_000
+# The entries that a table is given room for at least.
+_AHEAD = 8
 
 
 class Frontier(NamedTuple):
@@ -47,9 +49,9 @@ class Frontier(NamedTuple):
         """Make room for one more edge, and for the state and the note that it may lead to."""
         states, edges = int(self.states.size[0]) + 2, int(self.progress[1]) + 1
         return Frontier(
-            self.states.with_room(2, MOST_WORDS, budget),
-            self.notes.with_room(1, MOST_WORDS, budget),
-            self.fields.with_room(self.fields_of.shape[1], MOST_WORDS, budget),
+            self.states.with_room(_AHEAD, budget),
+            self.notes.with_room(_AHEAD, budget),
+            self.fields.with_room(self.fields_of.shape[1] * _AHEAD, budget),
             grown(self.fields_of, int(self.notes.size[0]) + 1, budget),
             grown(self.first, states + 1, budget),
             grown(self.label, states, budget),
@@ -66,17 +68,19 @@ def expand(step: int, words: Array, found: Frontier) -> int:
     if states.size[0] == 0:
         words[STATE_OUT + workspace.CUT], words[STATE_OUT + workspace.RESULTS] = 0, 1
         number_of(states, words, STATE_OUT, 2)
-    work = 0
+    work = room = 0
     while progress[0] < states.size[0]:
         state = progress[0]
         length = read_entry(states, state, words, STATE_IN)
         for result in range(progress[1] - first[state], words[STATE_IN + workspace.RESULTS]):
             edge, count, noted = progress[1], states.size[0], notes.size[0]
-            fits = has_room(states, 1, MOST_WORDS) & has_room(notes, 1, MOST_WORDS)
-            fits &= has_room(fields, fields_of.shape[1], MOST_WORDS) & (noted < len(fields_of))
-            fits &= (count + 1 < len(first)) & (count < len(label))
-            if not (fits and edge < min(len(target), len(rewards)) and work < _WORDS_A_CALL):
-                return PAUSED
+            if not room:
+                room = min(room_in(states), room_in(notes), room_in(fields) // fields_of.shape[1])
+                room = min(room, len(fields_of) - noted, len(first) - 1 - count, len(label) - count)
+                room = min(room, len(target) - edge, len(rewards) - edge)
+                if room <= 0 or work > _WORDS_A_CALL:
+                    return PAUSED
+            room -= 1
             words[workspace.RESULT] = result
             call_address(step, words)
             if words[workspace.EXIT_TAKEN] != NO_EXIT:
@@ -84,7 +88,9 @@ def expand(step: int, words: Array, found: Frontier) -> int:
             note = -words[STATE_OUT + workspace.RESULTS]
             if words[workspace.NOTE_WORDS]:
                 note = number_of(notes, words, NOTES, words[workspace.NOTE_WORDS])
-                words[STATE_OUT + workspace.NOTE_NUMBER] = note
+                # In two parts, which keeps the state short enough for `number_of`'s quick way.
+                words[STATE_OUT + workspace.NOTE_HIGH] = note >> 12
+                words[STATE_OUT + workspace.NOTE_LOW] = note & 4095
             if note == noted:
                 at = 0
                 for column in range(fields_of.shape[1]):

@@ -113,7 +113,7 @@ class _StepWriter:
         numbers = [each for each in held if isinstance(each.type, ir.Scalar)]
         self.cuts.append((old.detail, list(map(_name_of, numbers))))
         rewards = [self._reward(needs, metric) for metric in self._totals]
-        self._leave([len(self.cuts) - 1, results, 0, *map(self._use, held)], rewards)
+        self._leave([len(self.cuts) - 1, results, 0, 0, *map(self._use, held)], rewards)
         b.block = self._resumptions[len(self.cuts) - 1]
         b.write(CURSOR, workspace.VALUES)
         for value in live:
@@ -140,7 +140,9 @@ class _StepWriter:
             outcomes += (0, 0) if at in self._totals else returned[2 * at : 2 * at + 2]
         with field(self._b, self._place, Note.END, *outcomes):
             pass
-        self._leave([0, 0, 0], [returned[2 * at + 1] if returned else 0 for at in self._totals])
+        self._leave(
+            [0] * workspace.VALUES, [returned[2 * at + 1] if returned else 0 for at in self._totals]
+        )
 
     def _leave(self, state: Sequence[Input], rewards: Sequence[Input]) -> None:
         b = self._b

@@ -21,7 +21,7 @@ REWARDS = 8
 STATE_IN, STATE_OUT, NOTES, ARRAYS_MET = (64 + at * MOST_WORDS for at in range(4))
 WORDS = ARRAYS_MET + 2 * MOST_WORDS
 # A state's first words. Its cut is 0 at the start of a trial, and at an end it has no results.
-CUT, RESULTS, NOTE_NUMBER, VALUES = range(4)
+CUT, RESULTS, NOTE_HIGH, NOTE_LOW, VALUES = range(5)
 
 WORKSPACE = ir.Register("workspace", ADDRESS)
 NOTED = ir.Register("noted", INT)

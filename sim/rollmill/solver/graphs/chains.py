@@ -78,7 +78,9 @@ class AbsorbingChain:
             rest, error = 1 - sum(each.value for each in found.values()), ROUNDING
             error += sum(each.error for each in found.values())
             is_accurate = error < _ACCURATE * rest
-            found[last] = ProvenValue(rest, error) if is_accurate else self._backward(by_group[last])
+            found[last] = (
+                ProvenValue(rest, error) if is_accurate else self._backward(by_group[last])
+            )
             return found
         turned = reversed_edges(self.graph.first, self.graph.target, self.weight)
         start = np.zeros(len(self.graph))

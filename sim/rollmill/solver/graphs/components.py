@@ -89,7 +89,8 @@ def _tarjan(
     """Nodes that the search has left wait at the far end of `order` for their component."""
     count = visited = done = 0
     waiting = len(low)
-    for root in range(roots):
+    # Most edges lead to later nodes, so from the last one back the search stays short and near.
+    for root in range(roots - 1, -1, -1):
         if low[root]:
             continue
         visited, depth = visited + 1, 0

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, repeat
 from typing import Any, TypeAlias
 
@@ -18,6 +18,7 @@ Odds: TypeAlias = tuple[int, ...]
 
 # Who moves at a node, where that is not player 1 or player 2.
 CHANCE, END = 0, -1
+_NODES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,14 @@ class StateGraph:
         starts = np.cumsum([0, *map(len, self.odds)])
         # Options point past the end of the list, and are clipped to its last entry.
         start = starts[np.where(self.mover == CHANCE, self.label, -1)] - self.first[:-1]
-        places = np.repeat(start, self.degree)
-        places += np.arange(len(places), dtype=np.int32)
-        return listed.take(places, mode="clip")
+        chances = np.empty(len(self.target), listed.dtype)
+        # In parts that stay in the cache.
+        for node in range(0, len(self), _NODES_AT_ONCE):
+            first = self.first[node : node + _NODES_AT_ONCE + 1]
+            places = np.repeat(start[node : node + _NODES_AT_ONCE], np.diff(first))
+            places += np.arange(first[0], first[-1])
+            listed.take(places, mode="clip", out=chances[first[0] : first[-1]])
+        return chances
 
     def played(self, strategy: Strategy, players: Collection[int] = (1, 2)) -> "StateGraph":
         """Return the graph in which these players' decisions are draws, as the strategy says."""
@@ -133,6 +139,10 @@ def odds_of(chances: Sequence[Fraction]) -> Odds:
 
 def by_node(combine: np.ufunc, first: Array, by_edge: Array, empty: Any = 0) -> Array:
     """Combine the values on each node's edges, as with `np.add` or `np.maximum`."""
+    width = len(by_edge) // max(1, len(first) - 1)
+    if 1 < width < 5 and (np.diff(first) == width).all():
+        # As where every decision has two options. NumPy is slow with many short stretches.
+        return reduce(combine, (by_edge[at::width] for at in range(width)))
     result = np.full(len(first) - 1, empty, by_edge.dtype)
     has_edges = first[:-1] < first[1:]
     if len(by_edge):

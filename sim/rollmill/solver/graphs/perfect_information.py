@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rollmill.solver.graphs import sweeps
-from rollmill.solver.graphs.components import components, steps_to
+from rollmill.solver.graphs.components import Components, components, steps_to
 from rollmill.solver.graphs.floats import Bounded
 from rollmill.solver.graphs.graph import CHANCE, END, Array, by_node
 from rollmill.solver.graphs.problems import DecisionProblem, NoBestPlay
@@ -31,9 +31,9 @@ class Policy(NamedTuple):
     values: Bounded
 
 
-def best_policy(problem: DecisionProblem, guess: Array | None = None) -> Policy:
+def best_policy(problem: DecisionProblem) -> Policy:
     """Solve a problem that `ending` has cleared. Of options that tie, the first is taken."""
-    value = iterated_values(problem, TIE / 100, guess)
+    value = iterated_values(problem, problem.order, TIE / 100)
     is_best = best_options(problem, value, TIE)
     chosen, may_mend = problem.first_of(is_best), np.ones(len(problem.deciding), bool)
     player = problem.mover[problem.deciding]
@@ -57,10 +57,9 @@ def best_policy(problem: DecisionProblem, guess: Array | None = None) -> Policy:
         may_mend = player > player[switches][0]
 
 
-def iterated_values(problem: DecisionProblem, tolerance: float, guess: Array | None) -> Array:
+def iterated_values(problem: DecisionProblem, found: Components, tolerance: float) -> Array:
     """Return the values after value iteration, which may be far from right where it is slow."""
-    order, starts = components(problem.first, problem.target, problem.weight)[:2]
-    value = np.zeros(len(problem.mover)) if guess is None else guess.copy()
+    order, starts, value = found.order, found.starts, np.zeros(len(problem.mover))
     progress, change = np.zeros(3, np.int64), np.empty(len(order))
     edges = problem.first, problem.target, problem.weight, problem.reward
     while progress[sweeps.COMPONENT] < len(starts) - 1:
@@ -117,7 +116,7 @@ def regret(problem: DecisionProblem, value: Array) -> float:
         mover = np.minimum(problem.mover, 1)
         payoff = (problem.mover != END).astype(float)
         steps = replace(problem, mover=mover, weight=weight, reward=np.zeros(0), payoff=payoff)
-        level, most_steps = value, iterated_values(steps, 1e-4, None)
+        level, most_steps = value, iterated_values(steps, problem.order, 1e-4)
         is_idle = np.zeros(len(weight), bool)
         if _greatest_gain(steps, most_steps, 1, is_idle) > 0.5:
             is_idle, group = _end_components(steps)
@@ -143,7 +142,8 @@ def _greatest_gain(problem: DecisionProblem, value: Array, sign: int, is_idle: A
     gain, slack = np.empty(len(value)), sweeps.ROUNDING * size
     edges = problem.first, problem.target, problem.weight
     sweeps.residuals(*edges, constant, value, True, gain, slack)
-    is_draw = (problem.mover <= CHANCE) & ~by_node(np.logical_or, problem.first, is_idle, False)
+    is_draw = problem.mover <= CHANCE
+    is_draw[np.searchsorted(problem.first, np.flatnonzero(is_idle), "right") - 1] = False
     before = problem.for_options(sign * (value - problem.payoff)[problem.deciding])
     worth = np.where(is_idle[problem.options], -np.inf, problem.worths(value))
     # An option that gains anything is about as large as the value before it.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from rollmill.solver.budget import Budget
-from rollmill.solver.graphs.components import components, reversed_edges, steps_to
+from rollmill.solver.graphs.components import Components, components, reversed_edges, steps_to
 from rollmill.solver.graphs.floats import Bounded, FloatEquations
 from rollmill.solver.graphs.graph import CHANCE, END, Array, by_node
 from rollmill.solver.graphs.sweeps import ROUNDING
@@ -67,11 +67,23 @@ class DecisionProblem:
 
     def worths(self, value: Array) -> Array:
         """Return by option what it is worth to its player, or minus infinity if it is forbidden."""
-        worth = value[self.target[self.options]]
-        if len(self.reward):
-            worth += self.reward[self.options]
-        worth *= self.for_options(3 - 2 * self.mover[self.deciding])
-        return np.where(self.weight[self.options] > 0, worth, -np.inf)
+        targets, signs, extras = self._by_option
+        worth: Array = value[targets]
+        worth *= signs
+        worth += extras
+        return worth
+
+    @cached_property
+    def _by_option(self) -> tuple[Array, Array, Array]:
+        signs = self.for_options(3 - 2 * self.mover[self.deciding])
+        rewards = signs * self.reward[self.options] if len(self.reward) else np.float32(0)
+        extras = np.where(self.weight[self.options] > 0, rewards, np.float32(-np.inf))
+        return self.target[self.options], signs, extras
+
+    @cached_property
+    def order(self) -> Components:
+        """Its components. They are in order for any problem with fewer edges too."""
+        return components(self.first, self.target, self.weight)
 
     def first_of(self, is_wanted: Array) -> Array:
         """Return by decision the first wanted option, as a position in `options`, or its first."""
@@ -102,12 +114,15 @@ class DecisionProblem:
 
     def constants(self, weight: Array) -> tuple[Array, Array]:
         """Return by node the mean gain of one step, and the size that its rounding goes with."""
-        if not len(self.reward):
-            return self.payoff, np.abs(self.payoff)
-        gain = weight * self.reward
-        constant = self.payoff + by_node(np.add, self.first, gain)
-        size = by_node(np.add, self.first, np.abs(gain, out=gain)) * (1 + np.diff(self.first) / 8)
-        return constant, size + np.abs(self.payoff)
+        edges, nodes = self._rewarded
+        gain, count = weight[edges] * self.reward[edges], len(self.payoff)
+        size = np.bincount(nodes, np.abs(gain) * (1 + np.diff(self.first)[nodes] / 8), count)
+        return self.payoff + np.bincount(nodes, gain, count), size + np.abs(self.payoff)
+
+    @cached_property
+    def _rewarded(self) -> tuple[Array, Array]:
+        edges = np.flatnonzero(self.reward)
+        return edges, np.searchsorted(self.first, edges, "right") - 1
 
     def rounding(self, value: Array) -> float:
         """Return the size of a gap that rounding alone may leave between values such as these."""
@@ -130,7 +145,7 @@ class DecisionProblem:
     def ending(self) -> "DecisionProblem":
         """Return the problem without the options after which play may be unable to end."""
         problem = self
-        while components(self.first, self.target, problem.weight).is_trap.any():
+        while problem.order.is_trap.any():
             self.budget.check()
             weight = problem.weight.copy()
             is_lost = steps_to(self.first, self.target, weight, self.mover == END) < 0

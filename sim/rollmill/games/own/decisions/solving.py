@@ -44,23 +44,26 @@ def solved_strategy(
     if payload := read_sealed(_FOLDER, key):
         cached: SolvedStrategy = pickle.loads(payload)
         return cached
-    solved = _solve(program, objective, allowance)
+    sheet, gap = best_moves(program, objective, allowance)
+    solved = SolvedStrategy(sheet and StrategyTable.of(sheet.positions, sheet.strategy), gap, sheet)
     write_sealed(_FOLDER, key, pickle.dumps(solved))
     return solved
 
 
-def _solve(program: Program, objective: Objective, allowance: Allowance) -> SolvedStrategy:
+def best_moves(
+    program: Program, objective: Objective, allowance: Allowance
+) -> tuple[MoveSheet | None, float]:
+    """Return the best strategy with its moves' worths, and its gap."""
     from rollmill.solver.graphs.best_play import best_play
 
     with _solving(allowance) as budget:
         log = ProgressLog(budget)
         graph, positions, payoff = _problem(program, objective, budget)
         if not graph.players:
-            return SolvedStrategy(None, 0.0, None)
+            return None, 0.0
         log.report(f"finding the best moves in {len(positions):,} positions")
         found = best_play(graph, payoff, budget)
-    sheet = _sheet(positions, found, payoff)
-    return SolvedStrategy(StrategyTable.of(positions, found.strategy), found.gap, sheet)
+    return _sheet(positions, found, payoff), found.gap
 
 
 def sheet_of_fixed(
