@@ -71,7 +71,7 @@ def by_storm(is_sound: bool) -> tuple[float, float]:
             program = stormpy.parse_prism_program(str(Path(folder, "pig.nm")))
         (goal,) = stormpy.parse_properties(f"Rmin=? [F e=1 & s={GOAL}]", program)
         model, settings = stormpy.build_model(program, [goal]), stormpy.Environment()
-        settings.solver.force_soundness = is_sound
+        settings.solver().force_soundness = is_sound
         found = stormpy.model_checking(model, goal, environment=settings)
         return float(found.get_value(model.initial_states[0])) + 1
 

@@ -65,7 +65,7 @@ class GraphAnswers:
         finals = [int(end[metric]) if end else None for end in self._graph.ends]
         as_fractions = [None if final is None else Fraction(final) for final in finals]
         mean, square = self._chain.moments(as_fractions, {metric: 1})
-        doubt = square.error + 3 * abs(mean.value) * mean.error
+        doubt = square.error + 3 * abs(float(mean.value)) * mean.error
         variance = ProvenValue(max(square.value - mean.value**2, 0), float(doubt))
         is_sure = variance.error <= 100 * _SURE * variance.value
         moments = Moments(*_sure_digits(mean), variance.value if is_sure else None)
@@ -85,7 +85,7 @@ class GraphAnswers:
 
 def _sure_digits(found: ProvenValue) -> ProvenValue:
     """Round a float whose error would show in the digits that are printed."""
-    if found.error <= _SURE * abs(found.value):
+    if found.error <= _SURE * abs(float(found.value)):
         return found
     places = -math.ceil(math.log10(2 * found.error))
     return ProvenValue(round(float(found.value), places) + 0.0, 10.0**-places)

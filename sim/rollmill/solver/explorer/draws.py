@@ -76,7 +76,7 @@ def _find_coins(function: ir.Function) -> None:
     for block in function.blocks():
         for test in [each for each in block.instructions if each.op in _BELOW]:
             for side, drawn in enumerate(test.operands):
-                is_draw = drawn in block.instructions and drawn.op == "draw"  # type: ignore[union-attr]
+                is_draw = drawn in block.instructions and drawn.op == "draw"
                 if is_draw and uses[drawn] == 1 and drawn.detail.kind == "unit":  # type: ignore[union-attr]
                     block.instructions.remove(drawn)  # type: ignore[arg-type]
                     is_below = _BELOW[test.op] != bool(side)

@@ -24,6 +24,7 @@ READ_AGAIN = "reads a shuffled list twice"
 # The identity of an array whose order is of no account for now, as when a deck counts a card.
 UNORDERED = ir.Register("unordered", INT)
 _SHOWN, _HIDDEN, _GONE = range(3)
+_AS_BITS: dict[ir.IrType, str] = {BOOL: "zext", FLOAT: "float_bits"}
 _ARITHMETIC = ("add", "sub", "length")
 
 
@@ -203,7 +204,7 @@ def _compare(b: Builder, one: Operand, other: Operand) -> tuple[Operand, Operand
     """Tell whether an item's bits come before another's, and whether they are surely the same."""
     is_less, is_same = ir.operand(False), ir.operand(True)
     for pair in zip(leaves_of(b, one), leaves_of(b, other), strict=True):
-        as_bits = {BOOL: "zext", FLOAT: "float_bits"}.get(pair[0].type)  # type: ignore[call-overload]
+        as_bits = _AS_BITS.get(pair[0].type)
         if isinstance(pair[0].type, ir.Slice):
             return is_less, ir.operand(False)
         if isinstance(pair[0].type, ir.Array):

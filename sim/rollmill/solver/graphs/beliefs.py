@@ -22,6 +22,8 @@ _PLACES = 42
 _MOST_BELIEFS, _MOST_ENTRIES = 20_000, 20_000_000
 _MOST_DRAWS_IN_A_ROW = 2000
 _END = 1
+# Its mover, its payoff, and its edges as (target, weight, slot).
+_BeliefNode = tuple[int, float, list[tuple[int, float, int]]]
 
 
 def recall_bound(sets: InformationSets, seeing: Array) -> tuple[float, Array] | None:
@@ -38,12 +40,11 @@ def recall_bound(sets: InformationSets, seeing: Array) -> tuple[float, Array] | 
         return None
     reward = problem.reward if len(problem.reward) else np.zeros(len(problem.target))
     known = np.where(problem.mover == END, -1, sets.label)
-    # Each node has its mover, its payoff and its edges as (target, weight, slot).
-    nodes: list[tuple[int, float, list[tuple[int, float, int]]]] = [(0, 0, []), (END, 0, [])]
+    nodes: list[_BeliefNode] = [(0, 0, []), (END, 0, [])]
     numbers: dict[bytes, int] = {}
     waiting: list[tuple[int, Array, Array]] = []
 
-    def draw(starts: Array, chances: Array, gain: float) -> tuple[int, float, list]:  # type: ignore[type-arg]
+    def draw(starts: Array, chances: Array, gain: float) -> _BeliefNode:
         """Return the node at which chance leads on from these nodes to the next beliefs."""
         counts = onward.indptr[starts + 1] - onward.indptr[starts]
         places = np.repeat(onward.indptr[starts + 1] - np.cumsum(counts), counts)
@@ -58,14 +59,14 @@ def recall_bound(sets: InformationSets, seeing: Array) -> tuple[float, Array] | 
             if total:
                 belief = stops[inside], mass[inside] / total
                 edges.append((_END if seen < 0 else number_of(*belief), total, 0))
-        return CHANCE, gain + chances @ meanwhile.value[starts], edges
+        return CHANCE, float(gain + chances @ meanwhile.value[starts]), edges
 
     def number_of(support: Array, chances: Array) -> int:
         key = support.tobytes() + np.round(chances * 2.0**_PLACES).tobytes()
         if key not in numbers:
             numbers[key] = len(nodes)
             waiting.append((len(nodes), support, chances))
-            nodes.append((CHANCE, chances @ seeing[support], [(_END, 1, 0)]))
+            nodes.append((CHANCE, float(chances @ seeing[support]), [(_END, 1, 0)]))
         return numbers[key]
 
     nodes[0], entries = draw(np.array([0]), np.array([1.0]), 0), 0
@@ -79,13 +80,13 @@ def recall_bound(sets: InformationSets, seeing: Array) -> tuple[float, Array] | 
         for place, slot in enumerate(slots):
             edges = problem.first[support] + place
             if problem.weight[edges].all():
-                after = draw(problem.target[edges], chances, chances @ reward[edges])
+                after = draw(problem.target[edges], chances, float(chances @ reward[edges]))
                 options.append((len(nodes), 1.0, slot))
                 nodes.append(after)
         if options:
             nodes[number] = 1, 0.0, options
     movers, payoffs, edge_lists = zip(*nodes, strict=True)
-    target, weight, slot = zip(*(edge for each in edge_lists for edge in each), strict=True)
+    target, weight, slot_of = zip(*(edge for each in edge_lists for edge in each), strict=True)
     recalling = replace(
         problem,
         first=np.cumsum([0, *map(len, edge_lists)]),
@@ -97,7 +98,7 @@ def recall_bound(sets: InformationSets, seeing: Array) -> tuple[float, Array] | 
     ).ending()
     policy = best_policy(recalling)
     visits = recalling.visits(recalling.taking(policy.chosen))[recalling.deciding]
-    taken = np.bincount(np.array(slot)[recalling.options[policy.chosen]], visits, sets.starts[-1])
+    taken = np.bincount(np.array(slot_of)[recalling.options[policy.chosen]], visits, sets.starts[-1])
     return policy.values.value[0] + regret(recalling, policy.values.value), taken
 
 

@@ -123,7 +123,7 @@ def _best_ratio(graph: StateGraph, payoff: Payoff, budget: Budget) -> SolvedPlay
         finals = [Fraction(0) if final is None else final - level for final in payoff.finals]
         found = best_play(graph, replace(payoff, finals=finals), budget)
         gain = mean_payoff(graph, found.strategy, Payoff(finals), budget)
-        if best and abs(gain.value) <= gain.error + 1e-13 * span:
+        if best and abs(float(gain.value)) <= gain.error + 1e-13 * span:
             # With two players, the last strategies are those that answer each other at this level.
             best = found if len(graph.players) > 1 else best
             gap = float(span) if found.gap else 0.0

@@ -39,15 +39,11 @@ class ProvenValue(NamedTuple):
     value: Fraction | float
     error: float = 0.0
 
-    @property
-    def relative(self) -> float:
-        return self.error and float(self.error / (abs(self.value) - self.error))
-
     def over(self, divisor: "ProvenValue") -> "ProvenValue":
         """Divide by a figure that is well above 0."""
         if isinstance(self.value, Fraction) and isinstance(divisor.value, Fraction):
             return ProvenValue(self.value / divisor.value)
-        value = self.value / divisor.value
+        value = float(self.value / divisor.value)
         error = (self.error + abs(value) * divisor.error) / (divisor.value - divisor.error)
         return ProvenValue(value, error + ROUNDING * abs(value))
 
@@ -85,9 +81,9 @@ class AbsorbingChain:
         turned = reversed_edges(self.graph.first, self.graph.target, self.weight)
         start = np.zeros(len(self.graph))
         start[0] = 1
-        visits, error = FloatEquations(*turned, self._budget, is_stochastic=False).solve(start)
+        visits, doubt = FloatEquations(*turned, self._budget, is_stochastic=False).solve(start)
         return {
-            group: ProvenValue(math.fsum(visits[nodes]), math.fsum(error[nodes]))
+            group: ProvenValue(math.fsum(visits[nodes]), math.fsum(doubt[nodes]))
             for group, nodes in by_group.items()
         }
 

@@ -58,7 +58,7 @@ class Subgame:
         # Paths that agree on the node and on both sequences are merged. Each has its chance, and
         # that times its reward so far.
         paths = {(root, 0, 0): np.array([1.0, 0.0])}
-        leaves: list[tuple[int, int, int, float, float]] = []
+        leaves: list[tuple[float, ...]] = []
         work = 0
         while paths:
             longer: defaultdict[tuple[int, int, int], Array] = defaultdict(lambda: np.zeros(2))

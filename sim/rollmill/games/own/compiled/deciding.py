@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from rollmill.solver.explorer.exploring import Exploration
 
 _CODE = Int(0, 2**60)
-_SEEDS = {tuple: positions.SEQUENCE, str: positions.TEXT, frozenset: positions.SET}
+_SEEDS: dict[type, int] = {tuple: positions.SEQUENCE, str: positions.TEXT, frozenset: positions.SET}
 
 
 class _Tag(IntEnum):
@@ -51,7 +51,7 @@ class _Tag(IntEnum):
     SET = 6
 
 
-_COLLECTIONS = {tuple: _Tag.TUPLE, str: _Tag.TEXT, frozenset: _Tag.SET}
+_COLLECTIONS: dict[type, _Tag] = {tuple: _Tag.TUPLE, str: _Tag.TEXT, frozenset: _Tag.SET}
 
 
 class CompiledDecisions:
@@ -160,7 +160,7 @@ class CompiledDecisions:
         heads, head = np.unique(found.decisions[:, 0], return_inverse=True)
         site, player = np.array([found.words_of(at)[1:] for at in heads], np.int32).reshape(-1, 2).T
         used = np.flatnonzero(np.bincount(found.decisions[:, 1:].ravel() + 1)[1:])
-        values = [positions.portable(_read(iter(found.words_of(at)), constants)) for at in used]
+        values = [positions.portable(_read(iter(found.words_of(at)), constants)) for at in used.tolist()]
         numbers = np.full(used.max(initial=0) + 2, -1, np.int32)
         numbers[used] = np.arange(len(used))
         parts = site[head], player[head].astype(np.int8), numbers[found.decisions[:, 1:]]

@@ -102,7 +102,7 @@ def portable(value: Any) -> Any:
     elif isinstance(value, Set):
         text = f"{{{', '.join(sorted(map(repr, value), key=lambda each: (len(each), each)))}}}"
     else:
-        is_bare = type(value).__repr__ is object.__repr__
+        is_bare = vars(object)["__repr__"] is type(value).__repr__
         text = f"{type(value).__name__}{tuple(fields_of(value) or ())}" if is_bare else repr(value)
     return Described(text, code_of(value))
 
@@ -126,9 +126,9 @@ def flaw_in_key(value: Any) -> tuple[str, str] | None:
         return next(filter(None, map(flaw_in_key, value)), None)
     if isinstance(value, float | np.floating) and math.isnan(value):
         return "NaN", "None in its place"
-    kind = type(value)
+    kind: Any = type(value)
     if kind.__hash__ is None or kind.__eq__ is object.__eq__:
-        remedies = {list: "tuple(...)", set: "frozenset(...)", dict: "tuple(... .items())"}
+        remedies: dict[type, str] = {list: "tuple(...)", set: "frozenset(...)", dict: "tuple(... .items())"}
         article = "an" if kind.__name__[0].lower() in "aeiou" else "a"
         return f"{article} {kind.__name__}", remedies.get(kind, "numbers, text or tuples of them")
     return next(filter(None, map(flaw_in_key, fields_of(value) or ())), None)
@@ -162,7 +162,7 @@ class Positions:
         return Positions(self.sites, self.values, *parts)
 
     def fingerprints(self, site_codes: Sequence[int] | None = None) -> np.ndarray:
-        prints = np.array(site_codes or [site.code for site in self.sites], np.uint64)[self.site]
+        prints: np.ndarray = np.array(site_codes or [site.code for site in self.sites], np.uint64)[self.site]
         prints += self.player.astype(np.uint64) * np.uint64(factor_for(PLAYER))
         codes = self._codes()
         for column in range(self.fields.shape[1]):

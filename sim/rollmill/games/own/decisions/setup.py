@@ -14,7 +14,8 @@ from rollmill.games.own.decisions.strategies import OPTIMAL, RANDOM, STRATEGY, S
 from rollmill.games.own.engines import Engine, Stop
 from rollmill.games.own.probe import Probe
 from rollmill.games.own.program import Code
-from rollmill.games.own.setup import OwnSetup, Sweep
+from rollmill.games.own.setup import OwnSetup
+from rollmill.games.own.sweeps import Sweep
 from rollmill.games.solutions import Solution
 from rollmill.parsing.names import quoted
 from rollmill.usercode.loading import find_function, load_file, load_in_child, path_of

@@ -45,7 +45,8 @@ def solved_strategy(
         cached: SolvedStrategy = pickle.loads(payload)
         return cached
     sheet, gap = best_moves(program, objective, allowance)
-    solved = SolvedStrategy(sheet and StrategyTable.of(sheet.positions, sheet.strategy), gap, sheet)
+    table = StrategyTable.of(sheet.positions, sheet.strategy) if sheet else None
+    solved = SolvedStrategy(table, gap, sheet)
     write_sealed(_FOLDER, key, pickle.dumps(solved))
     return solved
 

@@ -74,7 +74,7 @@ class Strategies:
             return chance._below(len(options))
         if callable(strategy):
             answer = shares_of(strategy(list(options), **seen), options, place)
-            return answer if isinstance(answer, int) else chance.choice(range(len(options)), answer)  # type: ignore[no-any-return]
+            return answer if isinstance(answer, int) else chance.choice(range(len(options)), answer)
         site = DecisionSite(place, tuple(seen))
         move = strategy.move_at(fingerprint(site, player, options, list(seen.values())))
         if move is None:
