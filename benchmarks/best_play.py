@@ -86,15 +86,16 @@ def trials_a_second(setup: Any) -> float:
 
 def main() -> None:
     solved("pig", 150, minimize="turns")
-    rows = {
+    rows = {"Pig for two to 100, rollmill": solved("pig-for-two", 100, maximize="first_wins")}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    rows |= {
         f"Pig to {GOAL:,}, rollmill, proved": solved("pig", GOAL, minimize="turns"),
         f"Pig to {GOAL:,}, Storm, to 1e-6": by_storm(is_sound=False),
         f"Pig to {GOAL:,}, Storm, proved to 1e-6": by_storm(is_sound=True),
-        "Pig for two to 100, rollmill": solved("pig-for-two", 100, maximize="first_wins"),
     }
     for name, (value, seconds) in rows.items():
         print(f"{name:38}{value:16.10f}{seconds:8.2f} s")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:,.0f} MB")
+    print(f"Pig for two took {peak:,.0f} MB at the most.")
     by_rule, by_table = map(
         trials_a_second, (setup_of(hold_at_20), setup_of("pig", minimize="turns"))
     )

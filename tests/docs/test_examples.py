@@ -21,7 +21,7 @@ def blocks(page, language):
     return [code for _, kind, code in found if kind == language]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/decisions.md"])
 def test_following_a_page_gives_the_output_that_it_shows(here, page):
     printed, shown = "", 0
     for file, language, code in BLOCK.findall((ROOT / page).read_text(encoding="utf-8")):

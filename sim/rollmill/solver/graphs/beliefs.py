@@ -98,7 +98,9 @@ def recall_bound(sets: InformationSets, seeing: Array) -> tuple[float, Array] | 
     ).ending()
     policy = best_policy(recalling)
     visits = recalling.visits(recalling.taking(policy.chosen))[recalling.deciding]
-    taken = np.bincount(np.array(slot_of)[recalling.options[policy.chosen]], visits, sets.starts[-1])
+    taken = np.bincount(
+        np.array(slot_of)[recalling.options[policy.chosen]], visits, sets.starts[-1]
+    )
     return policy.values.value[0] + regret(recalling, policy.values.value), taken
 
 

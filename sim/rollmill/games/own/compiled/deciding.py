@@ -160,7 +160,9 @@ class CompiledDecisions:
         heads, head = np.unique(found.decisions[:, 0], return_inverse=True)
         site, player = np.array([found.words_of(at)[1:] for at in heads], np.int32).reshape(-1, 2).T
         used = np.flatnonzero(np.bincount(found.decisions[:, 1:].ravel() + 1)[1:])
-        values = [positions.portable(_read(iter(found.words_of(at)), constants)) for at in used.tolist()]
+        values = [
+            positions.portable(_read(iter(found.words_of(at)), constants)) for at in used.tolist()
+        ]
         numbers = np.full(used.max(initial=0) + 2, -1, np.int32)
         numbers[used] = np.arange(len(used))
         parts = site[head], player[head].astype(np.int8), numbers[found.decisions[:, 1:]]

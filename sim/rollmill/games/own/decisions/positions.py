@@ -128,7 +128,11 @@ def flaw_in_key(value: Any) -> tuple[str, str] | None:
         return "NaN", "None in its place"
     kind: Any = type(value)
     if kind.__hash__ is None or kind.__eq__ is object.__eq__:
-        remedies: dict[type, str] = {list: "tuple(...)", set: "frozenset(...)", dict: "tuple(... .items())"}
+        remedies: dict[type, str] = {
+            list: "tuple(...)",
+            set: "frozenset(...)",
+            dict: "tuple(... .items())",
+        }
         article = "an" if kind.__name__[0].lower() in "aeiou" else "a"
         return f"{article} {kind.__name__}", remedies.get(kind, "numbers, text or tuples of them")
     return next(filter(None, map(flaw_in_key, fields_of(value) or ())), None)
@@ -162,7 +166,9 @@ class Positions:
         return Positions(self.sites, self.values, *parts)
 
     def fingerprints(self, site_codes: Sequence[int] | None = None) -> np.ndarray:
-        prints: np.ndarray = np.array(site_codes or [site.code for site in self.sites], np.uint64)[self.site]
+        prints: np.ndarray = np.array(site_codes or [site.code for site in self.sites], np.uint64)[
+            self.site
+        ]
         prints += self.player.astype(np.uint64) * np.uint64(factor_for(PLAYER))
         codes = self._codes()
         for column in range(self.fields.shape[1]):
