@@ -196,3 +196,15 @@ def test_no_shared_file_holds_an_absolute_path(here):
     rows = rollmill.load("out").results
     assert set(rows.strategy.dropna()) == {"a/bot.py:call", "b/bot.py:call"}
     assert '{"table": "deck.txt", "sign": "/"}' in set(rows.params[rows.game == "game.py"])
+
+
+def test_control_characters_are_shown_escaped(here):
+    game = (
+        'def play(chance):\n    return {"x\\x1b[1m": chance.choice(["a\\x1b[2J", "b\\u202e\\0"])}\n'
+    )
+    experiment = {"name": "bell\a", "game": write("game.py", game)}
+    run = rollmill.run({"experiment": [experiment]}, trials=50, out="out")
+    for text in repr(run), run._repr_html_(), run.report("out").read_text():
+        assert not set(text) & set("\x1b\a\0\u202e")
+        assert all(each in text for each in (r"x\x1b[1m", r"a\x1b[2J", r"b\u202e\x00", r"bell\x07"))
+    assert set(run.results.outcome) == {"a\x1b[2J", "b\u202e\0"}
