@@ -4,7 +4,7 @@ import logging
 import math
 import operator
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from types import (
     BuiltinMethodType,
@@ -112,12 +112,12 @@ def _is_constructed(cls: type) -> bool:
 
 
 def _call_builtin(t: Context, callee: Any, given: Sequence[Value], keywords: Keywords) -> Value:
-    key = callee if type(callee).__hash__ and not _is_bound_to_user(callee) else None
+    key = callee if isinstance(callee, Hashable) and not _is_bound_to_user(callee) else None
     if key in _SPECIAL and given and users_class_of(t, given[0]):
         name, types = _SPECIAL[key]
         if method := special_method(t, given[0], name):
-            result = _call(t, method, given, keywords)
-            return of_type(t, result, *types) if types else result
+            returned = _call(t, method, given, keywords)
+            return of_type(t, returned, *types) if types else returned
         given = [underlying(t, given[0]), *given[1:]]
     if key is abs and given and python_type(given[0].type) is np.ndarray:
         key = np.abs
@@ -152,10 +152,10 @@ def _call_in_disguise(
         if python_type(owner.type) is callee.__objclass__:
             return _call_method(t, owner, callee.__name__, None, given[1:], keywords)
     if isinstance(callee, BuiltinMethodType | MethodType):
-        owner = callee.__self__
-        is_bound = owner is not None and not isinstance(owner, ModuleType | type)
-        if is_bound and (is_plain(owner) or isinstance(owner, logging.Logger)):
-            return _call_method(t, known(owner), callee.__name__, None, given, keywords)
+        holder = callee.__self__
+        is_bound = holder is not None and not isinstance(holder, ModuleType | type)
+        if is_bound and (is_plain(holder) or isinstance(holder, logging.Logger)):
+            return _call_method(t, known(holder), callee.__name__, None, given, keywords)
     return None
 
 

@@ -10,6 +10,7 @@ import collections
 import enum
 import functools
 import typing
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
@@ -36,7 +37,11 @@ _HARMLESS |= {"__subclasshook__", "__enter__", "__exit__", "__copy__", "__deepco
 _COPY_HOOKS = ("__copy__", "__deepcopy__", "__reduce__", "__reduce_ex__", "__getstate__")
 _COPY_HOOKS += ("__setstate__", "__getnewargs__", "__new__")  # type: ignore[assignment]
 
-_by_class = functools.lru_cache(maxsize=1024)
+Answer = typing.TypeVar("Answer")
+
+
+def _by_class(ask: Callable[[type], Answer]) -> Callable[[type], Answer]:
+    return typing.cast(Callable[[type], Answer], functools.lru_cache(maxsize=1024)(ask))
 
 
 @_by_class
@@ -74,7 +79,7 @@ def is_generated(function: object) -> bool:
         return False
     if function.__name__ == "__repr__" and not is_own(function):
         function = getattr(function, "__wrapped__", function)
-    return function.__code__.co_qualname.startswith("__create_fn__.")  # type: ignore[attr-defined, no-any-return]
+    return function.__code__.co_qualname.startswith("__create_fn__.")
 
 
 def is_derived_comparison(function: object) -> bool:

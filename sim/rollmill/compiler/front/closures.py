@@ -44,7 +44,7 @@ class Blueprint(NamedTuple):
     """What all the objects that stand for one function or generator have in common."""
 
     definition: Definition
-    home: FunctionType
+    home: Any
     # For each frame around it that it uses, the names that it takes from there.
     captured: tuple[frozenset[str], ...]
 

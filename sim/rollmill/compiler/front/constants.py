@@ -8,7 +8,7 @@ of cards that have their own `__lt__` is plain, but not inert.
 import dataclasses
 import re
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from fractions import Fraction
 from types import (
@@ -58,31 +58,38 @@ def is_plain(constant: object) -> bool:
 
 def is_inert_constant(constant: object, as_text: bool = False) -> bool:
     """If `as_text`, making text of it must also run none of the user's code, nor show a set."""
-    waiting, seen = [constant], {}
-    while waiting:
-        each = waiting.pop()
-        if type(each) in _ATOMS or id(each) in seen:
-            continue
-        seen[id(each)] = each
-        if not is_plain(each):
+    if type(constant) in _ATOMS:
+        return True
+    for each in all_parts([constant]):
+        has_own_text = as_text and (
+            has_written_text(type(each)) or isinstance(each, set | frozenset)
+        )
+        if has_own_text or not is_plain(each):
             return False
-        if as_text and (has_written_text(type(each)) or isinstance(each, set | frozenset)):
-            return False
-        parts = list(_parts(each, as_text))
-        if not _ATOMS.issuperset(map(type, parts)):
-            waiting += parts
     return True
 
 
-def _parts(constant: Any, as_text: bool) -> Iterable[Any]:
-    if isinstance(constant, MAPPINGS):
+def all_parts(constants: Iterable[object]) -> Iterator[object]:
+    """Yield these constants and all that they hold, but for numbers, text and the like."""
+    waiting, seen = list(constants), {}
+    while waiting:
+        if type(each := waiting.pop()) not in _ATOMS and id(each) not in seen:
+            seen[id(each)] = each
+            yield each
+            waiting += _parts(each)
+
+
+def _parts(constant: Any) -> Iterable[Any]:
+    if isinstance(constant, tuple):
+        return tuple.__iter__(constant)
+    if type(constant) in MAPPINGS:
         return (*constant.keys(), *constant.values())
     if isinstance(constant, np.ndarray):
         return constant.flat if constant.dtype.hasobject else ()
     if isinstance(constant, Enum):
-        return [constant.value] if as_text else ()
-    if isinstance(constant, (tuple, list, set, frozenset, deque, *VIEWS)):
-        return constant  # type: ignore[return-value]
+        return [constant._value_]
+    if type(constant) in (list, set, frozenset, deque, *VIEWS):
+        return list(constant)
     if isinstance(constant, slice):
         return constant.start, constant.stop, constant.step
     if dataclasses.is_dataclass(constant) and not isinstance(constant, type):

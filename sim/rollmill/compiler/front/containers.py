@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import EnumType
 from functools import partial, reduce
+from itertools import accumulate
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -27,7 +28,7 @@ from rollmill.compiler.front.constants import (
     is_table,
 )
 from rollmill.compiler.front.context import Context
-from rollmill.compiler.front.memory import pack_tuple, unpack_tuple
+from rollmill.compiler.front.memory import load, pack_tuple, table_of, unpack_tuple
 from rollmill.compiler.front.methods import (
     as_index,
     call_special,
@@ -131,7 +132,7 @@ def _get_item(t: Context, container: Value, index: Value) -> Value:
     container = underlying(t, container)
     type_ = container.type
     if is_constant(container, np.ndarray) and not _is_for_a_table(index):
-        return t.library((np.ndarray, "item"), container, index)
+        return t.library((np.ndarray, "getitem"), container, index)
     if python_type(index.type) is slice:
         return spread(t, partial(_slice, t), container, *_bounds_of(t, index))
     if isinstance(type_, List | ArrayView):
@@ -180,6 +181,12 @@ def _item_of_constant(t: Context, container: Value, index: Value) -> Value:
     if container.is_known and isinstance(container.constant, range) and longest > MOST_ENTRIES:
         return t.library((operator, "getitem"), container, index)
 
+    is_long = (
+        isinstance(index.type, Int) and len(constants_in(container)) * longest > MOST_ENTRIES // 2
+    )
+    if is_long and not container.is_known and is_constant(container, list, tuple, str):
+        return _item_of_rows(t, container, index)
+
     def bounded(value: Value) -> Value:
         if is_tuple(value):
             return make_tuple(t, list(map(bounded, unpack_tuple(t, value))))
@@ -190,6 +197,16 @@ def _item_of_constant(t: Context, container: Value, index: Value) -> Value:
         return _within_length(t, as_whole(t, value), longest).value
 
     return tabulate(t, operator.getitem, container, bounded(index), shallow=True)
+
+
+def _item_of_rows(t: Context, row: Value, index: Value) -> Value:
+    """Index one of many constant rows, by laying them all end to end."""
+    rows, place = constants_in(row), place_in(t, row, index)
+    items = [item for each in rows for item in each]
+    starts = table_of(Int(), lambda: [0, *accumulate(map(len, rows))])
+    item = t.inferred.type_of(items)
+    at = t.code.op("add", t.code.op("get", starts, row.ir), place)
+    return load(t, item, table_of(item, lambda: items), at)
 
 
 def _within_length(t: Context, index: Whole, size: int) -> Whole:

@@ -105,7 +105,8 @@ class Frame:
         frame: Frame | None = self
         depth = 0
         while frame:
-            frame, depth = frame.caller, depth + (frame.node is definition)
+            depth += frame.node is definition
+            frame = frame.caller
         return depth
 
 

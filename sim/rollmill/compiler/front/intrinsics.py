@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from rollmill.compiler.front import (
     containers,
@@ -42,6 +42,7 @@ from rollmill.compiler.front.types import (
 )
 
 Marked = TypeVar("Marked")
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _MOST_MEMBERS = known(1024)
 _MOST_FIELDS = 8
@@ -312,7 +313,7 @@ def machine(t: Context, name: Value, *operands: Value) -> Value:
     """Call a function of floats from the C library, as Python does, or one of NumPy's."""
     if name.constant.startswith(numpy_loops.PREFIX) and not numpy_loops.link(name.constant):
         t.bail(f"uses {name.constant}")
-    floats = [as_float(t, operand) for operand in operands]
+    floats = [v.ir if isinstance(v.type, ArrayView) else as_float(t, v) for v in operands]
     return Value(Float(), t.code.op("math", *floats, detail=name.constant))
 
 

@@ -153,6 +153,8 @@ def in_any_order(t: Context, callee: Value, call: ast.Call) -> Value | None:
         case [ast.GeneratorExp(_, [loop]) | ast.ListComp(_, [loop]) as node] if any(
             callee == known(each) for each in (sorted, min, max, any, all, sum, len)
         ) and all(each.arg == "reverse" for each in call.keywords):
+            if callee == known(len) and isinstance(node, ast.GeneratorExp):
+                t.bail(RAISES)
             first = t.evaluate(loop.iter)
             if python_type(first.type) not in (set, frozenset):
                 return comprehension(t, node, first)

@@ -37,6 +37,28 @@ define double @{name}({parameters}) {{
 }}"""
 
 
+# The product of two rows, which BLAS adds up in an order of its own.
+_PRODUCT = """
+declare void @{name}.loop(ptr, ptr, ptr, ptr)
+define double @{name}(ptr %first, i64 %length, ptr %second, i64 %same) {{
+  %result = alloca double
+  %operands = alloca [3 x ptr]
+  %sizes = alloca [4 x i64]
+  %steps = alloca [9 x i64]
+  %one = insertvalue [3 x ptr] undef, ptr %first, 0
+  %two = insertvalue [3 x ptr] %one, ptr %second, 1
+  %three = insertvalue [3 x ptr] %two, ptr %result, 2
+  store [3 x ptr] %three, ptr %operands
+  %shape = insertvalue [4 x i64] [i64 1, i64 1, i64 1, i64 1], i64 %length, 2
+  store [4 x i64] %shape, ptr %sizes
+  store [9 x i64] [i64 0, i64 0, i64 0, i64 0, i64 8, i64 8, i64 0, i64 0, i64 0], ptr %steps
+  call void @{name}.loop(ptr %operands, ptr %sizes, ptr %steps, ptr null)
+  %value = load double, ptr %result
+  ret double %value
+}}"""
+_SAMPLES = np.linspace(0.1, 7.3, 200)
+
+
 class _UfuncLayout(ctypes.Structure):
     """The first fields of `PyUFuncObject`, which is part of NumPy's C interface."""
 
@@ -58,13 +80,22 @@ def link(name: str) -> MachineCode | None:
         return None
     llvm.add_symbol(f"{name}.loop", layout.loops[number])
     parameters = ", ".join(f"double %x{place}" for place in range(count))
+    wrapper = _PRODUCT if ufunc is np.matmul else _WRAPPER
     code = MachineCode(
-        _WRAPPER.format(name=name, parameters=parameters, count=count, last=count - 1)
+        wrapper.format(name=name, parameters=parameters, count=count, last=count - 1)
     )
-    address = ctypes.cast(code.function(name, 0), ctypes.c_void_p).value
-    function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * count)(address or 0)
-    samples = [np.linspace(0.1, 7.3, 200)] * count
-    if list(map(function, *samples)) != ufunc(*samples).tolist():
+    address = ctypes.cast(code.function(name, 0), ctypes.c_void_p).value or 0
+    if not _matches(ufunc, address):
         return None
     llvm.add_symbol(name, address)
     return code
+
+
+def _matches(ufunc: np.ufunc, address: int) -> bool:
+    if ufunc is not np.matmul:
+        function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * ufunc.nin)(address)
+        samples = [_SAMPLES] * ufunc.nin
+        return bool(list(map(function, *samples)) == ufunc(*samples).tolist())
+    function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_void_p] * 4)(address)
+    rows = (_SAMPLES[start:].copy() for start in range(0, len(_SAMPLES), 7))
+    return all(function(*[row.ctypes.data, len(row)] * 2) == np.dot(row, row) for row in rows)

@@ -141,16 +141,17 @@ def _chain(frame: Frame | None, link: str) -> list[Frame]:
 def _is_sibling(value: Value, around: list[Frame]) -> bool:
     inner: Any = value.constant if value.is_known else None
     is_inner = isinstance(inner, Transient) and getattr(inner, "enclosing", None) in around
-    return is_inner and all(default.is_known for default in inner.defaults.values())  # type: ignore[attr-defined]
+    return is_inner and all(default.is_known for default in inner.defaults.values())
 
 
 def _shared(frame: Frame, use: type[ast.Name | ast.Nonlocal] = ast.Name) -> list[str]:
     """List a frame's variables that its inner functions name, or that they declare nonlocal."""
-    return sorted(frame.names & _named_inside(frame.node, use))
+    return sorted(frame.names & _named_inside(frame.node, use is ast.Nonlocal))
 
 
 @lru_cache(maxsize=256)
-def _named_inside(scope: ast.AST, use: type[ast.Name | ast.Nonlocal]) -> frozenset[str]:
+def _named_inside(scope: ast.AST, only_changed: bool) -> frozenset[str]:
+    use = ast.Nonlocal if only_changed else ast.Name
     inner = (node for node in ast.walk(scope) if isinstance(node, Definition) and node is not scope)
     uses = (node for function in inner for node in ast.walk(function) if isinstance(node, use))
     return frozenset(

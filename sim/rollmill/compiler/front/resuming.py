@@ -49,8 +49,8 @@ def as_function(node: ast.GeneratorExp) -> ast.FunctionDef:
         source = _read(".source") if loop is node.generators[0] else loop.iter
         body = ast.For(loop.target, source, [body], [])
     arguments = ast.arguments([], [ast.arg(".source")], None, [], [], None, [])
-    definition = ast.FunctionDef("<genexpr>", arguments, [body], [])  # type: ignore[call-overload]
-    return ast.fix_missing_locations(ast.copy_location(definition, node))  # type: ignore[no-any-return]
+    definition = ast.FunctionDef("<genexpr>", arguments, [body], [])
+    return ast.fix_missing_locations(ast.copy_location(definition, node))
 
 
 def _read(name: str) -> ast.Name:

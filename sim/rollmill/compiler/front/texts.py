@@ -71,7 +71,7 @@ def _converted(t: Context, value: Value, convert: Any) -> Value:
         ):
             if text := call_special(t, value, name):
                 return of_type(t, text, str)
-    if traits.has_inert_text(value.type):
+    if traits.has_inert_repr(value.type):
         return _made(t, convert, [value], True)
     # The items have methods of their own, which must run whether or not the text is read.
     site = t.site("text")

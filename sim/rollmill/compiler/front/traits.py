@@ -9,8 +9,8 @@ from enum import Enum
 from numbers import Real
 from typing import Any
 
-from rollmill.compiler.front.classes import has_written_text, is_ours, is_plain_class
-from rollmill.compiler.front.constants import constants_in, is_inert_constant
+from rollmill.compiler.front.classes import is_ours, is_plain_class, is_users, written_method
+from rollmill.compiler.front.constants import all_parts, constants_in, is_inert_constant
 from rollmill.compiler.front.inference import members_of
 from rollmill.compiler.front.types import (
     ArrayView,
@@ -57,13 +57,12 @@ def _is_inert_part(part: Type) -> bool:
     return all(map(is_inert_constant, constants_in(Value(part))))
 
 
-def has_inert_text(type_: Type) -> bool:
-    """Tell whether making text of values of this type runs none of the user's code."""
+def has_inert_repr(type_: Type) -> bool:
+    """Tell whether `repr` of values of this type runs none of the user's code."""
     for part in reachable_from(type_):
         constants = [each for each in constants_in(Value(part)) if not isinstance(each, Unread)]
-        if (cls := _class_of(part)) and has_written_text(cls):
-            return False
-        if not all(isinstance(c, set | frozenset) or is_inert_constant(c, True) for c in constants):
+        classes = {_class_of(part), *(type(each) for each in all_parts(constants))}
+        if any(cls and is_users(cls) and written_method(cls, "__repr__") for cls in classes):
             return False
     return True
 

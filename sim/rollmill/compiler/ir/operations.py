@@ -116,7 +116,7 @@ _FLOATS = {
     "feq": Operation((FLOAT, FLOAT), BOOL, operator.eq),
     "fne": Operation((FLOAT, FLOAT), BOOL, operator.ne),
     **{f"f{name}": Operation((FLOAT, FLOAT), BOOL, holds) for name, holds in _ORDERS.items()},
-    # The function of the C library that the detail names.
+    # The C function that the detail names. A slice is passed as its address and its length.
     "math": Operation(None, FLOAT),
 }
 _CONVERSIONS = {

@@ -189,7 +189,8 @@ class Printer:
             case "math" if detail in EXACT_MATH:
                 return f"{r} = call {t} @llvm.{detail}({', '.join(typed)})"
             case "math":
-                declaration = f"declare double @{detail}({', '.join(['double'] * len(typed))})"
+                types = ", ".join(each.partition(" ")[0] for each in typed)
+                declaration = f"declare double @{detail}({types})"
                 self._globals[declaration] = None
                 return f"{r} = call double @{detail}({', '.join(typed)}) nobuiltin"
             case "call":

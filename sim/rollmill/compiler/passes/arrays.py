@@ -122,6 +122,11 @@ def _identity(b: Builder, _: Instruction, array: Operand) -> Operand:
     return b.op("address_bits", b.field(layout, 0) if layout.type == SPAN else layout)
 
 
+def _math(b: Builder, old: Instruction, *given: Operand) -> Operand:
+    parts = (_span(b, each) if isinstance(each.type, ir.Slice) else [each] for each in given)
+    return b.op("math", *(part for each in parts for part in each), detail=old.detail)
+
+
 _RULES: dict[str, ir.RewriteRule] = {
     "length": lambda b, _, sequence: _span(b, sequence)[1],
     "get": _get,
@@ -131,4 +136,5 @@ _RULES: dict[str, ir.RewriteRule] = {
     "freeze": lambda b, old, array: b.op("reinterpret", b.pack(*_span(b, array)), type=old.type),
     "slice": _slice,
     "identity": _identity,
+    "math": _math,
 }

@@ -65,10 +65,10 @@ class Dict:
     def __iter__(self) -> Iterator[Any]:
         return (key_at(self.table, entry) for entry in entries_of(self.table))
 
-    def __or__(self, other: Any) -> Any:
+    def __or__(self: Any, other: Any) -> Any:
         if type(self) is not dict or type(other) is not dict:
             refuse("combines", self, other)
-        return {**self, **other}  # type: ignore[dict-item]
+        return {**self, **other}
 
     def __ror__(self, other: Any) -> Any:
         return new_dict(other) | self if type(other) is dict else refuse("combines", other, self)

@@ -38,7 +38,7 @@ def _hash(key: Any, /) -> Hash:
 
 def hash_of(key: Any) -> Any:
     if has_method(key, "__hash__"):
-        given = type(key).__hash__(key)
+        given = type(key).__hash__(key)  # type: ignore[call-arg]
         return given.number if isinstance(given, Hash) else whole(given) & _MASK
     if type(key).__hash__ is None:
         refuse("uses as a key a", key)
@@ -68,7 +68,7 @@ def _hash_of_text(text: Any) -> int:
 @tabulated
 def _hash_of_constant(key: Any) -> int:
     if isinstance(key, Real | np.bool_):
-        return int(key) & _MASK  # type: ignore[call-overload, no-any-return]
+        return int(key) & _MASK  # type: ignore[arg-type]
     mixed = 0
     for letter in key if isinstance(key, str) else key.name if isinstance(key, Enum) else "":
         mixed = (mixed * _FACTOR + ord(letter)) & _MASK

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from rollmill.compiler.front.containers import SET_ORDER
 from rollmill.compiler.front.intrinsics import (
+    Decorator,
     assume_below,
     blank,
     expect,
@@ -30,7 +31,7 @@ from rollmill.compiler.prelude.dicts import new_dict
 from rollmill.compiler.prelude.set_order import in_slot_order
 from rollmill.compiler.prelude.tables import ABSENT, filled
 
-# What has happened to a set: it lost a member; it then gained one; it took in a whole set or dict.
+# What has happened to a set: it lost a member; it then gained one; it changed many at once.
 _THINNED, _REFILLED, _MERGED = range(3)
 
 _in_some_order = tabulated(lambda items: tuple(sorted(items, key=repr)), shallow=True)
@@ -107,6 +108,8 @@ class Set(FrozenSet):
     def difference_update(self, items: Any, /) -> None:
         for item in list(members(items)) if isinstance(items, set) else members(items):
             self.discard(item)
+        # Python may then move the members that are left into a smaller table.
+        self.history[_MERGED] = True
 
     def intersection_update(self, items: Any, /) -> None:
         kept = _intersection(self, items)
@@ -223,7 +226,7 @@ def _checked(items: Any) -> Any:
     return items if isinstance(items, SETS) else refuse("uses an operator of sets on a", items)
 
 
-def _method(name: str) -> Any:
+def _method(name: str) -> Decorator:
     return stands_for((set, name), (frozenset, name))
 
 

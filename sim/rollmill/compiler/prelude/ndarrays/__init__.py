@@ -3,6 +3,6 @@
 An item is held as Python's number, and the front end refuses what differs between the two.
 """
 
-from rollmill.compiler.prelude.ndarrays import elementwise, indexing, making, summaries
+from rollmill.compiler.prelude.ndarrays import elementwise, indexing, making, searching
 
-__all__ = ["elementwise", "indexing", "making", "summaries"]
+__all__ = ["elementwise", "indexing", "making", "searching"]

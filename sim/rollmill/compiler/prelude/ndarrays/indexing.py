@@ -115,7 +115,7 @@ def _picked_cells(array: Any, index: Any) -> Any:
     return [(i, j) for i in range(array.rows) for j in range(array.columns) if cell(index, i, j)]
 
 
-@stands_for((np.ndarray, "item"))
+@stands_for((np.ndarray, "getitem"))
 @array_method("__getitem__")
 def _get(whole: Any, index: Any) -> Any:
     array, index = as_array(whole), _unwrapped(index)

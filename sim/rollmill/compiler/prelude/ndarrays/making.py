@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from rollmill.compiler.front.intrinsics import (
+    has_numpy,
     is_number,
     is_whole,
+    meet_numpy,
     refuse,
     stands_for,
     whole,
@@ -19,6 +21,7 @@ from rollmill.compiler.prelude.ndarrays.storage import (
     from_rows,
     item_type_of,
     new_array,
+    one_dimensional,
     type_of_number,
     vector_of,
     view,
@@ -179,6 +182,30 @@ def _one_below_another(arrays: Any, /) -> Any:
     return _concatenate([row[None, :] if row.ndim == 1 else row for row in rows])
 
 
+@stands_for(np.stack)
+def _stack(arrays: Any, axis: int = 0) -> Any:
+    rows = _one_below_another([_vector(each) for each in arrays])
+    return rows if within(axis, -2, 1) % 2 == 0 else copied(rows.T, rows.item_type, False)
+
+
+stands_for(np.column_stack)(lambda arrays, /: _stack(arrays, 1))
+
+
+@stands_for(np.pad)
+def _pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+    array = as_array(array)
+    before, after = (pad_width, pad_width) if is_whole(pad_width) else pad_width
+    if mode != "constant" or not (whole(before) >= 0 and whole(after) >= 0):
+        refuse("pads a NumPy array with something other than a constant")
+    rows = 1 if array.ndim == 1 else array.rows + before + after
+    columns = array.columns + before + after
+    made = new_array(array.ndim, rows, columns, array.item_type, array.is_in_row_order)
+    made.fill(constant_values)
+    across = slice(before, before + array.columns)
+    made[across if array.ndim == 1 else (slice(before, before + array.rows), across)] = array
+    return made
+
+
 @stands_for(np.roll)
 def _roll(a: Any, shift: int, axis: Any = None) -> Any:
     a = as_array(a)
@@ -194,8 +221,7 @@ def _roll(a: Any, shift: int, axis: Any = None) -> Any:
 
 
 def _vector(items: Any) -> Any:
-    items = _as_vector(items)
-    return items if items.ndim == 1 else refuse("needs a NumPy array of one dimension")
+    return one_dimensional(_as_vector(items))
 
 
 @stands_for(np.tile)
@@ -228,3 +254,14 @@ def _insert(arr: Any, obj: int, values: Any) -> Any:
     items = list(arr)
     items.insert(obj, arr.item_type(values))
     return vector_of(items, arr.item_type)
+
+
+@stands_for(np.float64)
+def _numpy_float(number: Any, /) -> float:
+    meet_numpy()
+    return float(number)
+
+
+@stands_for((int, "item"), (float, "item"))
+def _as_python_number(number: Any) -> Any:
+    return number if has_numpy() else refuse("uses item on a", number)

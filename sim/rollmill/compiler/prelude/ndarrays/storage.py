@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rollmill.compiler.front.intrinsics import (
+    Decorator,
     assume_below,
     blank,
     is_fixed,
@@ -90,7 +91,7 @@ _CLASSES = {
 }
 
 
-def array_method(*names: str) -> Any:
+def array_method(*names: str) -> Decorator:
     """Make a function a special method of arrays."""
 
     def register(function: Any) -> Any:
@@ -180,6 +181,11 @@ def as_array(items: Any) -> Any:
             _flattened(items), items.ndim, rows, columns, item_type, _is_in_row_order(items)
         )
     return from_rows(items, None)
+
+
+def one_dimensional(items: Any) -> Any:
+    items = as_array(items)
+    return items if items.ndim == 1 else refuse("needs a NumPy array of one dimension")
 
 
 def from_rows(items: Any, item_type: Any) -> Any:
