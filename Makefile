@@ -6,7 +6,7 @@ SPEED_BASE ?= 7becb22
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test test-newest lint check-install check-speed bench alarms coverage fairness randomness setup
+.PHONY: run test test-newest lint check-install check-speed bench fuzz alarms coverage fairness randomness setup
 
 run: setup
 	$(BIN)/rollmill run
@@ -39,6 +39,7 @@ bench: $(UV)
 	$(BIN)/python benchmarks/side_by_side.py
 	$(BIN)/python benchmarks/whole_game.py
 	$(BIN)/python benchmarks/own_games.py
+	$(BIN)/python benchmarks/first_drafts.py
 	$(BIN)/python benchmarks/holdem_peers.py
 	$(BIN)/python benchmarks/card_groups.py
 	$(BIN)/python benchmarks/joint_questions.py
@@ -51,6 +52,11 @@ bench: $(UV)
 
 coverage: setup
 	ROLLMILL_SEEDS=2000 $(BIN)/pytest -qs tests/analysis/test_coverage.py
+
+# Random programs, in Python, compiled and solved. Each takes about a second of one core.
+PROGRAMS ?= 20000
+fuzz: setup
+	$(BIN)/python tests/compiler/fuzzing.py --programs $(PROGRAMS)
 
 alarms: setup
 	$(BIN)/python benchmarks/alarms.py own

@@ -19,6 +19,7 @@ from pathlib import Path
 if __name__ in ("__main__", "__mp_main__"):
     sys.path[0] = str(Path(__file__).parents[1])
 
+from compiler.random_calls import CallWriter
 from compiler.random_objects import ObjectWriter
 from every_path import assert_agrees, walked
 from games.own.playing import KEY, compiled_rows
@@ -37,8 +38,8 @@ TRIALS = 200
 
 
 def program_for(seed):
-    """One in ten is long and mixes numbers and containers. The rest are short and have classes."""
-    return (Writer if seed % 10 == 9 else ObjectWriter)(seed).program()
+    """Of ten, one is long, two call libraries, and the rest are short and define classes."""
+    return {7: CallWriter, 8: CallWriter, 9: Writer}.get(seed % 10, ObjectWriter)(seed).program()
 
 
 def check(seed, folder):
@@ -51,7 +52,7 @@ def check(seed, folder):
         metrics = next((tuple(row) for row in expected if row), ("result",))
         program = Program(Code.of(play), pickle.dumps({}), metrics)
         ways = _check_compiled(program, expected)
-        if seed % 10 != 9 and None not in expected:
+        if seed % 10 < 7 and None not in expected:
             ways += _check_solvers(play, program, also_explore=ways and seed % 4 == 0)
     return ways
 

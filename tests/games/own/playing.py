@@ -49,8 +49,9 @@ def both_ways(function, trials=1000):
 
 def compiled_rows(program, trials):
     """Return each trial's row, or None if it left compiled code, and the exits that were taken."""
+    copy = Copy(program)
     with mock.patch.object(kernels, "translate_trial", _translated_and_verified):
-        kernel = kernels.write_kernel(Copy(program).function, {}, program.metrics, Place("", 0))
+        kernel = kernels.write_kernel(copy.function, copy.arguments, program.metrics, Place("", 0))
     log = Log(kernel.lanes, program.metrics, trials, {})
     run = KernelRun(CompiledEngine(program, kernel), KEY, range(trials), Stop())
     bails = dict(run.bails(None, log))
