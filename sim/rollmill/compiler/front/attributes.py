@@ -81,6 +81,8 @@ def is_method(owner: Value, name: str) -> bool:
     cls = class_of(owner)
     if cls is None:
         types = {type(each) for each in constants} or {python_type(owner.type)}
+        if name == "item" and types <= {int, float, bool}:
+            return True
         is_public = not name.startswith("_") or name == "__getitem__"
         return is_public and any(callable(getattr(each, name, None)) for each in types)
     found = class_attribute(cls, name)

@@ -185,7 +185,7 @@ def _one_below_another(arrays: Any, /) -> Any:
 @stands_for(np.stack)
 def _stack(arrays: Any, axis: int = 0) -> Any:
     rows = _one_below_another([_vector(each) for each in arrays])
-    return rows if within(axis, -2, 1) % 2 == 0 else copied(rows.T, rows.item_type, False)
+    return rows if within(axis, -2, 1) % 2 == 0 else copied(rows.T, rows.item_type, True)
 
 
 stands_for(np.column_stack)(lambda arrays, /: _stack(arrays, 1))

@@ -116,7 +116,7 @@ def _search(a: Any, v: Any, side: str = "left") -> Any:
     return find(row, ordinary(v))
 
 
-stands_for(np.argwhere)(lambda a: np.stack(_nonzero(a), 1))
+stands_for(np.argwhere)(lambda a: np.stack(_nonzero(a)).T)
 stands_for(np.digitize)(lambda x, bins: _search(bins, x, "right"))
 
 
