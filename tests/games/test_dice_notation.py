@@ -9,6 +9,7 @@ import pytest
 import rollmill
 from helpers import cli, write
 from rollmill import ConfigError
+from rollmill.config.plans import read_plan
 from rollmill.games.own.exact import solve_function
 from rollmill.usercode.notation import notation_function
 
@@ -52,10 +53,9 @@ def test_each_form_gives_its_known_answer(notation):
 
 def random_pool(rng):
     """Return notation, and the same roll in icepool."""
-    count, sides = rng.randint(1, 3), rng.choice([4, 6])
-    die, text = icepool.d(sides), f"{count}d{sides}"
     kind = rng.choice(["", "", "ro<=2", "rr1", "!!", "!!p", "!", "xo"])
-    text += kind
+    count, sides = rng.randint(1, 2 if "!" in kind else 4), rng.choice([4, 6])
+    die, text = icepool.d(sides), f"{count}d{sides}{kind}"
     # Each outcome is the tuple of the dice that one die brings with it.
     if kind in ("ro<=2", "rr1"):
         die = die.reroll([1, 2], depth=1) if kind == "ro<=2" else die.reroll([1], depth="inf")
@@ -143,6 +143,11 @@ def test_a_sweep_is_played_saved_judged_and_plotted(here):
     assert list(rollmill.load("out").claims.verdict) == ["holds"]
     assert run.plot().axes
     assert not any(cell.entry.notes for cell in run._results.cells)
+
+
+def test_reading_notation_starts_no_child_process(monkeypatch):
+    monkeypatch.setattr("rollmill.games.own.engines.run_in_child", None)
+    assert read_plan("7d4kl2", to_play=False).entries[0].cell.metrics[0].name == "result"
 
 
 def test_spellings_of_one_roll_are_one_cell():

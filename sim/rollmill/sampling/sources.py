@@ -47,9 +47,11 @@ def file_digest(*files: Path) -> str:
 
 
 def files_used(*files: Path) -> list[Path]:
-    used = list(files)
+    used, seen = list(files), set(files)
     for file in used:
-        used += [imported for imported in _read(file)[1] if imported not in used]
+        fresh = [imported for imported in _read(file)[1] if imported not in seen]
+        seen.update(fresh)
+        used += fresh
     return used
 
 

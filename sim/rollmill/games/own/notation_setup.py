@@ -18,11 +18,9 @@ class NotationSetup(OwnSetup):
     """Its function is ours, so no trials need be played in a child process to learn about it."""
 
     def __init__(self, notation: str) -> None:
-        self._throws = round(check_size(read_notation(notation)))
-        self._python_cost = _TRIAL_COST + _DIE_COST * self._throws
+        throws = round(check_size(read_notation(notation)))
+        self._python_cost = _TRIAL_COST + _DIE_COST * throws
+        self._found = Probe((Metric.undeclared(RESULT),), throws, self._python_cost / 1e9)
         # The code alone identifies the cell, so that "4d6dl1" and "4D6 kh3" share their trials.
         super().__init__(Sweep(Code.of(notation_function(notation))), {}, {})
         self.params = {"game": notation}
-
-    def _probed(self) -> Probe:
-        return Probe((Metric.undeclared(RESULT),), self._throws, self._python_cost / 1e9)
