@@ -97,7 +97,7 @@ def counting(trial: Callable[[Any], int]) -> Callable[[Any, Any, int], None]:
 def compiled(name: str, parameters: dict[str, int]) -> Contender:
     game = find_game(name)
     setup: Setup = game.prepare(game.parameters.read(parameters), Path())
-    setup.compile()
+    setup.reach_full_speed()
     return partial(setup.play, open_stream(0, "0", 0))
 
 
