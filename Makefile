@@ -6,7 +6,7 @@ SPEED_BASE ?= 7becb22
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: run test test-newest lint check-install check-speed bench fuzz alarms coverage fairness randomness setup
+.PHONY: run test test-newest lint check-install check-speed check-explorer bench fuzz alarms coverage fairness randomness setup
 
 run: setup
 	$(BIN)/rollmill run
@@ -34,6 +34,10 @@ check-install: setup
 check-speed: setup
 	$(BIN)/rollmill bench --time 0.2s --workers 1 --threshold 30% --against-commit $(SPEED_BASE)
 
+# The explorer against a walk over all paths, on many more random games than the tests try.
+check-explorer: setup
+	ROLLMILL_RANDOM_GAMES=400 $(BIN)/pytest tests/games/own/test_exploring.py -k random_games
+
 bench: $(UV)
 	$(UV) sync --quiet --locked --inexact --python $(PYTHON) --group peers
 	$(BIN)/python benchmarks/side_by_side.py
@@ -46,6 +50,8 @@ bench: $(UV)
 	$(BIN)/python benchmarks/logs.py
 	$(BIN)/python benchmarks/closed_forms.py
 	$(BIN)/python benchmarks/yahtzee_positions.py
+	$(BIN)/python benchmarks/large_chains.py
+	$(BIN)/python benchmarks/best_play.py
 	$(BIN)/python benchmarks/long_run.py
 	$(BIN)/python benchmarks/night.py
 	$(BIN)/python benchmarks/first_run.py

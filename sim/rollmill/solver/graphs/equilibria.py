@@ -27,12 +27,15 @@ _SETTLED = 1e-13
 
 def equilibrium(problem: DecisionProblem, label: Array) -> tuple[Candidate, float]:
     """Return both players' strategies, and the most that either could gain by another."""
-    sets, policy = InformationSets(problem, label), best_policy(problem)
-    seeing, value = problem.taking(policy.chosen), policy.values.value
-    if sets.hide_nothing:
-        gap = max(regret(problem.against(seeing, player), value) for player in (1, 2))
-        shares = sets.normalised(sets.summed(seeing[problem.options]))
-        return Candidate(shares, seeing, policy.values), gap
+    policy = best_policy(problem)
+    value, gap = policy.values.value, 0.0
+    # Such graphs can be large, so nothing more is held while the gap is found.
+    hides_nothing = np.bincount(label[problem.deciding]).max() == 1
+    for player in (1, 2) if hides_nothing else ():
+        gap = max(gap, regret(problem.against(problem.taking(policy.chosen), player), value))
+    sets, seeing = InformationSets(problem, label), problem.taking(policy.chosen)
+    if hides_nothing:
+        return Candidate(sets.summed(seeing[problem.options]), seeing, policy.values), gap
     best: tuple[Candidate, float] | None = None
     for shares in _proposals(sets, seeing, value):
         if found := sets.candidate(sets.rounded(shares), seeing):

@@ -113,6 +113,7 @@ def regret(problem: DecisionProblem, value: Array) -> float:
         loss -= problem.worths(value)
         weight = problem.weight.copy()
         weight[problem.options[loss > near]] = 0
+        del loss
         mover = np.minimum(problem.mover, 1)
         payoff = (problem.mover != END).astype(float)
         steps = replace(problem, mover=mover, weight=weight, reward=np.zeros(0), payoff=payoff)
@@ -139,16 +140,18 @@ def regret(problem: DecisionProblem, value: Array) -> float:
 def _greatest_gain(problem: DecisionProblem, value: Array, sign: int, is_idle: Array) -> float:
     """Bound what any one step gains over these values, leaving out the idle edges."""
     constant, size = problem.constants(problem.weight)
-    gain, slack = np.empty(len(value)), sweeps.ROUNDING * size
+    gain, slack = np.empty(len(value)), np.multiply(size, sweeps.ROUNDING, out=size)
     edges = problem.first, problem.target, problem.weight
     sweeps.residuals(*edges, constant, value, True, gain, slack)
     is_draw = problem.mover <= CHANCE
     is_draw[np.searchsorted(problem.first, np.flatnonzero(is_idle), "right") - 1] = False
+    by_draw = np.add(sign * gain, slack, out=gain).max(where=is_draw, initial=-np.inf)
+    del constant, size, gain, slack
     before = problem.for_options(sign * (value - problem.payoff)[problem.deciding])
     worth = np.where(is_idle[problem.options], -np.inf, problem.worths(value))
     # An option that gains anything is about as large as the value before it.
     by_option = worth - before + sweeps.ROUNDING * np.abs(before)
-    return float(max((sign * gain + slack)[is_draw].max(), by_option.max(initial=-np.inf)))
+    return float(max(by_draw, by_option.max(initial=-np.inf)))
 
 
 def _end_components(problem: DecisionProblem) -> tuple[Array, Array]:

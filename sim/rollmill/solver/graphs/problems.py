@@ -43,11 +43,11 @@ class DecisionProblem:
     @cached_property
     def deciding(self) -> Array:
         """The nodes where a player moves. Arrays "by decision" follow their order."""
-        return np.flatnonzero(self.mover > 0)
+        return np.flatnonzero(self.mover > 0).astype(np.int32)
 
     @cached_property
     def option_counts(self) -> Array:
-        return np.diff(self.first)[self.deciding]
+        return np.diff(self.first)[self.deciding].astype(np.int32)
 
     @cached_property
     def option_starts(self) -> Array:
@@ -57,7 +57,7 @@ class DecisionProblem:
     def options(self) -> Array:
         """The edges that leave those nodes. Arrays "by option" follow their order."""
         offsets = self.first[self.deciding] - self.option_starts[:-1]
-        return self.for_options(offsets) + np.arange(self.option_starts[-1])
+        return (self.for_options(offsets) + np.arange(self.option_starts[-1])).astype(np.int32)
 
     def for_options(self, by_decision: Array) -> Array:
         return np.repeat(by_decision, self.option_counts)
@@ -82,7 +82,7 @@ class DecisionProblem:
 
     @cached_property
     def order(self) -> Components:
-        """Its components. They are in order for any problem with fewer edges too."""
+        """Its components, whose order also serves any problem with fewer edges."""
         return components(self.first, self.target, self.weight)
 
     def first_of(self, is_wanted: Array) -> Array:
@@ -99,9 +99,9 @@ class DecisionProblem:
         return weight
 
     def against(self, weight: Array, player: int) -> "DecisionProblem":
-        """Return the other player's problem when this one plays by these weights."""
+        """Return the other player's problem when this one plays by these weights, which it keeps."""
         is_fixed = self.mover == player
-        weight = np.where(self.for_edges(is_fixed), weight, self.weight)
+        np.copyto(weight, self.weight, where=self.for_edges(~is_fixed))
         return replace(self, mover=np.where(is_fixed, np.int8(CHANCE), self.mover), weight=weight)
 
     def evaluate(self, weight: Array, guess: Array | None = None) -> Bounded | None:
@@ -114,6 +114,8 @@ class DecisionProblem:
 
     def constants(self, weight: Array) -> tuple[Array, Array]:
         """Return by node the mean gain of one step, and the size that its rounding goes with."""
+        if not len(self.reward):
+            return self.payoff, np.abs(self.payoff)
         edges, nodes = self._rewarded
         gain, count = weight[edges] * self.reward[edges], len(self.payoff)
         size = np.bincount(nodes, np.abs(gain) * (1 + np.diff(self.first)[nodes] / 8), count)
