@@ -11,7 +11,7 @@ import numpy as np
 from rollmill.solver.budget import Budget
 from rollmill.solver.graphs.chains import AbsorbingChain, ProvenValue
 from rollmill.solver.graphs.equilibria import equilibrium
-from rollmill.solver.graphs.graph import END, Array, StateGraph, Strategy
+from rollmill.solver.graphs.graph import END, Array, BehaviourStrategy, StateGraph
 from rollmill.solver.graphs.hidden_information import best_strategy
 from rollmill.solver.graphs.information import Candidate, InformationSets
 from rollmill.solver.graphs.problems import DecisionProblem, NoBestPlay
@@ -32,7 +32,7 @@ class Payoff:
 
 
 class SolvedPlay(NamedTuple):
-    strategy: Strategy
+    strategy: BehaviourStrategy
     # How much a better strategy could still gain: 0 where this one is proved best, to rounding.
     gap: float
     # The mean payoff of each option of each information set in turn, if play goes on by the
@@ -57,7 +57,7 @@ def best_play(graph: StateGraph, payoff: Payoff, budget: Budget) -> SolvedPlay:
 
 
 def worths_under(
-    graph: StateGraph, strategy: Strategy, payoff: Payoff, budget: Budget
+    graph: StateGraph, strategy: BehaviourStrategy, payoff: Payoff, budget: Budget
 ) -> SolvedPlay:
     """Value every option of a strategy that is given. Its gap is not worked out."""
     if None in payoff.finals:
@@ -72,7 +72,7 @@ def worths_under(
 
 
 def mean_payoff(
-    graph: StateGraph, strategy: Strategy, payoff: Payoff, budget: Budget
+    graph: StateGraph, strategy: BehaviourStrategy, payoff: Payoff, budget: Budget
 ) -> ProvenValue:
     scale = math.lcm(*(factor.denominator for factor in payoff.factors.values()))
     finals = [None if final is None else final * scale for final in payoff.finals]
@@ -133,7 +133,7 @@ def _best_ratio(graph: StateGraph, payoff: Payoff, budget: Budget) -> SolvedPlay
 
 
 def _with_ratio_worths(
-    graph: StateGraph, strategy: Strategy, payoff: Payoff, gap: float, budget: Budget
+    graph: StateGraph, strategy: BehaviourStrategy, payoff: Payoff, gap: float, budget: Budget
 ) -> SolvedPlay:
     sums = Payoff([final or Fraction(0) for final in payoff.finals])
     counts = Payoff([Fraction(final is not None) for final in payoff.finals])

@@ -22,7 +22,7 @@ _NODES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
-class Strategy:
+class BehaviourStrategy:
     """What to do at each information set: the nodes that a player cannot tell apart."""
 
     # By information set, the position of the option to take, unless the set is in `mixed`.
@@ -86,7 +86,9 @@ class StateGraph:
             listed.take(places, mode="clip", out=chances[first[0] : first[-1]])
         return chances
 
-    def played(self, strategy: Strategy, players: Collection[int] = (1, 2)) -> "StateGraph":
+    def played(
+        self, strategy: BehaviourStrategy, players: Collection[int] = (1, 2)
+    ) -> "StateGraph":
         """Return the graph in which these players' decisions are draws, as the strategy says."""
         nodes = np.flatnonzero(np.isin(self.mover, list(players)))
         mover, label, odds = self.mover.copy(), self.label.copy(), [*self.odds, (1,)]
@@ -97,7 +99,7 @@ class StateGraph:
         kept = self.shares(strategy, players, np.ones(len(self.target))) > 0
         return replace(self, mover=mover, label=label, odds=odds)._with_edges(kept)
 
-    def shares(self, strategy: Strategy, players: Collection[int], weight: Array) -> Array:
+    def shares(self, strategy: BehaviourStrategy, players: Collection[int], weight: Array) -> Array:
         """Return the edges' weights, with the strategy's chances on these players' options."""
         deciding = np.isin(self.mover, list(players))
         nodes = np.flatnonzero(deciding)

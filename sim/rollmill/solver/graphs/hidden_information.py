@@ -40,7 +40,7 @@ def best_strategy(problem: DecisionProblem, label: Array) -> tuple[Candidate, fl
         turned = replace(problem, mover=mover, reward=-problem.reward, payoff=-problem.payoff)
         found, gap = best_strategy(turned, label)
         return found._replace(values=found.values._replace(value=-found.values.value)), gap
-    search = _Search(InformationSets(problem, label))
+    search = _StrategySearch(InformationSets(problem, label))
     for step in (search.locally, search.with_recall, search.exhaustively):
         if not search.is_proved:
             step()
@@ -49,7 +49,7 @@ def best_strategy(problem: DecisionProblem, label: Array) -> tuple[Candidate, fl
     return search.best, max(0.0, search.bound - search.best.value)
 
 
-class _Search:
+class _StrategySearch:
     def __init__(self, sets: InformationSets) -> None:
         self.sets, self.problem = sets, sets.problem
         policy = best_policy(self.problem)

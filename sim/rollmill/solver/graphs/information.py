@@ -11,7 +11,7 @@ import numpy as np
 
 from rollmill.solver.graphs.components import reachable
 from rollmill.solver.graphs.floats import Bounded
-from rollmill.solver.graphs.graph import Array, Odds, Strategy, by_node, odds_of
+from rollmill.solver.graphs.graph import Array, BehaviourStrategy, Odds, by_node, odds_of
 from rollmill.solver.graphs.problems import DecisionProblem
 
 # A share is read as a simple fraction if one lies this close. The rest are rounded to fit a draw.
@@ -90,13 +90,13 @@ class InformationSets:
             shares[self.starts[number] : self.starts[number + 1]] = np.divide(odds, sum(odds))
         return shares
 
-    def strategy(self, shares: Array) -> Strategy:
+    def strategy(self, shares: Array) -> BehaviourStrategy:
         moves = np.zeros(len(self.sizes), np.int32)
         used = np.flatnonzero(self.sizes)
         moves[used] = np.flatnonzero(self.greedy(shares)) - self.starts[used]
         mixed = np.flatnonzero(by_node(np.maximum, self.starts, shares, 1) < 1).tolist()
         odds = {at: _as_odds(shares[self.starts[at] : self.starts[at + 1]]) for at in mixed}
-        return Strategy(moves, odds)
+        return BehaviourStrategy(moves, odds)
 
 
 def _as_odds(shares: Array) -> Odds:

@@ -25,13 +25,13 @@ _MOST_SWEEPS = 150
 _ENDLESS = "a player can do ever better by playing ever longer, so no strategy is the best"
 
 
-class Policy(NamedTuple):
+class PositionalPolicy(NamedTuple):
     # By decision, a position in the problem's `options`.
     chosen: Array
     values: Bounded
 
 
-def best_policy(problem: DecisionProblem) -> Policy:
+def best_policy(problem: DecisionProblem) -> PositionalPolicy:
     """Solve a problem that `ending` has cleared. Of options that tie, the first is taken."""
     value = iterated_values(problem, problem.order, TIE / 100)
     is_best = best_options(problem, value, TIE)
@@ -48,7 +48,7 @@ def best_policy(problem: DecisionProblem) -> Policy:
         is_better = worth - doubt > problem.for_options((worth + doubt)[chosen])
         switches = by_node(np.logical_or, problem.option_starts, is_better, False)
         if not switches.any():
-            return Policy(chosen, values)
+            return PositionalPolicy(chosen, values)
         switches &= player == player[switches].max()
         top = by_node(np.maximum, problem.option_starts, np.where(is_better, worth, -np.inf))
         better = problem.first_of(is_better & (worth >= problem.for_options(top)))

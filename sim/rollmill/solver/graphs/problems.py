@@ -99,7 +99,7 @@ class DecisionProblem:
         return weight
 
     def against(self, weight: Array, player: int) -> "DecisionProblem":
-        """Return the other player's problem when this one plays by these weights, which it keeps."""
+        """Return the other's problem when this player plays by these weights. It uses them up."""
         is_fixed = self.mover == player
         np.copyto(weight, self.weight, where=self.for_edges(~is_fixed))
         return replace(self, mover=np.where(is_fixed, np.int8(CHANCE), self.mover), weight=weight)

@@ -14,7 +14,7 @@ from helpers import cli
 from rollmill import ConfigError
 from rollmill.games.own.decisions.positions import DecisionSite, Positions
 from rollmill.games.own.decisions.tables import StrategyTable
-from rollmill.solver.graphs.graph import Strategy
+from rollmill.solver.graphs.graph import BehaviourStrategy
 from rollmill.usercode.failures import Place
 
 PIG = {"goal": 30, "minimize": "mean(turns)"}
@@ -177,5 +177,5 @@ def test_a_table_gives_back_every_move():
     ones = np.ones(count, int)
     positions = Positions([site], [tuple(range(300)), *range(count)], ones - 1, ones, fields)
     moves = np.random.default_rng(0).integers(300, size=count)
-    table = StrategyTable.of(positions, Strategy(moves))
+    table = StrategyTable.of(positions, BehaviourStrategy(moves))
     assert [table.move_at(each) for each in positions.fingerprints().tolist()] == moves.tolist()

@@ -11,7 +11,7 @@ from rollmill.games.own.decisions.strategies import OPTIMAL, DecisionError, Stra
 from rollmill.games.own.engines import in_python
 from rollmill.games.own.plain import Copy
 from rollmill.games.own.program import Program
-from rollmill.solver.graphs.graph import Strategy, odds_of
+from rollmill.solver.graphs.graph import BehaviourStrategy, odds_of
 from rollmill.solver.running.draws import simplest_fraction
 from rollmill.usercode import child
 from rollmill.usercode.failures import running
@@ -26,11 +26,11 @@ def left_open(program: Program) -> Program:
     )
 
 
-def asked_strategy(program: Program, positions: Positions) -> Strategy:
+def asked_strategy(program: Program, positions: Positions) -> BehaviourStrategy:
     return in_python(_asked, program, positions)
 
 
-def _asked(program: Program, positions: Positions) -> Strategy:
+def _asked(program: Program, positions: Positions) -> BehaviourStrategy:
     strategies = Copy(program).strategies
     assert strategies
     moves, mixed = np.zeros(len(positions), np.int32), {}
@@ -51,7 +51,7 @@ def _asked(program: Program, positions: Positions) -> Strategy:
             moves[row] = answer
         else:
             mixed[row] = odds_of([simplest_fraction(float(share)) for share in answer])
-    return Strategy(moves, mixed)
+    return BehaviourStrategy(moves, mixed)
 
 
 def _check_plain(value: object) -> None:

@@ -24,7 +24,7 @@ _NO_GOAL = 'say what player 1 wants with maximize or minimize, as in --maximize 
 
 
 class DecidingSetup(OwnSetup, StrategyAdviser):
-    """It is not ready to play until `aiming_at` or `without_a_goal` has settled its strategies."""
+    """Unless a strategy is set, it plays at random until `aiming_at` gives it a goal."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class DecidingSetup(OwnSetup, StrategyAdviser):
         # known.
         self._probed_with = self._strategies if typed else Strategies((RANDOM,), False)
         super().__init__(sweep, arguments, params)
-        self._take(self._strategies)
+        self._take(self._probed_with)
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_objective": None, "_typed": None}
@@ -56,7 +56,6 @@ class DecidingSetup(OwnSetup, StrategyAdviser):
         if self._typed and OPTIMAL in self._strategies.listed:
             raise key_error(STRATEGY, f"optimal needs a goal; {_NO_GOAL}")
         if not self._typed:
-            self._take(self._probed_with)
             self._remark(f"Decisions are made at random. To have them made well, {_NO_GOAL}.")
         self._show_strategy(RANDOM)
         return self

@@ -7,7 +7,7 @@ import numpy as np
 
 from rollmill.games.advice import LINE, OPTIONS, PLAYER, SHEET_COLUMNS
 from rollmill.games.own.decisions.positions import Positions
-from rollmill.solver.graphs.graph import Array, Strategy, by_node
+from rollmill.solver.graphs.graph import Array, BehaviourStrategy, by_node
 
 if TYPE_CHECKING:
     import pyarrow
@@ -19,7 +19,7 @@ _TIE = 1e-11
 @dataclass(frozen=True)
 class MoveSheet:
     positions: Positions
-    strategy: Strategy
+    strategy: BehaviourStrategy
     # The mean of the goal after each option of each position in turn.
     worths: Array
     # As in `StrategySheet`.

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rollmill.games.own.decisions.positions import MIXER, Positions, code_of, factor_for
-from rollmill.solver.graphs.graph import Odds, Strategy
+from rollmill.solver.graphs.graph import BehaviourStrategy, Odds
 
 _CELLS_A_POSITION = 1.23 / 3
 # How far the hash is turned for each third.
@@ -34,7 +34,7 @@ class StrategyTable:
     checks: np.ndarray = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, positions: Positions, strategy: Strategy) -> "StrategyTable":
+    def of(cls, positions: Positions, strategy: BehaviourStrategy) -> "StrategyTable":
         most = max(len(positions.values[at]) for at in np.unique(positions.fields[:, 0]))
         mixes = sorted(set(strategy.mixed.values()))
         numbers = {odds: most + at for at, odds in enumerate(mixes)}
