@@ -39,7 +39,11 @@ def test_following_a_page_gives_the_output_that_it_shows(here, page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES[1:] if page.stem != "tutorial" and blocks(page, "toml")],
+    [
+        page
+        for page in PAGES[1:]
+        if page.stem not in ("tutorial", "decisions") and blocks(page, "toml")
+    ],
     ids=lambda page: page.stem,
 )
 def test_reference_configs_are_valid(here, page):

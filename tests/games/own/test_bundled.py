@@ -15,7 +15,8 @@ SOLVED = [game for game in GAMES if game not in ("blackjack", "abandon-paths")]
 def test_the_claims_hold_and_the_trials_agree(game):
     run = rollmill.run(f"{game}-claims", trials=200_000, workers=1)
     assert set(run.claims.verdict) == {"holds"}
-    assert run.results.exact.notna().all()
+    # The far end of an endless tail has only bounds.
+    assert (run.results.exact.notna() | (run.results.exact_high < 1e-12)).all()
     assert "disagrees" not in set(run.results.verdict)
 
 
