@@ -11,13 +11,13 @@ if TYPE_CHECKING:
     from rollmill.solver.reading.effects import Effects
 
 
-class Label:
+class JumpTarget:
     """A place that jumps lead to. It stands in a block, after all its jumps."""
 
 
 # Where a node leads when it does not jump, and where a trial that fails its condition goes.
-ONWARD = Label()
-REJECTED = Label()
+ONWARD = JumpTarget()
+REJECTED = JumpTarget()
 
 
 @dataclass(eq=False)
@@ -25,16 +25,16 @@ class Step:
     statement: ast.stmt
     place: Place
     # If set, the statement is a test, and this is where it leads when false.
-    otherwise: Label | None = None
+    otherwise: JumpTarget | None = None
 
 
 @dataclass(eq=False)
 class Jump:
-    label: Label
+    label: JumpTarget
 
 
 @dataclass(eq=False)
-class Block:
+class StepBlock:
     nodes: list["Node"] = field(default_factory=list)
 
 
@@ -42,7 +42,7 @@ class Block:
 class Loop:
     """Repeats until a jump leaves it."""
 
-    body: Block
+    body: StepBlock
     # Not so for a `for` loop, which hardly ever comes back to a state.
     endless: bool = True
 
@@ -53,23 +53,23 @@ class Routine:
 
     arguments: str
     result: str
-    body: Block = field(default_factory=Block)
+    body: StepBlock = field(default_factory=StepBlock)
 
 
 @dataclass(eq=False)
-class Call:
+class RoutineCall:
     """Replaces the arguments in a variable by the routine's result."""
 
     routine: Routine
     variable: str
 
 
-Node: TypeAlias = Step | Call | Jump | Block | Loop | Label
+Node: TypeAlias = Step | RoutineCall | Jump | StepBlock | Loop | JumpTarget
 
 
 @dataclass
-class Program:
-    body: Block
+class StepProgram:
+    body: StepBlock
     # The variable that ends up holding each metric, or under None whatever was returned.
     results: dict[str | None, str]
     routines: list[Routine]
@@ -95,6 +95,6 @@ def within(node: Node) -> Iterator[Node]:
     yield node
     if isinstance(node, Loop):
         yield from within(node.body)
-    elif isinstance(node, Block):
+    elif isinstance(node, StepBlock):
         for part in node.nodes:
             yield from within(part)

@@ -16,17 +16,17 @@ from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Mistake, Obstacle
 from rollmill.solver.planning.growth import may_explode
-from rollmill.solver.planning.slicing import Slice, may_raise
-from rollmill.solver.program import ONWARD, REJECTED, Loop, Program, Step, within
+from rollmill.solver.planning.slicing import ProgramSlice, may_raise
+from rollmill.solver.program import ONWARD, REJECTED, Loop, Step, StepProgram, within
 from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
 from rollmill.solver.reading.world import World
 from rollmill.solver.running import order_statistics
 from rollmill.solver.running.cards import merged
-from rollmill.solver.running.dealing import Dealer
+from rollmill.solver.running.dealing import HandDealer
 from rollmill.solver.running.distributions import StateDistribution
 from rollmill.solver.running.draws import EveryDraw
-from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.slots import StateSlots
 from rollmill.solver.running.staging import distribution_of
 from rollmill.solver.running.sums import SumWeights
 from rollmill.solver.running.values import thawed
@@ -59,7 +59,7 @@ class StepSolver:
     def __init__(self, function: object, arguments: Mapping[str, Any], budget: Budget) -> None:
         self._function, self._arguments, self._budget = function, arguments, budget
         self._assumptions = Assumptions()
-        self._read: Reading | None = None
+        self._read: LoweredGame | None = None
 
     def keys(self) -> list[Key]:
         """Return the parts of the result that can be solved apart."""
@@ -74,9 +74,9 @@ class StepSolver:
 
     def check_unused_lines(self) -> None:
         """Run the steps that no metric depends on, and raise `Mistake` if one of them can fail."""
-        self._retrying(Reading.check_unused_lines)
+        self._retrying(LoweredGame.check_unused_lines)
 
-    def _retrying(self, attempt: Callable[["Reading"], Answer]) -> Answer:
+    def _retrying(self, attempt: Callable[["LoweredGame"], Answer]) -> Answer:
         while True:
             try:
                 # NumPy keeps this setting for each thread.
@@ -94,13 +94,13 @@ class StepSolver:
                     f"its code could not be followed ({type(error).__name__})"
                 ) from error
 
-    def _reading(self) -> "Reading":
+    def _reading(self) -> "LoweredGame":
         if self._read is None or self._read.short_cuts != self._assumptions.short_cuts():
-            self._read = Reading(self._function, self._arguments, self._budget, self._assumptions)
+            self._read = LoweredGame(self._function, self._arguments, self._budget, self._assumptions)
         return self._read
 
 
-class Reading:
+class LoweredGame:
     """The function as steps, written with one set of short cuts."""
 
     def __init__(
@@ -112,12 +112,12 @@ class Reading:
     ) -> None:
         self.assumptions, self.world = assumptions, World(budget, assumptions)
         self.chance = EveryDraw(self.world, assumptions, partial(_totals_of_roll, budget))
-        dealer = Dealer(self.chance)
+        dealer = HandDealer(self.chance)
         self.world.scope |= {"$dice": self.chance.dice_for, "$merged": merged}
         self.world.scope |= {"$cut": dealer.cut, "$deal": dealer.deal}
         self.world.scope |= order_statistics.steps_for(self.chance)
         self.world.fix(CHANCE, self.chance)
-        self.program: Program = lowered(function, arguments, self.world, assumptions)
+        self.program: StepProgram = lowered(function, arguments, self.world, assumptions)
         if _inspects_types(self.world):
             assumptions.lazy_shuffles = False
         self.short_cuts = assumptions.short_cuts()
@@ -126,7 +126,7 @@ class Reading:
     def returns(self, keys: Sequence[Key]) -> WeightedReturns:
         keys = [None] if None in self.program.results else keys
         variables = {self.program.results[key]: key for key in keys}
-        plan = Slice(self.program, list(variables), self.world, self.assumptions)
+        plan = ProgramSlice(self.program, list(variables), self.world, self.assumptions)
         distribution = self._run(plan)
         self._steps_used |= dict.fromkeys(keys, plan.steps())
         in_order = [variables[name] for name in sorted(variables)]
@@ -149,14 +149,14 @@ class Reading:
         for key, variable in self.program.results.items():
             unused.difference_update(
                 self._steps_used.get(key)
-                or Slice(self.program, [variable], self.world, self.assumptions).steps()
+                or ProgramSlice(self.program, [variable], self.world, self.assumptions).steps()
             )
         if unused:
-            self._run(Slice(self.program, [], self.world, self.assumptions, unused))
+            self._run(ProgramSlice(self.program, [], self.world, self.assumptions, unused))
 
-    def _run(self, plan: Slice) -> StateDistribution:
+    def _run(self, plan: ProgramSlice) -> StateDistribution:
         try:
-            return distribution_of(Slots(plan, self.chance))
+            return distribution_of(StateSlots(plan, self.chance))
         except Mistake as mistake:
             # These are also what a stand-in raises when it is asked for more than it can do.
             if isinstance(mistake.__cause__, TypeError | AttributeError):
@@ -173,7 +173,7 @@ def _totals_of_roll(budget: Budget, notation: str) -> SumWeights:
     return SumWeights(weights, found.total, found.is_exact)
 
 
-def _draws_pools(program: Program) -> bool:
+def _draws_pools(program: StepProgram) -> bool:
     if any(isinstance(node, Loop) and node.endless for node in within(program.body)):
         return False
     nodes = (node for step in program.steps() for node in ast.walk(step.statement))
@@ -196,6 +196,6 @@ def _inspects_types(world: World) -> bool:
     return False
 
 
-def _has_condition(plan: Slice) -> bool:
+def _has_condition(plan: ProgramSlice) -> bool:
     nodes = (node for step in plan.steps() for node in ast.walk(step.statement))
     return any(isinstance(node, ast.Attribute) and node.attr == "given" for node in nodes)

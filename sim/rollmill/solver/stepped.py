@@ -18,16 +18,16 @@ from rollmill.solver.budget import Budget
 from rollmill.solver.carrying import Carriers, Growth, carriers_of
 from rollmill.solver.graphs.graph import CHANCE, END, Odds, StateGraph
 from rollmill.solver.limits import Exhausted, Obstacle
-from rollmill.solver.planning.slicing import Slice
-from rollmill.solver.program import REJECTED, Block, Call, Jump, Loop, Node, Step
+from rollmill.solver.planning.slicing import ProgramSlice
+from rollmill.solver.program import REJECTED, Jump, Loop, Node, RoutineCall, Step, StepBlock
 from rollmill.solver.running.assembling import PLACE, Assembler
-from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.slots import StateSlots
 from rollmill.solver.running.steps import run_checked
 from rollmill.solver.running.values import thawed
-from rollmill.solver.solving import Key, Reading
+from rollmill.solver.solving import Key, LoweredGame
 
 # The calls that are under way, each with its caller's variables.
-Stack: TypeAlias = tuple[tuple[Call, Any], ...]
+Stack: TypeAlias = tuple[tuple[RoutineCall, Any], ...]
 
 _AMOUNTS = {Growth.SUM: (-(2**31), 2**31), Growth.PRODUCT: (1, 2**31), Growth.POWER: (0, 60)}
 
@@ -57,7 +57,7 @@ def stepped_graph(
     trusted.deals = trusted.joint_deals = False
     while True:
         try:
-            reading = Reading(function, arguments, budget, trusted)
+            reading = LoweredGame(function, arguments, budget, trusted)
             with np.errstate(all="ignore"):
                 return _Walk(reading, metrics, growths, hooks).graph()
         except Retry:
@@ -66,7 +66,7 @@ def stepped_graph(
 
 class _Walk:
     def __init__(
-        self, reading: Reading, metrics: Sequence[str], growths: Sequence[Growth], hooks: GameHooks
+        self, reading: LoweredGame, metrics: Sequence[str], growths: Sequence[Growth], hooks: GameHooks
     ) -> None:
         program, self._world, self._chance = reading.program, reading.world, reading.chance
         self._hooks, self._metrics = hooks, metrics
@@ -77,12 +77,12 @@ class _Walk:
         }
         # A decision must be in the graph even where no metric depends on it.
         calls = [step for step in program.steps() if _has(step.statement, ast.Call)]
-        self._plan = Slice(
+        self._plan = ProgramSlice(
             program, list(self._results.values()), self._world, reading.assumptions, calls
         )
-        self._slots = Slots(self._plan, self._chance)
+        self._slots = StateSlots(self._plan, self._chance)
         self._actions = {
-            step: Assembler(Block([step]), self._slots, set()) for step in self._plan.steps()
+            step: Assembler(StepBlock([step]), self._slots, set()) for step in self._plan.steps()
         }
         self._pauses = {step for step in self._actions if self._plan.effects[step].draws}
         self._after: dict[Node, Node | None] = {}
@@ -138,7 +138,7 @@ class _Walk:
             self._link(node.body, node.body)
             following = node.body
         # The plan leaves out whole a block that nothing depends on.
-        elif isinstance(node, Block) and node in self._plan.before:
+        elif isinstance(node, StepBlock) and node in self._plan.before:
             for part in reversed(node.nodes):
                 self._link(part, following)
                 following = part
@@ -198,7 +198,7 @@ class _Walk:
                 # Reading a shuffled list is a draw that the step's text does not show.
                 has_drawn = node not in self._pauses and self._chance._at > drawn
                 drawn = self._chance._at
-            elif isinstance(node, Call):
+            elif isinstance(node, RoutineCall):
                 following, stack = node.routine.body, (*stack, (node, self._saved_for(node)))
             while following is None and stack:
                 (call, saved), stack = stack[-1], stack[:-1]
@@ -210,7 +210,7 @@ class _Walk:
             node = following
         return self._end(None), []
 
-    def _saved_for(self, call: Call) -> Any:
+    def _saved_for(self, call: RoutineCall) -> Any:
         saved = self._slots.store(self._layout(call), self._plan.before[call])
         if getattr(saved[self._layout(call).index(call.variable)], "traits", 0):
             raise Obstacle("it passes a list or a deck to a function that calls itself")

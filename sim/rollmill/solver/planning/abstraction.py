@@ -17,13 +17,13 @@ from rollmill.solver.planning.observations import (
     ORDER,
     SORTED,
     Abstraction,
-    Operation,
+    ListOperation,
     before,
     is_order_free,
     only,
 )
 from rollmill.solver.planning.uses import Uses
-from rollmill.solver.program import Program
+from rollmill.solver.program import StepProgram
 from rollmill.solver.reading.effects import Effects
 from rollmill.solver.reading.syntax import called, names_in
 from rollmill.solver.reading.world import World
@@ -31,13 +31,13 @@ from rollmill.solver.reading.world import World
 # These go on reading their source after the statement that makes them.
 _LAZY_CALLS = ("$reversed", "keys", "values", "items")
 # `pop(0)` means something else to a dict, of which this asks for everything.
-_IS_NO_MAPPING = only("length", IF_LIST, Operation("slice", (0, 1)))
+_IS_NO_MAPPING = only("length", IF_LIST, ListOperation("slice", (0, 1)))
 _MAKING_LISTS = ("$list", "$sorted", "$cut", "$chance.shuffled", "$chance.deck")
 _NEW_OBJECTS = ast.List | ast.ListComp | ast.BinOp | ast.Constant | ast.Tuple
 
 
 class AbstractionAnalysis:
-    def __init__(self, program: Program, world: World, changed: set[str]) -> None:
+    def __init__(self, program: StepProgram, world: World, changed: set[str]) -> None:
         self._changed = changed
         self._program, self._uses = program, Uses(program, world)
         # Lists that may have another name, through which an added item may be seen.
@@ -150,7 +150,7 @@ class AbstractionAnalysis:
             case _ if options:
                 return False
             case "reverse", []:
-                needed = before(Operation("reversed"), wanted)
+                needed = before(ListOperation("reversed"), wanted)
             case "extend", [more] if not isinstance(more, ast.Starred):
                 return bool(self._grow(name, more))
             case "append", [item]:
@@ -158,12 +158,12 @@ class AbstractionAnalysis:
                 is_card = self._program.cards and uses.plus_joins and name not in self.aliased
                 uses.use(item, of_each_item(wanted) if is_card else ORDER)
             case "pop", [] | [ast.Constant(0)] if name not in self._program.decks:
-                rest = Operation("slice", (1, None) if node.args else (None, -1))
+                rest = ListOperation("slice", (1, None) if node.args else (None, -1))
                 needed = before(rest, wanted) | _IS_NO_MAPPING
             case "remove", [ast.Call(ast.Name("$min" | "$max" as end), [ast.Name(same)], [])] if (
                 same == name and is_order_free(wanted)
             ):
-                rest = Operation("slice", (1, None) if end == "$min" else (None, -1))
+                rest = ListOperation("slice", (1, None) if end == "$min" else (None, -1))
                 needed = before(SORTED, before(rest, wanted)) | LENGTH
             case "add" | "discard" | "remove", [item] if is_order_free(wanted, is_mapping=True):
                 needed = BAG if is_order_free(wanted) else KEYED
@@ -187,9 +187,9 @@ def _of_target(target: ast.expr, after: Mapping[str, Abstraction]) -> Abstractio
     if not _is_names(target):
         return ORDER
     names = [vars(part)["id"] for part in vars(target)["elts"]]
-    listing = Operation("list")
+    listing = ListOperation("list")
     parts = (
-        only("order", listing, Operation("at", at))
+        only("order", listing, ListOperation("at", at))
         for at, name in enumerate(names)
         if name in after
     )

@@ -16,8 +16,8 @@ from rollmill.solver.planning.observations import (
     SORTED,
     Abstraction,
     Among,
+    ListOperation,
     Observation,
-    Operation,
     each,
     ignores_order,
     of_a_list,
@@ -46,7 +46,7 @@ def window_of(seen: Observation) -> Window | None:
         case (("slice", (start, stop)), *_):
             return Window(is_sorted, is_falling, start, stop, seen.from_(1))
         case (("at", int(place)), *_):
-            rest = seen.from_(1).after(Operation("at", 0))
+            rest = seen.from_(1).after(ListOperation("at", 0))
             return Window(is_sorted, is_falling, place, place + 1 or None, rest)
     return None
 
@@ -68,7 +68,7 @@ def closed_under_growth(seen: Observation) -> tuple[Observation, ...]:
         found = [Observation((), "set" if names[0] == "set" else "bag")]
     else:
         # A Counter also remembers the order in which items first came.
-        counts = (COUNTER, Operation("items")) if names[0] == "counter" else ()
+        counts = (COUNTER, ListOperation("items")) if names[0] == "counter" else ()
         found = [Observation(counts, "order")]
     return tuple(wider.after(*leading) for wider in found)
 
@@ -76,7 +76,7 @@ def closed_under_growth(seen: Observation) -> tuple[Observation, ...]:
 def _ends_of(window: Window) -> list[Observation]:
     def end(size: int, is_first: bool) -> Observation:
         is_first ^= window.is_falling
-        part = Operation("slice", (0, size) if is_first else (-size, None))
+        part = ListOperation("slice", (0, size) if is_first else (-size, None))
         return (
             Observation((SORTED, part), "bag")
             if window.is_sorted
@@ -107,7 +107,7 @@ def of_each_item(wanted: Abstraction) -> Abstraction:
             leading = (*leading, each(Among((rest.detail,))))
         match rest.operations:
             case _ if leading:
-                found.add(Observation((Operation("alone"), *leading), "order"))
+                found.add(Observation((ListOperation("alone"), *leading), "order"))
             case (("per_item", inner),):
                 found.add(inner)
             case (("at", int()), *_):
@@ -121,7 +121,7 @@ def in_every_place(of_item: Abstraction) -> Abstraction:
     """Return the abstraction of a list that shows this much of the item in each place."""
     if not all(map(_suits_any_item, of_item)):
         return ORDER
-    places = (Observation((IF_LIST, Operation("per_item", seen)), "order") for seen in of_item)
+    places = (Observation((IF_LIST, ListOperation("per_item", seen)), "order") for seen in of_item)
     return frozenset({*places, Observation((IF_LIST,), "length")})
 
 

@@ -18,7 +18,7 @@ from rollmill.solver.planning.observations import (
     SHAPE,
     Abstraction,
     Among,
-    Operation,
+    ListOperation,
     before,
     each,
     is_order_free,
@@ -42,7 +42,7 @@ Listing: TypeAlias = ast.ListComp | ast.SetComp | ast.GeneratorExp
 _ITEMS, _COUNT = "#items", "#count"
 
 
-class Source(NamedTuple):
+class ListSource(NamedTuple):
     """The one collection that a comprehension reads, and what it needs of it."""
 
     collection: ast.expr
@@ -50,7 +50,7 @@ class Source(NamedTuple):
     needs: Callable[[Abstraction], Abstraction]
 
 
-def source_of(node: Listing, world: World) -> Source | None:
+def source_of(node: Listing, world: World) -> ListSource | None:
     loop, *others = node.generators
     if others or not effects_of(node, world).pure:
         return None
@@ -58,7 +58,7 @@ def source_of(node: Listing, world: World) -> Source | None:
         return pairs
     function = function_of(_listing(node.elt, loop.target, loop.ifs), _ITEMS, world)
     if function and not _is_choosing(loop, world):
-        return Source(loop.iter, lambda wanted: before(each(function), wanted))
+        return ListSource(loop.iter, lambda wanted: before(each(function), wanted))
     return _counting(node, world)
 
 
@@ -66,7 +66,7 @@ def _is_choosing(loop: ast.comprehension, world: World) -> bool:
     return world.stands_for(called(loop.iter)) is combinations
 
 
-def _comparing_pairs(node: Listing, world: World) -> Source | None:
+def _comparing_pairs(node: Listing, world: World) -> ListSource | None:
     """Read `a.rank == b.rank for a, b in combinations(hand, 2)` as a matter of the ranks alone."""
     (loop,) = node.generators
     if loop.ifs or not _is_choosing(loop, world):
@@ -81,7 +81,7 @@ def _comparing_pairs(node: Listing, world: World) -> Source | None:
             function = function_of(_listing(left, store(one), []), _ITEMS, world)
             if is_mirrored and function and other not in names_in(left):
                 parts = each(function)
-                return Source(items, lambda x: before(parts, BAG if is_order_free(x) else ORDER))
+                return ListSource(items, lambda x: before(parts, BAG if is_order_free(x) else ORDER))
     return None
 
 
@@ -100,7 +100,7 @@ def _listing(item: ast.expr, target: ast.expr, tests: list[ast.expr]) -> ast.Lis
     return ast.ListComp(item, [ast.comprehension(target, load(_ITEMS), tests, 0)])
 
 
-def _counting(node: Listing, world: World) -> Source | None:
+def _counting(node: Listing, world: World) -> ListSource | None:
     """Read a comprehension that looks at another variable only as in `dice.count(face)`."""
     (loop,) = node.generators
     if not isinstance(loop.target, ast.Name):
@@ -123,27 +123,27 @@ def _counting(node: Listing, world: World) -> Source | None:
             return _over_constants(whole, source, sees_face, world) if is_alone else None
     if not (function := function_of(listing, _ITEMS, world)):
         return None
-    counted = Operation("items" if sees_face else "values")
+    counted = ListOperation("items" if sees_face else "values")
 
     def needs(wanted: Abstraction) -> Abstraction:
         if not is_order_free(wanted):
             return ORDER
         return before(COUNTER, before(counted, before(each(function), wanted)))
 
-    return Source(whole, needs)
+    return ListSource(whole, needs)
 
 
 def _over_constants(
     whole: ast.Name, source: ast.expr, sees_face: bool, world: World
-) -> Source | None:
+) -> ListSource | None:
     (faces,) = constant_value(call("$tuple", source), world) or ((),)
     if not faces or set(map(type, faces)) not in ({int}, {str}):
         return None
     each_count = NOTHING.union(*(only("count", detail=face) for face in faces))
     if sees_face or len(set(faces)) < len(faces):
-        return Source(whole, lambda _: each_count)
+        return ListSource(whole, lambda _: each_count)
     shape = before(each(Among(frozenset(faces))), SHAPE)
-    return Source(whole, lambda wanted: shape if is_order_free(wanted) else each_count)
+    return ListSource(whole, lambda wanted: shape if is_order_free(wanted) else each_count)
 
 
 def as_made_by(node: Listing, wanted: Abstraction) -> Abstraction:

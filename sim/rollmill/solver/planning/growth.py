@@ -2,7 +2,7 @@
 
 import ast
 
-from rollmill.solver.planning.slicing import Slice
+from rollmill.solver.planning.slicing import ProgramSlice
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.syntax import called, names_in
 
@@ -11,7 +11,7 @@ _STEEP = {"exp", "exp2", "expm1", "pow", "power", "factorial", "comb", "perm", "
 _STEEP |= {"gamma", "cosh", "sinh", "reduce", "lcm", "mul", "cumprod", "accumulate", "tan"}
 
 
-def may_explode(plan: Slice, result: str) -> bool:
+def may_explode(plan: ProgramSlice, result: str) -> bool:
     """Look for powers, huge constants, and variables that feed on themselves."""
     world = plan.world
     trees: list[ast.AST] = [step.statement for step in plan.feeding(result)]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 _MOST_OPERATIONS = 7
 
 
-class Operation(NamedTuple):
+class ListOperation(NamedTuple):
     """One of these, where `x` is the value so far and `d` is the detail.
 
     | Name | Stands for |
@@ -35,7 +35,7 @@ class Operation(NamedTuple):
 
 
 class Observation(NamedTuple):
-    operations: tuple[Operation, ...]
+    operations: tuple[ListOperation, ...]
     # One of: order (all of it), keyed (all but the order of a dict or a set), bag (its items in no
     # order), set, length, sum, min, max, and count (of the detail).
     question: str
@@ -44,7 +44,7 @@ class Observation(NamedTuple):
     def names(self) -> tuple[str, ...]:
         return tuple(operation.name for operation in self.operations)
 
-    def after(self, *operations: Operation) -> "Observation":
+    def after(self, *operations: ListOperation) -> "Observation":
         return self._replace(operations=(*operations, *self.operations))
 
     def from_(self, place: int) -> "Observation":
@@ -53,11 +53,11 @@ class Observation(NamedTuple):
 
 Abstraction: TypeAlias = frozenset[Observation]
 
-LIST, IF_LIST, COUNTER = Operation("list"), Operation("if_list"), Operation("counter")
-SORTED, SET_OF = Operation("sorted", False), Operation("set")
+LIST, IF_LIST, COUNTER = ListOperation("list"), ListOperation("if_list"), ListOperation("counter")
+SORTED, SET_OF = ListOperation("sorted", False), ListOperation("set")
 
 
-def only(question: str, *operations: Operation, detail: Any = None) -> Abstraction:
+def only(question: str, *operations: ListOperation, detail: Any = None) -> Abstraction:
     return frozenset({Observation(operations, question, detail)})
 
 
@@ -65,7 +65,7 @@ NOTHING: Abstraction = frozenset()
 ORDER, KEYED, BAG, SET, LENGTH = map(only, ("order", "keyed", "bag", "set", "length"))
 DISTINCT = only("length", SET_OF)
 # How often items occur, whichever they are.
-SHAPE = only("bag", COUNTER, Operation("values"))
+SHAPE = only("bag", COUNTER, ListOperation("values"))
 
 
 @lru_cache(maxsize=1024)
@@ -97,7 +97,7 @@ def shows_all(wanted: Abstraction) -> bool:
     return not wanted.isdisjoint(ORDER | KEYED)
 
 
-def before(operation: Operation, wanted: Abstraction) -> Abstraction:
+def before(operation: ListOperation, wanted: Abstraction) -> Abstraction:
     """Return what must be known of `x` for `wanted` to be known of the operation's result."""
     found = set()
     for observation in wanted:
@@ -116,7 +116,7 @@ _ALL = Observation((), "order")
 _ANY_TYPE = ("at", "apply")
 
 
-def _before(operation: Operation, seen: Observation) -> Observation:
+def _before(operation: ListOperation, seen: Observation) -> Observation:
     names, name = seen.names(), operation.name
     if name in ("set", "counter"):
         return _before_mapping(operation, seen)
@@ -129,7 +129,7 @@ def _before(operation: Operation, seen: Observation) -> Observation:
     if name == "most_common" and names[:1] == ("at",):
         place = seen.operations[0].detail
         if operation.detail is None and type(place) is int and place >= 0:
-            operation = Operation(name, place + 1)
+            operation = ListOperation(name, place + 1)
     is_moot = name in ("list", "sorted", "reversed") and ignores_order(seen)
     if is_moot or (name in ("slice", "list") and seen in LENGTH):
         # `Counter(x)` copies a mapping, but counts a list of its keys.
@@ -139,7 +139,7 @@ def _before(operation: Operation, seen: Observation) -> Observation:
     return seen.after(operation)
 
 
-def _before_mapping(operation: Operation, seen: Observation) -> Observation:
+def _before_mapping(operation: ListOperation, seen: Observation) -> Observation:
     names, is_free = seen.names(), ignores_order(seen, is_mapping=True)
     if not is_free and (operation == SET_OF or names[:1] == ("if_list",)):
         return _ALL
@@ -154,7 +154,7 @@ def _before_mapping(operation: Operation, seen: Observation) -> Observation:
 
 
 @lru_cache(maxsize=1024)
-def of_a_list(seen: Observation) -> tuple[tuple[Operation, ...], Observation]:
+def of_a_list(seen: Observation) -> tuple[tuple[ListOperation, ...], Observation]:
     """Split an observation of a list into the comprehensions that it starts with, and the rest."""
     leading = []
     while seen.operations and seen.operations[0].name in ("list", "if_list", "each"):
@@ -174,5 +174,5 @@ class Among(NamedTuple):
         return [item for item in items if item in self.kept]
 
 
-def each(comprehension: Callable[[Any], list[Any]]) -> Operation:
-    return Operation("each", comprehension)
+def each(comprehension: Callable[[Any], list[Any]]) -> ListOperation:
+    return ListOperation("each", comprehension)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from rollmill.solver.equality import ATOMS, adds_exactly, has_ties, has_twins
-from rollmill.solver.planning.observations import Observation, Operation, ignores_order
+from rollmill.solver.planning.observations import ListOperation, Observation, ignores_order
 
 # Gives items as keys that are equal only if the items are alike, or None if any can change.
 Keys: TypeAlias = Callable[[Iterable[Any]], tuple[Hashable, ...] | None]
@@ -35,7 +35,7 @@ class Observer:
                 raise
         return "bag", self._asked(Observation((), "bag"), value)
 
-    def applied(self, operations: Iterable[Operation], value: Any) -> Any:
+    def applied(self, operations: Iterable[ListOperation], value: Any) -> Any:
         for name, detail in operations:
             if name == "per_item":
                 value = [self.answer(detail, item) for item in value]

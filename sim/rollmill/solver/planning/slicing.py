@@ -9,14 +9,14 @@ from rollmill.solver.planning.abstraction import AbstractionAnalysis
 from rollmill.solver.planning.observations import BAG, ORDER, Abstraction, is_order_free
 from rollmill.solver.program import (
     REJECTED,
-    Block,
-    Call,
     Jump,
-    Label,
+    JumpTarget,
     Loop,
     Node,
-    Program,
+    RoutineCall,
     Step,
+    StepBlock,
+    StepProgram,
     within,
 )
 from rollmill.solver.reading.effects import effects_of
@@ -56,10 +56,10 @@ def list_appended_to(step: Step) -> str | None:
     return None
 
 
-class Slice:
+class ProgramSlice:
     def __init__(
         self,
-        program: Program,
+        program: StepProgram,
         results: Collection[str],
         world: World,
         assumptions: Assumptions,
@@ -83,7 +83,7 @@ class Slice:
         # These hold only the nodes that are needed.
         self.before: dict[Node, Live] = {}
         self.after: dict[Node, Live] = {}
-        self.at: dict[Label, Live] = {REJECTED: {}}
+        self.at: dict[JumpTarget, Live] = {REJECTED: {}}
         while True:
             aliased = set(analysis.aliased)
             self._back(program.body, dict.fromkeys(results, ORDER))
@@ -112,7 +112,7 @@ class Slice:
         names = {result}
         for routine in self.program.routines:
             names |= {routine.result, routine.arguments}
-        names |= {call.variable for call in self.before if isinstance(call, Call)}
+        names |= {call.variable for call in self.before if isinstance(call, RoutineCall)}
         while True:
             names |= self._with_kin(names & self._mutable)
             effects = {step: self.effects[step] for step in self.steps()}
@@ -148,26 +148,26 @@ class Slice:
         reached = self._with_kin((effects.changes & self._mutable) | (effects.reads & self._touchy))
         return not (reached.isdisjoint(live) and reached.isdisjoint(self.world.changeable))
 
-    def _matters(self, block: Block, live: Live) -> bool:
+    def _matters(self, block: StepBlock, live: Live) -> bool:
         nodes = set(within(block))
         for node in nodes:
             match node:
-                case Jump(label=label) | Step(otherwise=Label() as label) if label not in nodes:
+                case Jump(label=label) | Step(otherwise=JumpTarget() as label) if label not in nodes:
                     return True
                 case Step() if self._is_needed(node, live):
                     return True
-                case Call() | Loop(endless=True):
+                case RoutineCall() | Loop(endless=True):
                     return True
         return False
 
     def _back(self, node: Node, live: Live) -> Live:
         self.world.budget.spend(10)
         match node:
-            case Label():
+            case JumpTarget():
                 before = self.at[node] = live
             case Jump():
                 before = self.at[node.label]
-            case Call():
+            case RoutineCall():
                 before = live | {node.variable: ORDER}
             case Step() if node.otherwise or self._is_needed(node, live):
                 before = self._step(node, live)
@@ -176,14 +176,14 @@ class Slice:
                 while (wider := _either(before, self._parts(node.body, before))) != before:
                     before = wider
                 self.before[node.body] = self.after[node.body] = before
-            case Block() if node in self.before or self._matters(node, live):
+            case StepBlock() if node in self.before or self._matters(node, live):
                 before = self._parts(node, live)
             case _:
                 return live
         self.before[node], self.after[node] = before, live
         return before
 
-    def _parts(self, block: Block, live: Live) -> Live:
+    def _parts(self, block: StepBlock, live: Live) -> Live:
         for node in reversed(block.nodes):
             live = self._back(node, live)
             if isinstance(node, Loop) and (cursor := self._cursor_in_no_order(node, live)):
@@ -198,7 +198,7 @@ class Slice:
         """
         nodes = set(within(loop))
         leaves = any(isinstance(node, Jump) and node.label not in nodes for node in nodes)
-        if loop.endless or leaves or any(isinstance(node, Call) for node in nodes):
+        if loop.endless or leaves or any(isinstance(node, RoutineCall) for node in nodes):
             return None
         advance, *steps = (node for node in within(loop) if isinstance(node, Step))
         appended, read = set[str](), set[str]()

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rollmill.solver.planning.observations import LENGTH, is_nameless, is_order_free
-from rollmill.solver.planning.slicing import Slice, groups
+from rollmill.solver.planning.slicing import ProgramSlice, groups
 from rollmill.solver.program import Step
 from rollmill.solver.reading.effects import constant_value, effects_of
 from rollmill.solver.reading.syntax import called, copied, load
@@ -44,8 +44,8 @@ class Symmetry:
     starts: dict[Step, str] = field(default_factory=dict)
 
 
-def symmetries(plan: Slice) -> Iterator[Symmetry]:
-    search = _Search(plan)
+def symmetries(plan: ProgramSlice) -> Iterator[Symmetry]:
+    search = _SymmetryFinder(plan)
     for group in sorted(set(groups(search.links).values()), key=min):
         roles = {name: search.roles[name] for name in sorted(group)}
         is_sound = group.isdisjoint(search.spoilt) and group.isdisjoint(plan.tied)
@@ -55,10 +55,10 @@ def symmetries(plan: Slice) -> Iterator[Symmetry]:
             yield Symmetry(roles, draws, starts)
 
 
-class _Search(ast.NodeTransformer):
+class _SymmetryFinder(ast.NodeTransformer):
     """Takes each symmetric use out of a copy of the steps, and then looks at what is left."""
 
-    def __init__(self, plan: Slice) -> None:
+    def __init__(self, plan: ProgramSlice) -> None:
         self.plan, self.world = plan, plan.world
         self.roles: dict[str, Role] = {}
         self.links: list[tuple[str, str]] = []

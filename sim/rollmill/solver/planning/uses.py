@@ -26,13 +26,13 @@ from rollmill.solver.planning.observations import (
     SET_OF,
     Abstraction,
     Among,
-    Operation,
+    ListOperation,
     before,
     each,
     is_order_free,
     only,
 )
-from rollmill.solver.program import Program
+from rollmill.solver.program import StepProgram
 from rollmill.solver.reading.effects import constant_value, effects_of, fixed_value
 from rollmill.solver.reading.library import module_of
 from rollmill.solver.reading.syntax import called, names_in
@@ -44,12 +44,12 @@ _QUESTIONS = {"$len": LENGTH, "$bool": LENGTH, "$any": _TRUTHS, "$all": _TRUTHS}
 _QUESTIONS |= {f"${name}": only(name) for name in ("sum", "min", "max")}
 _QUESTIONS |= {"$repeats": DISTINCT | LENGTH}
 _QUESTIONS |= {f"$chance.{name}": BAG for name, draw in DRAWS.items() if draw.takes_bag}
-_CONVERSIONS = {"$list": LIST, "$tuple": LIST, "$reversed": Operation("reversed")}
+_CONVERSIONS = {"$list": LIST, "$tuple": LIST, "$reversed": ListOperation("reversed")}
 _CONVERSIONS |= {"$set": SET_OF, "$frozenset": SET_OF, "$Counter": COUNTER}
 
 
 class Uses:
-    def __init__(self, program: Program, world: World) -> None:
+    def __init__(self, program: StepProgram, world: World) -> None:
         self._program, self._world = program, world
         # Whether `+` and `+=` can only join a list to another, and not to an array or a deque.
         self.plus_joins = not (
@@ -122,7 +122,7 @@ class Uses:
         if len(names) != 1 or not names <= self._program.cards or is_passed_on:
             return None
         function = function_of(node, *names, world)
-        return function and (min(names), only("order", Operation("apply", function)))  # type: ignore[no-any-return]
+        return function and (min(names), only("order", ListOperation("apply", function)))  # type: ignore[no-any-return]
 
     def _function(self, node: ast.Call, wanted: Abstraction) -> bool:
         name, options = called(node), {each.arg: each.value for each in node.keywords}
@@ -155,8 +155,8 @@ class Uses:
                 function = self._world.stands_for(name)
                 if function not in (heapq.nlargest, heapq.nsmallest) or type(known[0]) is not int:
                     return False
-                wanted = before(Operation("slice", (0, max(0, *known))), wanted)
-                self.use(items, before(Operation("sorted", function is heapq.nlargest), wanted))
+                wanted = before(ListOperation("slice", (0, max(0, *known))), wanted)
+                self.use(items, before(ListOperation("sorted", function is heapq.nlargest), wanted))
             case _:
                 return False
         return True
@@ -169,7 +169,7 @@ class Uses:
             return None
         self._use_options(options)
         if "key" not in options:
-            return before(Operation("sorted", bool(*reverse)), wanted)
+            return before(ListOperation("sorted", bool(*reverse)), wanted)
         if not all(effects_of(each, self._world).pure for each in options.values()):
             return ORDER
         if is_order_free(wanted):
@@ -193,11 +193,11 @@ class Uses:
                 self.use(item)
                 self.use(owner, only("count", detail=known[0]) if known else BAG)
             case "items" | "values" | "keys", []:
-                self.use(owner, before(LIST if name == "keys" else Operation(name), wanted))
+                self.use(owner, before(LIST if name == "keys" else ListOperation(name), wanted))
             case "most_common", [] | [_] if known:
-                self.use(owner, before(Operation(name, *known), wanted))
+                self.use(owner, before(ListOperation(name, *known), wanted))
             case "endswith", [_] if known and type(known[0]) is str and known[0]:
-                self.use(owner, only("order", Operation("slice", (-len(known[0]), None))))
+                self.use(owner, only("order", ListOperation("slice", (-len(known[0]), None))))
             case "intersection", [other] if self._meets(owner, other, wanted):
                 pass
             case "isdisjoint", [other] if self._meets(owner, other, SET):
@@ -261,20 +261,20 @@ class Uses:
         if isinstance(index, ast.Slice):
             match [self.constant(end) for end in (index.lower, index.upper, index.step)]:
                 case [(None,), (None,), (None | -1 as step,)]:
-                    return self.use(whole, before(Operation("reversed") if step else LIST, wanted))
+                    return self.use(whole, before(ListOperation("reversed") if step else LIST, wanted))
                 case [(None | int() as start,), (None | int() as stop,), (None,)]:
-                    return self.use(whole, before(Operation("slice", (start, stop)), wanted))
+                    return self.use(whole, before(ListOperation("slice", (start, stop)), wanted))
             return self.use(whole, KEYED)
         match whole, self.constant(index):
             case ast.Subscript(
                 ast.Call(ast.Attribute(counts, "most_common"), [] | [ast.Constant(1)], []),
                 ast.Constant(0),
             ), (1,):
-                return self.use(counts, only("max", Operation("values")))
+                return self.use(counts, only("max", ListOperation("values")))
             case ast.Name(name), _ if name in self._program.decks:
                 return self.use(whole, in_every_place(wanted))
             case _, (int() | str() as key,):
-                return self.use(whole, before(Operation("at", key), wanted))
+                return self.use(whole, before(ListOperation("at", key), wanted))
         return self.use(whole, KEYED)
 
     def _comprehension(self, node: Listing, wanted: Abstraction) -> None:

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import pairwise
 
-from rollmill.solver.program import Block, Node, Program, Step, within
+from rollmill.solver.program import Node, Step, StepBlock, StepProgram, within
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.syntax import call, called, load, names_in, store
 from rollmill.solver.reading.world import World
@@ -33,10 +33,10 @@ def dealing(hands: list[str], pack: str, how: str, sizes: list[ast.expr]) -> ast
     return ast.Assign([targets], draw, lineno=0)
 
 
-def deal_together(program: Program, world: World) -> None:
+def deal_together(program: StepProgram, world: World) -> None:
     if not (program.decks and world.assumptions.joint_deals):
         return
-    for block in [node for node in within(program.body) if isinstance(node, Block)]:
+    for block in [node for node in within(program.body) if isinstance(node, StepBlock)]:
         for node in list(block.nodes):
             match node:
                 case Step(ast.Assign([ast.Name(pack)], made)) if called(made) in (
@@ -46,7 +46,7 @@ def deal_together(program: Program, world: World) -> None:
                     _deal_pack(pack, node, block, program, world)
 
 
-def _deal_pack(pack: str, made: Step, block: Block, program: Program, world: World) -> None:
+def _deal_pack(pack: str, made: Step, block: StepBlock, program: StepProgram, world: World) -> None:
     place = block.nodes.index(made) + 1
     uses = [
         step for step in program.steps() if step is not made and pack in names_in(step.statement)
@@ -123,5 +123,5 @@ def _outside_loops(nodes: list[Node]) -> Iterator[Step]:
     for node in nodes:
         if isinstance(node, Step):
             yield node
-        elif isinstance(node, Block):
+        elif isinstance(node, StepBlock):
             yield from _outside_loops(node.nodes)

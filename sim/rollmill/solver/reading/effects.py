@@ -57,7 +57,7 @@ class Effects:
 
 
 def effects_of(tree: ast.AST, world: World) -> Effects:
-    search = _Search(world)
+    search = _EffectFinder(world)
     search.look(tree, set())
     found, variables = search.found, world.variables
     if isinstance(tree, ast.Assign):
@@ -123,7 +123,7 @@ def _only_counts(tree: ast.AST) -> bool:
     return False
 
 
-class _Search:
+class _EffectFinder:
     def __init__(self, world: World) -> None:
         self.world, self.found = world, Effects()
         self.mentioned: set[str] = set()
@@ -172,7 +172,7 @@ class _Search:
             return
         self.mentioned.add(name)
         if definition := self.world.definitions.get(name):
-            inner = _Search(self.world)
+            inner = _EffectFinder(self.world)
             inner.mentioned = self.mentioned
             inner.look(definition, counters_of(definition))
             reached = inner.found.reads | inner.found.writes

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from enum import Enum
 
 from rollmill.solver.assumptions import Assumptions
-from rollmill.solver.program import Block, Jump, Label, Loop, Node, Step
+from rollmill.solver.program import Jump, JumpTarget, Loop, Node, Step, StepBlock
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.opposed import IN_ORDER
 from rollmill.solver.reading.syntax import assign, call, called, load, names_in, store
@@ -43,7 +43,7 @@ class Emitter:
         # Variables that an inner function or `:=` may set.
         self.shifting: set[str] = set()
 
-    def emit(self, statement: ast.stmt, otherwise: Label | None = None) -> None:
+    def emit(self, statement: ast.stmt, otherwise: JumpTarget | None = None) -> None:
         statement.lineno = self.line
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) if held := self.held(value):
@@ -90,19 +90,19 @@ class Emitter:
         return load(name)
 
     @contextmanager
-    def block(self, loop: bool = False, endless: bool = True) -> Iterator[Label]:
+    def block(self, loop: bool = False, endless: bool = True) -> Iterator[JumpTarget]:
         """Gather nodes in a block of their own, and yield the label at its end."""
-        outer, block, end = self.nodes, Block(), Label()
+        outer, block, end = self.nodes, StepBlock(), JumpTarget()
         outer.append(Loop(block, endless) if loop else block)
         self.nodes = block.nodes
         yield end
         self.nodes.append(end)
         self.nodes = outer
 
-    def test(self, condition: ast.expr, otherwise: Label) -> None:
+    def test(self, condition: ast.expr, otherwise: JumpTarget) -> None:
         self.emit(ast.Expr(condition), otherwise)
 
-    def jump(self, label: Label) -> None:
+    def jump(self, label: JumpTarget) -> None:
         self.nodes.append(Jump(label))
 
     def _counts_far(self, source: ast.expr) -> bool:
@@ -111,12 +111,12 @@ class Emitter:
             return bool(numbers and numbers[0][_FAR:])
         return self.world.stands_for(called(source)) is itertools.count
 
-    def each(self, source: ast.expr, body: Callable[[ast.expr, Label], None]) -> None:
+    def each(self, source: ast.expr, body: Callable[[ast.expr, JumpTarget], None]) -> None:
         """Write a `for` loop. `body` gets an item, and the label that goes on to the next."""
         if isinstance(source, ast.Call) and called(source) == IN_ORDER:
             self._in_order(source.args, body)
             return
-        cursor, item, done = self.world.variable(), self.world.variable(), Label()
+        cursor, item, done = self.world.variable(), self.world.variable(), JumpTarget()
         match source:
             case ast.Call(
                 func=ast.Attribute(value=owner, attr="items" | "values" as part), args=[]
@@ -138,13 +138,13 @@ class Emitter:
                 body(load(item), again)
         self.nodes.append(done)
 
-    def _in_order(self, pools: list[ast.expr], body: Callable[[ast.expr, Label], None]) -> None:
+    def _in_order(self, pools: list[ast.expr], body: Callable[[ast.expr, JumpTarget], None]) -> None:
         """Write a loop over sorted pools, which draws each die given the one before it."""
         progress = [self.world.variable() for _ in pools]
         for name, pool in zip(progress, pools, strict=True):
             self.emit(assign(name, call("$unread", pool)))
 
-        def one_of_each(_: ast.expr, again: Label) -> None:
+        def one_of_each(_: ast.expr, again: JumpTarget) -> None:
             for name in progress:
                 self.emit(assign(name, call("$next_die", load(name))))
             dice: list[ast.expr] = [call("$last_die", load(name)) for name in progress]

@@ -77,7 +77,7 @@ def resumable(definition: ast.FunctionDef, body: str) -> tuple[ast.FunctionDef, 
     """Return a function that starts the generator, and the function `body` that resumes it."""
     if _keeps_closures(definition):
         return None
-    rewriter = _Rewriter()
+    rewriter = _ResumeWriter()
     try:
         statements = rewriter.block([*copied(definition.body), ast.Return(None)])
     except _OddYieldError:
@@ -106,7 +106,7 @@ class _OddYieldError(Exception):
     pass
 
 
-class _Rewriter(ast.NodeTransformer):
+class _ResumeWriter(ast.NodeTransformer):
     def __init__(self) -> None:
         self.places = 0
         self.cursors: list[str] = []

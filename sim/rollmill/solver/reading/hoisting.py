@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from rollmill.solver.program import Label
+from rollmill.solver.program import JumpTarget
 from rollmill.solver.reading.deals import dealing
 from rollmill.solver.reading.effects import DRAWS, effects_of
 from rollmill.solver.reading.emitting import Emitter, Holds
@@ -110,7 +110,7 @@ class Hoister(Emitter, ABC):
 
     def choose(self, node: ast.IfExp, deliver: Delivery) -> None:
         with self.block() as end:
-            self.test(self.hoisted(node.test), otherwise := Label())
+            self.test(self.hoisted(node.test), otherwise := JumpTarget())
             deliver(node.body)
             self.jump(end)
             self.nodes.append(otherwise)
@@ -231,7 +231,7 @@ class Hoister(Emitter, ABC):
         item = ast.Tuple([node.key, node.value], ast.Load()) if is_dict else node.elt  # type: ignore[union-attr]
 
         def enter(depth: int) -> None:
-            def body(value: ast.expr, again: Label) -> None:
+            def body(value: ast.expr, again: JumpTarget) -> None:
                 self.assign_to(loops[depth].target, value)
                 for condition in loops[depth].ifs:
                     self.test(self.hoisted(condition), again)

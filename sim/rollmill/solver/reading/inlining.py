@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.program import Call, Label, Routine
+from rollmill.solver.program import JumpTarget, Routine, RoutineCall
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.emitting import Holds
 from rollmill.solver.reading.hoisting import Delivery, Hoister
@@ -32,7 +32,7 @@ _SHORT = 60
 
 
 @dataclass
-class Frame:
+class InlinedCall:
     """A function whose steps are being written."""
 
     name: str
@@ -43,18 +43,18 @@ class Frame:
     moving: dict[str, str]
     # Names that are given a value in one place only.
     single: set[str]
-    end: Label = field(default_factory=Label)
-    again: Label = field(default_factory=Label)
+    end: JumpTarget = field(default_factory=JumpTarget)
+    again: JumpTarget = field(default_factory=JumpTarget)
     # Gathers the terms of `return term + itself(...)`.
     sum: str | None = None
     # Where `break` and `continue` lead, innermost last.
-    loops: list[tuple[Label, Label]] = field(default_factory=list)
+    loops: list[tuple[JumpTarget, JumpTarget]] = field(default_factory=list)
 
 
 class Inliner(Hoister):
     def __init__(self, world: World, assumptions: Assumptions) -> None:
         super().__init__(world, assumptions)
-        self.frames: list[Frame] = []
+        self.frames: list[InlinedCall] = []
         self.routines: dict[tuple[str, ...], Routine] = {}
 
     @abstractmethod
@@ -118,7 +118,7 @@ class Inliner(Hoister):
         slot, result = self.world.variable(), self.world.variable()
         arguments = ast.Tuple([load(given[key]) for key in passed], ast.Load())
         self.emit(assign(slot, arguments))
-        self.nodes.append(Call(self._routine(name, passed), slot))
+        self.nodes.append(RoutineCall(self._routine(name, passed), slot))
         self.emit(assign(result, load(slot)))
         return deliver(load(result))
 
@@ -159,7 +159,7 @@ class Inliner(Hoister):
                 self.shifting.add(part.target.id)
         single = {names[key] for key in bound if bound[key] == 1}
         used = (part.id for each in body for part in ast.walk(each) if type(part) is ast.Name)
-        frame = Frame(name, Counter(used), deliver, {key: names[key] for key in moving}, single)
+        frame = InlinedCall(name, Counter(used), deliver, {key: names[key] for key in moving}, single)
         if self.assumptions.regrouped_sums and any(_adds_to(name, each) for each in in_scope(body)):
             frame.sum = self.world.variable()
             frame.deliver = lambda value: self._add(str(frame.sum), value)

@@ -7,7 +7,7 @@ from typing import Any
 
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.program import Block, Label, Program
+from rollmill.solver.program import JumpTarget, StepBlock, StepProgram
 from rollmill.solver.reading.deals import deal_together
 from rollmill.solver.reading.effects import captured, constant_value, fixed_value, is_tangled
 from rollmill.solver.reading.emitting import Holds
@@ -35,7 +35,7 @@ from rollmill.usercode.scopes import bindings
 
 def lowered(
     function: object, arguments: Mapping[str, Any], world: World, assumptions: Assumptions
-) -> Program:
+) -> StepProgram:
     options = [ast.keyword(key, load(world.constant(each))) for key, each in arguments.items()]
     game = ast.Call(load(world.constant(function)), [load(CHANCE)], options)
     world.tangled = is_tangled(world)
@@ -58,14 +58,14 @@ class _Lowering(Inliner):
         self.results: dict[str | None, str] = {}
         self.shapes: set[frozenset[str | None]] = set()
 
-    def program(self, game: ast.Call) -> Program:
-        body = Block(self.nodes)
+    def program(self, game: ast.Call) -> StepProgram:
+        body = StepBlock(self.nodes)
         self._finish(game)
         # With no `return`, running the steps shows whether that is a mistake or an obstacle.
         self.results = self.results or {None: self.world.variable()}
         routines = list(self.routines.values())
         decks = {name for name, held in self.holds.items() if held in (Holds.DECK, Holds.SHUFFLE)}
-        return Program(
+        return StepProgram(
             body,
             self.results,
             routines,
@@ -205,21 +205,21 @@ class _Lowering(Inliner):
         if known := constant_value(node.test, self.world):
             return self.statements(node.body if known[0] else node.orelse)
         with self.block() as end:
-            self.test(self.hoisted(node.test), otherwise := Label() if node.orelse else end)
+            self.test(self.hoisted(node.test), otherwise := JumpTarget() if node.orelse else end)
             self.statements(node.body)
             if node.orelse:
                 self.jump(end)
                 self.nodes.append(otherwise)
             return self.statements(node.orelse)
 
-    def _loop_body(self, body: list[ast.stmt], end: Label, again: Label) -> None:
+    def _loop_body(self, body: list[ast.stmt], end: JumpTarget, again: JumpTarget) -> None:
         self.frames[-1].loops.append((end, again))
         self.statements(body)
         self.frames[-1].loops.pop()
 
     def _while(self, node: ast.While) -> None:
         with self.block() as end:
-            done = Label()
+            done = JumpTarget()
             with self.block(loop=True) as again:
                 for part in _conjuncts(node.test):
                     if constant_value(part, self.world) != (True,):
@@ -229,7 +229,7 @@ class _Lowering(Inliner):
             self.statements(node.orelse)
 
     def _for(self, node: ast.For) -> None:
-        def body(item: ast.expr, again: Label) -> None:
+        def body(item: ast.expr, again: JumpTarget) -> None:
             self.assign_to(node.target, item)
             self._loop_body(node.body, end, again)
 

@@ -26,7 +26,7 @@ UNMATCHED = "$unmatched"
 _Loops = list[tuple[ast.expr, ast.expr]]
 
 
-class _Search(NamedTuple):
+class _PairSearch(NamedTuple):
     items: str
     # True if the loops cover the items and go no further.
     fits: ast.expr
@@ -36,7 +36,7 @@ class _Search(NamedTuple):
 def with_repeats_asked(body: list[ast.stmt], world: World) -> list[ast.stmt]:
     written: list[ast.stmt] = []
     for before, node in zip([None, *body], body, strict=False):
-        rewriter = _Rewriter(before, world)
+        rewriter = _RepeatFinder(before, world)
         rest = rewriter.statement(node)
         # Asked before a sort, which can then be left out if nothing else needs it.
         at = len(written) - (isinstance(before, ast.Expr) and bool(rewriter.sorted))
@@ -45,7 +45,7 @@ def with_repeats_asked(body: list[ast.stmt], world: World) -> list[ast.stmt]:
     return written
 
 
-class _Rewriter(ast.NodeTransformer):
+class _RepeatFinder(ast.NodeTransformer):
     def __init__(self, before: ast.stmt | None, world: World) -> None:
         self.before, self.world = before, world
         self.sorted = _left_sorted(before)
@@ -157,7 +157,7 @@ def _is_arithmetic(node: ast.expr) -> bool:
     return all(isinstance(each, plain) or called(each) == "$len" for each in parts)
 
 
-def _search(loops: _Loops, test: ast.expr, world: World) -> _Search | None:
+def _search(loops: _Loops, test: ast.expr, world: World) -> _PairSearch | None:
     match test, loops:
         case ast.Compare(ast.Name(a), [ast.Eq()], [ast.Name(b)]), [
             (ast.Tuple([ast.Name(c), ast.Name(d)]), source)
@@ -170,13 +170,13 @@ def _search(loops: _Loops, test: ast.expr, world: World) -> _Search | None:
     return None
 
 
-def _by_pairs(source: ast.expr, world: World) -> _Search | None:
+def _by_pairs(source: ast.expr, world: World) -> _PairSearch | None:
     function, always = world.stands_for(called(source)), ast.Constant(True)
     match source:
         case ast.Call(_, [ast.Name(items), ast.Constant(2)], []):
-            return _Search(items, always, False) if function is itertools.combinations else None
+            return _PairSearch(items, always, False) if function is itertools.combinations else None
         case ast.Call(_, [ast.Name(items)], []) if function is itertools.pairwise:
-            return _Search(items, always, True)
+            return _PairSearch(items, always, True)
         case ast.Call(
             ast.Name("$zip"),
             [
@@ -185,26 +185,26 @@ def _by_pairs(source: ast.expr, world: World) -> _Search | None:
             ],
             [],
         ) if items == same:
-            return _Search(items, always, True)
+            return _PairSearch(items, always, True)
     return None
 
 
-def _by_places(items: str, places: set[tuple[str, int] | None], loops: _Loops) -> _Search | None:
+def _by_places(items: str, places: set[tuple[str, int] | None], loops: _Loops) -> _PairSearch | None:
     size = call("$len", load(items))
     last = ast.BinOp(size, ast.Sub(), ast.Constant(1))
     match [(target, *_bounds(source)) for target, source in loops]:
         case [(ast.Name(i), ast.Constant(0), stop)] if places == {(i, 0), (i, 1)}:
-            return _Search(items, ast.Compare(stop, [ast.Eq()], [last]), True)
+            return _PairSearch(items, ast.Compare(stop, [ast.Eq()], [last]), True)
         case [(ast.Name(i), ast.Constant(1), stop)] if places == {(i, 0), (i, -1)}:
-            return _Search(items, ast.Compare(stop, [ast.Eq()], [size]), True)
+            return _PairSearch(items, ast.Compare(stop, [ast.Eq()], [size]), True)
         case [(ast.Name(i), ast.Constant(0 | 1 as first), stop), (ast.Name(j), start, end)] if (
             i != j and places == {(i, 0), (j, 0)}
         ):
             if first == 0 and _place(start) == (i, 1):
                 fits = ast.Compare(end, [ast.Eq(), ast.Gt(), ast.LtE()], [size, last, stop])
-                return _Search(items, fits, False)
+                return _PairSearch(items, fits, False)
             if isinstance(start, ast.Constant) and start.value == 0 and _place(end) == (i, 0):
-                return _Search(items, ast.Compare(stop, [ast.Eq()], [size]), False)
+                return _PairSearch(items, ast.Compare(stop, [ast.Eq()], [size]), False)
     return None
 
 

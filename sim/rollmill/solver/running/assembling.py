@@ -20,12 +20,12 @@ from functools import partial
 from typing import Any
 
 from rollmill.solver.planning.observations import LENGTH, NOTHING
-from rollmill.solver.program import Block, Jump, Label, Loop, Node, Step
+from rollmill.solver.program import Jump, JumpTarget, Loop, Node, Step, StepBlock
 from rollmill.solver.reading.checks import CHOSE_AN_ORDER
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.reading.syntax import assign, call, called, load, store
 from rollmill.solver.running.cards import Request
-from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.slots import StateSlots
 from rollmill.usercode.failures import Place
 
 PLACE = "$place"
@@ -37,21 +37,21 @@ def amount_of(slot: str) -> str:
     return f"+{slot}"
 
 
-def flattened(node: Node, slots: Slots) -> Iterator[Step | Jump | Label]:
+def flattened(node: Node, slots: StateSlots) -> Iterator[Step | Jump | JumpTarget]:
     """Yield the nodes that are needed, with each loop as a label and a jump back to it."""
     if isinstance(node, Loop):
-        yield (again := Label())
+        yield (again := JumpTarget())
         yield from flattened(node.body, slots)
         yield Jump(again)
-    elif isinstance(node, Block):
+    elif isinstance(node, StepBlock):
         for part in node.nodes:
             if part in slots.plan.before:
                 yield from flattened(part, slots)
-    elif isinstance(node, Step | Jump | Label):
+    elif isinstance(node, Step | Jump | JumpTarget):
         yield node
 
 
-def slots_used(node: Node, slots: Slots) -> tuple[set[str], set[str]]:
+def slots_used(node: Node, slots: StateSlots) -> tuple[set[str], set[str]]:
     """Return the slots that a node touches, and those among them that it only adds to."""
     touched, read = set[str](), set[str]()
     for step in flattened(node, slots):
@@ -64,21 +64,21 @@ def slots_used(node: Node, slots: Slots) -> tuple[set[str], set[str]]:
 
 
 class Assembler:
-    def __init__(self, block: Block, slots: Slots, adds: set[str]) -> None:
+    def __init__(self, block: StepBlock, slots: StateSlots, adds: set[str]) -> None:
         self._slots, self._plan, self._adds = slots, slots.plan, adds
         nodes = list(flattened(block, slots))
         steps = [node for node in nodes if isinstance(node, Step)]
         self.place, self.cost = steps[0].place if steps else Place("", 1), len(steps) // 2
         # By number, the labels outside that the code may end at.
-        self.exits: dict[int, Label] = {}
-        self._places = {node: at for at, node in enumerate(nodes) if isinstance(node, Label)}
+        self.exits: dict[int, JumpTarget] = {}
+        self._places = {node: at for at, node in enumerate(nodes) if isinstance(node, JumpTarget)}
         starts: list[ast.stmt] = [
             assign(name, ast.Constant(0)) for name in (PLACE, CHOSE_AN_ORDER, *map(amount_of, adds))
         ]
         code = ast.Module([*starts, *self._pieces(nodes)], [])
         self.run: Callable[[], object] = runnable(code, self._plan.world.scope, self.place)
 
-    def _pieces(self, nodes: list[Step | Jump | Label]) -> list[ast.stmt]:
+    def _pieces(self, nodes: list[Step | Jump | JumpTarget]) -> list[ast.stmt]:
         pieces: list[ast.stmt] = []
         piece, goes_back = pieces, False
         for at, node in enumerate(nodes):
@@ -88,7 +88,7 @@ class Assembler:
             elif label:
                 piece += self._jump(label, at)
             goes_back |= label in self._places and self._places[label] < at
-            if label or isinstance(node, Label):
+            if label or isinstance(node, JumpTarget):
                 piece = [ast.Pass()]
                 is_due = ast.Compare(load(PLACE), [ast.LtE()], [ast.Constant(at + bool(label))])
                 pieces.append(ast.If(is_due, piece, []))
@@ -97,7 +97,7 @@ class Assembler:
         first = next(at for at, each in enumerate(pieces) if _is_piece(each))
         return [*pieces[:first], ast.While(ast.Constant(True), [*pieces[first:], ast.Break()], [])]
 
-    def _jump(self, label: Label, source: int) -> list[ast.stmt]:
+    def _jump(self, label: JumpTarget, source: int) -> list[ast.stmt]:
         if label not in self._places:
             self.exits[number := _OUTSIDE + len(self.exits)] = label
             return [assign(PLACE, ast.Constant(number))]
@@ -175,7 +175,7 @@ def _is_piece(node: ast.stmt) -> bool:
     return False
 
 
-def _whole(slots: Slots, total: str, amount: Any) -> Any:
+def _whole(slots: StateSlots, total: str, amount: Any) -> Any:
     if type(amount) is not int and type(amount) is not bool:
         slots.not_whole(total)
     return amount

@@ -30,17 +30,17 @@ class Request(NamedTuple):
     is_last: bool
 
 
-class Deck(CountedDeck):
+class DeckOfKinds(CountedDeck):
     def __init__(self, chance: "EveryDraw", kinds: tuple[Any, ...], counts: Iterable[int]) -> None:
         self.chance, self._kinds, self._counts = chance, kinds, list(counts)  # type: ignore[assignment]
 
     @classmethod
-    def counted(cls, chance: "EveryDraw", cards: Mapping[Any, int]) -> "Deck":
+    def counted(cls, chance: "EveryDraw", cards: Mapping[Any, int]) -> "DeckOfKinds":
         checked = CountedDeck(chance, cards)
         return cls(chance, tuple(cards), map(checked.count, cards))
 
     @classmethod
-    def listed(cls, chance: "EveryDraw", cards: Iterable[Any]) -> "Deck":
+    def listed(cls, chance: "EveryDraw", cards: Iterable[Any]) -> "DeckOfKinds":
         piles: dict[Any, list[Any]] = {}
         for card in cards:
             chance.budget.spend(1)
@@ -53,7 +53,7 @@ class Deck(CountedDeck):
         return cls(chance, kinds, map(len, piles.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Deck, (self.chance, self._kinds, tuple(self._counts))
+        return DeckOfKinds, (self.chance, self._kinds, tuple(self._counts))
 
     def draw(self) -> Any:
         if not any(self._counts):
@@ -81,12 +81,12 @@ class Deck(CountedDeck):
     def faces(self) -> list[Face]:
         return [Face(*pile) for pile in zip(self._kinds, self._counts, strict=True) if pile[1]]
 
-    def merged(self, wanted: Abstraction) -> "Deck":
+    def merged(self, wanted: Abstraction) -> "DeckOfKinds":
         """Return a deck with one kind for all the cards that later steps cannot tell apart."""
         faces = look_alikes(self.faces(), of_each_item(wanted), self.chance.observer)
         if len(faces) == sum(map(bool, self._counts)):
             return self
-        return Deck(self.chance, tuple(card for card, _ in faces), (count for _, count in faces))
+        return DeckOfKinds(self.chance, tuple(card for card, _ in faces), (count for _, count in faces))
 
     def cards(self, counts: Iterable[int] | None = None) -> list[Any]:
         piles = zip(self._kinds, self._counts if counts is None else counts, strict=True)
@@ -95,8 +95,8 @@ class Deck(CountedDeck):
     def card(self, kind: int) -> Any:
         return self._kinds[kind]
 
-    def copy(self) -> "Deck":
-        return Deck(self.chance, tuple(self._kinds), self._counts)
+    def copy(self) -> "DeckOfKinds":
+        return DeckOfKinds(self.chance, tuple(self._kinds), self._counts)
 
     def none_of_each(self) -> tuple[int, ...]:
         return (0,) * len(self._kinds)
@@ -105,13 +105,13 @@ class Deck(CountedDeck):
 class Shuffled:
     """Stands for a list. What it cannot do raises, and the game starts again with real lists."""
 
-    def __init__(self, pool: Deck, places: Iterable[Any], gone: Iterable[int] | None) -> None:
+    def __init__(self, pool: DeckOfKinds, places: Iterable[Any], gone: Iterable[int] | None) -> None:
         self._pool, self._places = pool, list(places)
         # How many of each kind the forgotten places hold, if that is known.
         self._gone = None if gone is None else list(gone)
 
     @classmethod
-    def of(cls, pool: Deck) -> "Shuffled":
+    def of(cls, pool: DeckOfKinds) -> "Shuffled":
         return cls(pool, [_UNSEEN] * len(pool), pool.none_of_each())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -152,7 +152,7 @@ class Shuffled:
         seen = [self[at] for at in inside if self._places[at] is not _UNSEEN]
         return seen + list(map(self._turn, unseen, self._pool.draw_kinds(len(unseen))))
 
-    def unseen_in(self, span: slice) -> Deck | None:
+    def unseen_in(self, span: slice) -> DeckOfKinds | None:
         """Return the cards that these places are drawn from, if none has been looked at."""
         return self._pool if all(place is _UNSEEN for place in self._places[span]) else None
 
@@ -229,4 +229,4 @@ def merged(wanted: Abstraction, pack: Any) -> Any:
     """Merge the look-alike cards of a pack that has just been made."""
     if type(pack) is Shuffled:
         return Shuffled.of(pack._pool.merged(wanted))
-    return pack.merged(wanted) if type(pack) is Deck else pack
+    return pack.merged(wanted) if type(pack) is DeckOfKinds else pack

@@ -8,14 +8,14 @@ from operator import index
 from typing import Any
 
 from rollmill.solver.planning.observations import is_order_free
-from rollmill.solver.running.cards import Deck, Request, Shuffled
+from rollmill.solver.running.cards import DeckOfKinds, Request, Shuffled
 from rollmill.solver.running.draws import EveryDraw
 from rollmill.solver.running.multisets import Hand
 from rollmill.solver.running.partial_pools import Pools
 from rollmill.solver.running.ties import CommonestFirst
 
 
-class Dealer:
+class HandDealer:
     def __init__(self, chance: EveryDraw) -> None:
         self._chance = chance
 
@@ -42,7 +42,7 @@ class Dealer:
         cards = pack.unseen_in(span) if type(pack) is Shuffled else pack
         # Hands that are dealt at once may have gaps between them.
         needed = int(how.rpartition(" ")[2]) if sizes[1:] or " " in how else sum(counts)
-        if type(cards) is Deck and needed <= len(pack):
+        if type(cards) is DeckOfKinds and needed <= len(pack):
             if request.is_last and (hands := self._last(request, cards, counts)):
                 return hands
             if " " not in how and (counts[0] < 2 or is_order_free(*request.wanted)):
@@ -53,7 +53,7 @@ class Dealer:
         raise AssertionError("a deal was written although it had been withdrawn")
 
     def _last(
-        self, request: Request, cards: Deck, sizes: list[int]
+        self, request: Request, cards: DeckOfKinds, sizes: list[int]
     ) -> tuple[list[Any], ...] | None:
         chance, hands = self._chance, list(map(Hand, sizes, request.wanted))
         if not chance.assumptions.views:

@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from rollmill.solver.program import Label
+from rollmill.solver.program import JumpTarget
 
 Key = TypeVar("Key", bound=Hashable)
 State: TypeAlias = tuple[Any, ...]
@@ -26,7 +26,7 @@ MOST_BITS = 20_000
 class StateDistribution:
     """Where a stage leads, in which states, and how likely each is."""
 
-    exits: dict[Label, dict[State, int]]
+    exits: dict[JumpTarget, dict[State, int]]
     total: int = 1
     exact: bool = True
 

@@ -16,7 +16,7 @@ from rollmill.solver.limits import Obstacle
 from rollmill.solver.planning.observations import LENGTH, ORDER, SORTED, Abstraction, before, only
 from rollmill.solver.reading.world import World
 from rollmill.solver.running import counts
-from rollmill.solver.running.cards import Deck, Request, Shuffled
+from rollmill.solver.running.cards import DeckOfKinds, Request, Shuffled
 from rollmill.solver.running.distributions import ONE
 from rollmill.solver.running.multisets import Dice, Face, PoolDrawer
 from rollmill.solver.running.partial_pools import Pools
@@ -204,8 +204,8 @@ class EveryDraw(Chance):
 
     def deck(self, cards: Any) -> Any:
         if isinstance(cards, Mapping):
-            return Deck.counted(self, cards)
-        return Deck.listed(self, cards.cards() if type(cards) is Shuffled else _listed(cards))
+            return DeckOfKinds.counted(self, cards)
+        return DeckOfKinds.listed(self, cards.cards() if type(cards) is Shuffled else _listed(cards))
 
     def shuffled(self, items: Iterable[Any]) -> Any:
         pool = self._pool(items)

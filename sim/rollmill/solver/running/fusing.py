@@ -9,22 +9,22 @@ are fused, and the 6 values of `best` are stored before they meet each `score`.
 import ast
 from dataclasses import dataclass
 
-from rollmill.solver.program import Block, Call, Jump, Label, Node, Step, within
+from rollmill.solver.program import Jump, JumpTarget, Node, RoutineCall, Step, StepBlock, within
 from rollmill.solver.reading.syntax import CHANCE, names_in
 from rollmill.solver.reading.world import World
 from rollmill.solver.running.assembling import slots_used
-from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.slots import StateSlots
 from rollmill.usercode.chance import DRAWS
 
 _DRAWING = {*DRAWS, "draw", "pop", "send"}
 
 
 @dataclass(eq=False)
-class StraightRun(Block):
+class StraightRun(StepBlock):
     """Nodes of which at most the first draws."""
 
 
-def fused(nodes: list[Node], slots: Slots) -> list[Node]:
+def fused(nodes: list[Node], slots: StateSlots) -> list[Node]:
     """Return the needed nodes, with each step in a run."""
     plan, parts = slots.plan, list[Node]()
     run: StraightRun | None = None
@@ -34,7 +34,7 @@ def fused(nodes: list[Node], slots: Slots) -> list[Node]:
         elif run and is_straight(node, slots) and _is_worth_joining(run, node, slots):
             run.nodes.append(node)
             plan.after[run] = plan.after[node]
-        elif isinstance(node, Step) or (isinstance(node, Block) and is_straight(node, slots)):
+        elif isinstance(node, Step) or (isinstance(node, StepBlock) and is_straight(node, slots)):
             parts.append(run := StraightRun([node]))
             plan.before[run], plan.after[run] = plan.before[node], plan.after[node]
         else:
@@ -43,9 +43,9 @@ def fused(nodes: list[Node], slots: Slots) -> list[Node]:
     return parts
 
 
-def _is_worth_joining(run: StraightRun, node: Node, slots: Slots) -> bool:
-    files = {step.place.file for step in within(Block([run, node])) if isinstance(step, Step)}
-    if len(files) > 1 or isinstance(node, Label):
+def _is_worth_joining(run: StraightRun, node: Node, slots: StateSlots) -> bool:
+    files = {step.place.file for step in within(StepBlock([run, node])) if isinstance(step, Step)}
+    if len(files) > 1 or isinstance(node, JumpTarget):
         return False
     plan = slots.plan
 
@@ -60,11 +60,11 @@ def _is_worth_joining(run: StraightRun, node: Node, slots: Slots) -> bool:
     return together <= keys(node, node) and not has_merged
 
 
-def is_straight(node: Node, slots: Slots) -> bool:
+def is_straight(node: Node, slots: StateSlots) -> bool:
     """Tell whether a node seems never to draw. A wrong guess only costs time."""
     plan, files = slots.plan, set()
     for part in within(node):
-        if isinstance(part, Call) or (part not in plan.before and not _may_be_skipped(part)):
+        if isinstance(part, RoutineCall) or (part not in plan.before and not _may_be_skipped(part)):
             return False
         if isinstance(part, Step) and part in plan.before:
             effects = plan.effects[part]
@@ -110,7 +110,7 @@ def _may_be_skipped(node: Node) -> bool:
 
     Only storing a state would show that a step which was left out can change an object.
     """
-    if isinstance(node, Label | Jump):
+    if isinstance(node, JumpTarget | Jump):
         return True
     match node:
         case Step(ast.AugAssign(ast.Name(), _, ast.Constant(int()))):
@@ -118,6 +118,6 @@ def _may_be_skipped(node: Node) -> bool:
         case Step(ast.Assign([ast.Name()], value)):
             plain = ast.Name | ast.Constant | ast.BinOp | ast.operator | ast.expr_context
             return all(isinstance(part, plain) for part in ast.walk(value))
-        case Step() | Call():
+        case Step() | RoutineCall():
             return False
-    return all(_may_be_skipped(part) for part in within(node) if isinstance(part, Step | Call))
+    return all(_may_be_skipped(part) for part in within(node) if isinstance(part, Step | RoutineCall))

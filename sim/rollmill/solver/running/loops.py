@@ -9,13 +9,13 @@ from operator import length_hint
 
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Exhausted, Mistake, TooLarge
-from rollmill.solver.planning.slicing import Slice
-from rollmill.solver.program import ONWARD, Jump, Label, Loop, Step, within
+from rollmill.solver.planning.slicing import ProgramSlice
+from rollmill.solver.program import ONWARD, Jump, JumpTarget, Loop, Step, within
 from rollmill.solver.running.chains import ChainRow, absorbed
 from rollmill.solver.running.distributions import NEGLIGIBLE, ONE, State, StateDistribution, cost_of
 from rollmill.solver.running.forecasts import RoundMeter
-from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.stages import BlockStage, CompoundStage, Stage
+from rollmill.solver.running.slots import StateSlots
+from rollmill.solver.running.stages import BlockStage, CompoundStage, NodeStage
 from rollmill.solver.running.values import thawed
 
 # Once hardly any trial is still going, this many more steps may go on finding the last state.
@@ -30,7 +30,7 @@ def _spare_limit(budget: Budget) -> int:
     return budget.spent + min(_SPARE_STEPS, budget.steps_left // 10)
 
 
-def may_repeat(loop: Loop, plan: Slice) -> bool:
+def may_repeat(loop: Loop, plan: ProgramSlice) -> bool:
     """Tell whether a state may come twice. It cannot in a loop that watches its own count."""
     steps = [node for node in within(loop) if isinstance(node, Step) and node in plan.before]
     for node in loop.body.nodes if loop.endless else ():
@@ -46,7 +46,7 @@ def may_repeat(loop: Loop, plan: Slice) -> bool:
 
 
 class RoundsStage(CompoundStage):
-    def __init__(self, node: Loop, slots: Slots, body: BlockStage) -> None:
+    def __init__(self, node: Loop, slots: StateSlots, body: BlockStage) -> None:
         super().__init__(node, slots, body.touched, body.adds)
         self.body, self.seems_endless = body, False
 
@@ -102,8 +102,8 @@ class RoundsStage(CompoundStage):
         return None
 
 
-class ChainStage(Stage):
-    def __init__(self, node: Loop, slots: Slots, body: BlockStage) -> None:
+class ChainStage(NodeStage):
+    def __init__(self, node: Loop, slots: StateSlots, body: BlockStage) -> None:
         super().__init__(node, slots, body.touched, body.adds)
         self.body, self.sums = body, sorted(body.adds)
         self.seems_endless = False
@@ -129,7 +129,7 @@ class ChainStage(Stage):
             states[state] = states.get(state, 0) + weight
         return distribution.tidied()
 
-    def split(self, label: Label, state: State) -> tuple[State, int]:
+    def split(self, label: JumpTarget, state: State) -> tuple[State, int]:
         """Return what the body yields as values, and its amounts as one number."""
         packed, count = 0, len(state)
         for slot in reversed(self.body.outs(label)):
@@ -152,7 +152,7 @@ class ChainStage(Stage):
 class _Chain:
     def __init__(self, loop: ChainStage, start: State) -> None:
         self.loop, self.budget = loop, loop.budget
-        self.nodes, self.ends = {start: 0}, dict[tuple[Label, State], int]()
+        self.nodes, self.ends = {start: 0}, dict[tuple[JumpTarget, State], int]()
         self.rows, self.fresh = [ChainRow()], [start]
 
     def explore(self) -> bool:
@@ -185,7 +185,7 @@ class _Chain:
             self.rows[self.nodes[state]] = row
         return True
 
-    def _node(self, label: Label, values: State) -> int:
+    def _node(self, label: JumpTarget, values: State) -> int:
         if label is not ONWARD:
             return self.ends.setdefault((label, values), -1 - len(self.ends))
         if values not in self.nodes:

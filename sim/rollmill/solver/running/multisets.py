@@ -46,7 +46,7 @@ class Dice(NamedTuple):
     number: int
 
 
-class _Source(NamedTuple):
+class _Supply(NamedTuple):
     """What pools are drawn from: one pack for all the hands, or kinds of dice for one pool."""
 
     items: list[Any]
@@ -81,7 +81,7 @@ class PoolDrawer:
         of_cards = of_each_item(frozenset().union(*(hand.wanted for hand in hands)))
         faces = look_alikes(faces, of_cards, self._observer)
         items, counts = [face.item for face in faces], [(face.weight,) for face in faces]
-        return self._by_face(_Source(items, counts, tuple(x.size for x in hands), True), hands)
+        return self._by_face(_Supply(items, counts, tuple(x.size for x in hands), True), hands)
 
     def thrown(self, kinds: Sequence[Dice], wanted: Abstraction) -> Pools:
         """Throw dice. The weights are out of the product of the dice's totals."""
@@ -103,7 +103,7 @@ class PoolDrawer:
         if is_sum and len(table) > 2:
             return self._by_die(kinds, wanted)
         items, sizes = [item for item, _ in table.values()], tuple(dice.number for dice in kinds)
-        source = _Source(items, [tuple(weights) for _, weights in table.values()], sizes, False)
+        source = _Supply(items, [tuple(weights) for _, weights in table.values()], sizes, False)
         return self._by_face(source, [Hand(sum(sizes), wanted)])
 
     def _by_die(self, kinds: Sequence[Dice], wanted: Abstraction) -> Pools:
@@ -131,7 +131,7 @@ class PoolDrawer:
         self.foreseen = 0
         return builder.finished(pools)
 
-    def _by_face(self, source: _Source, hands: Sequence[Hand]) -> Pools:
+    def _by_face(self, source: _Supply, hands: Sequence[Hand]) -> Pools:
         observed = [(at, seen) for at, hand in enumerate(hands) for seen in _fewest(hand.wanted)]
         source = self._in_best_order(source, hands)
         try:
@@ -173,14 +173,14 @@ class PoolDrawer:
         self.foreseen = 0
         return builder.finished(levels.get(source.sizes, {}), len(hands))
 
-    def _by_place(self, source: _Source, hands: Sequence[Hand]) -> Pools:
+    def _by_place(self, source: _Supply, hands: Sequence[Hand]) -> Pools:
         """List every multiset, without looking at the items."""
         places = source._replace(items=list(range(len(source.items))))
         pools = self._by_face(places, [Hand(hand.size, BAG) for hand in hands])
         examples = [tuple([source.items[at] for at in hand] for hand in x) for x in pools.examples]
         return Pools(examples, pools.weights)
 
-    def _in_best_order(self, source: _Source, hands: Sequence[Hand]) -> _Source:
+    def _in_best_order(self, source: _Supply, hands: Sequence[Hand]) -> _Supply:
         """Sort the faces as a slice sees them, starting at the end that it leaves out."""
         for leading, rest in (of_a_list(seen) for hand in hands for seen in hand.wanted):
             if window := window_of(rest):
@@ -200,7 +200,7 @@ def _fewest(wanted: Abstraction) -> Abstraction:
 
 
 def _additions(
-    source: _Source, face: int, used: _Counts, to_come: list[int]
+    source: _Supply, face: int, used: _Counts, to_come: list[int]
 ) -> Iterator[tuple[_Counts, int]]:
     """Yield how many of a face each hand or kind of die may take, and in how many ways."""
     weights, wanting = (
@@ -226,14 +226,14 @@ def _additions(
             yield counts, ways
 
 
-def _ways(source: _Source, count: int, places: int, weight: int) -> int:
+def _ways(source: _Supply, count: int, places: int, weight: int) -> int:
     """Count the ways to take cards of one kind, or for dice among those left to show one face."""
     if source.is_pack:
         return math.comb(weight, count)
     return math.comb(places, count) * int(weight**count)
 
 
-def _by_repeats(source: _Source, readers: list[FaceReader], builder: PoolBuilder) -> PartialPools:
+def _by_repeats(source: _Supply, readers: list[FaceReader], builder: PoolBuilder) -> PartialPools:
     """Decide how many faces show once, twice and so on, and not which ones they are."""
     (size,), (weight,), faces = source.sizes, source.weights[0], source.items
     # By how many items there are so far, and how many faces they show.
@@ -256,7 +256,7 @@ def _by_repeats(source: _Source, readers: list[FaceReader], builder: PoolBuilder
     return pools
 
 
-def _multisets(source: _Source, size: int) -> int:
+def _multisets(source: _Supply, size: int) -> int:
     if not source.is_pack:
         return math.comb(size + len(source.items) - 1, size)
     ways = [1] + [0] * size

@@ -1,10 +1,10 @@
 """Recursion. A call that is under way, or lies too deep, gets its last answer until all settle."""
 
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.program import ONWARD, Call, Routine
+from rollmill.solver.program import ONWARD, Routine, RoutineCall
 from rollmill.solver.running.distributions import NEGLIGIBLE, State, StateDistribution
-from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.stages import Stage
+from rollmill.solver.running.slots import StateSlots
+from rollmill.solver.running.stages import NodeStage
 from rollmill.solver.running.values import UNSET, Frozen
 
 _DEEPEST = 12
@@ -16,9 +16,9 @@ _Question = tuple[Routine, Frozen]
 
 class Routines:
     def __init__(self) -> None:
-        self.bodies: dict[Routine, Stage] = {}
+        self.bodies: dict[Routine, NodeStage] = {}
         # The stages of routines that lead to a call, whose answers may rest on unsettled ones.
-        self.provisional: list[Stage] = []
+        self.provisional: list[NodeStage] = []
         self._answers: dict[_Question, StateDistribution] = {}
         self._settled: set[_Question] = set()
         self._this_round: set[_Question] = set()
@@ -66,8 +66,8 @@ class Routines:
             self._settled.add(question)
 
 
-class CallStage(Stage):
-    def __init__(self, call: Call, slots: Slots, routines: Routines) -> None:
+class CallStage(NodeStage):
+    def __init__(self, call: RoutineCall, slots: StateSlots, routines: Routines) -> None:
         super().__init__(call, slots, {call.variable}, set())
         self.routine, self.routines = call.routine, routines
 

@@ -12,13 +12,13 @@ from typing import Any
 
 from rollmill.solver.planning.changes import before_growing
 from rollmill.solver.planning.observations import is_order_free
-from rollmill.solver.planning.slicing import Slice, list_appended_to
-from rollmill.solver.program import ONWARD, Block, Label, Loop, Step, within
+from rollmill.solver.planning.slicing import ProgramSlice, list_appended_to
+from rollmill.solver.program import ONWARD, JumpTarget, Loop, Step, StepBlock, within
 from rollmill.solver.running.distributions import State, StateDistribution
 from rollmill.solver.running.loops import RoundsStage
 from rollmill.solver.running.multisets import Dice, Face
-from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.stages import BlockStage, Stage
+from rollmill.solver.running.slots import StateSlots
+from rollmill.solver.running.stages import BlockStage, NodeStage
 from rollmill.solver.running.sums import SumWeights, sum_of_many
 from rollmill.solver.running.ties import CommonestFirst
 from rollmill.solver.running.values import thawed
@@ -28,7 +28,7 @@ _CURSORS = {type(iter(each)) for each in ([], (), range(1), range(2**70), "", "Ã
 
 
 class RepetitionStage(RoundsStage):
-    def __init__(self, node: Loop, slots: Slots, body: BlockStage, one_pass: Stage) -> None:
+    def __init__(self, node: Loop, slots: StateSlots, body: BlockStage, one_pass: NodeStage) -> None:
         super().__init__(node, slots, body)
         advance = node.body.nodes[0]
         assert isinstance(advance, Step) and advance.otherwise
@@ -130,15 +130,15 @@ class RepetitionStage(RoundsStage):
         return StateDistribution({ONWARD: states}, total, all(one.exact for one, _ in passes))
 
 
-def one_pass_of(loop: Loop, plan: Slice) -> Block | None:
+def one_pass_of(loop: Loop, plan: ProgramSlice) -> StepBlock | None:
     """Return the body of a `for` loop."""
     match loop.body.nodes:
-        case [Step(otherwise=Label()), Block() as body, Label()] if not loop.endless:
+        case [Step(otherwise=JumpTarget()), StepBlock() as body, JumpTarget()] if not loop.endless:
             return body if body in plan.before else None
     return None
 
 
-def _only_appended_to(one_pass: Stage, plan: Slice) -> str | None:
+def _only_appended_to(one_pass: NodeStage, plan: ProgramSlice) -> str | None:
     appended, others = set[str](), set[str]()
     for step in within(one_pass.node):
         if isinstance(step, Step) and step in plan.before:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, NoReturn
 
 from rollmill.solver.assumptions import Retry
 from rollmill.solver.limits import Exhausted, TooLarge
-from rollmill.solver.planning.slicing import Live, Slice
+from rollmill.solver.planning.slicing import Live, ProgramSlice
 from rollmill.solver.planning.symmetry import symmetries
-from rollmill.solver.program import Label, Step
+from rollmill.solver.program import JumpTarget, Step
 from rollmill.solver.reading.syntax import names_in
 from rollmill.solver.running.distributions import MOST_BITS, State, StateDistribution
 from rollmill.solver.running.draws import EveryDraw
@@ -32,8 +32,8 @@ class Addition(NamedTuple):
     amount: ast.expr
 
 
-class Slots:
-    def __init__(self, plan: Slice, chance: EveryDraw) -> None:
+class StateSlots:
+    def __init__(self, plan: ProgramSlice, chance: EveryDraw) -> None:
         self.plan, self.chance, self.scope = plan, chance, plan.world.scope
         self.freezer = Freezer(plan.world, plan.program.results.values(), plan.program.cursors)
         found = symmetries(plan) if plan.assumptions.symmetry else ()
@@ -44,12 +44,12 @@ class Slots:
         self._slot = {name: slot for slot, names in self.members.items() for name in names}
         self._additions: dict[Step, Addition | None] = {}
         self._traits: dict[str, int] = {}
-        self._certain: dict[tuple[Label, State], StateDistribution] = {}
+        self._certain: dict[tuple[JumpTarget, State], StateDistribution] = {}
 
     def of(self, names: Iterable[str]) -> set[str]:
         return {self._slot.get(name, name) for name in names}
 
-    def certain(self, label: Label, state: State) -> StateDistribution:
+    def certain(self, label: JumpTarget, state: State) -> StateDistribution:
         """Return the distribution with one result. Many stages give the same, so they share it."""
         if (label, state) not in self._certain:
             self._certain[label, state] = StateDistribution({label: {state: 1}})

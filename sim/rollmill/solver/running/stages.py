@@ -14,10 +14,10 @@ from operator import itemgetter
 from typing import Any, NoReturn, TypeAlias
 
 from rollmill.solver.limits import Exhausted
-from rollmill.solver.program import ONWARD, Block, Jump, Label, Node
+from rollmill.solver.program import ONWARD, Jump, JumpTarget, Node, StepBlock
 from rollmill.solver.reading.code import runnable
 from rollmill.solver.running.distributions import BITS, MOST_BITS, State, StateDistribution, cost_of
-from rollmill.solver.running.slots import Slots
+from rollmill.solver.running.slots import StateSlots
 
 Layout: TypeAlias = tuple[str, ...]
 # A state, its weight, and where it leads.
@@ -25,15 +25,15 @@ _Move: TypeAlias = tuple[State, int, StateDistribution]
 _MANY_KEYS = 200
 
 
-class Stage(ABC):
-    def __init__(self, node: Node, slots: Slots, touched: set[str], adds: set[str]) -> None:
+class NodeStage(ABC):
+    def __init__(self, node: Node, slots: StateSlots, touched: set[str], adds: set[str]) -> None:
         self.node, self.slots, self.touched, self.adds = node, slots, touched, adds
         self.budget = slots.plan.world.budget
         self.keys = tuple(sorted(slots.of(slots.plan.before[node]) & touched - adds))
         self.known: dict[State, StateDistribution] = {}
-        self._outs: dict[Label, Layout] = {}
+        self._outs: dict[JumpTarget, Layout] = {}
 
-    def outs(self, label: Label) -> Layout:
+    def outs(self, label: JumpTarget) -> Layout:
         """Return the slots that it yields on the way to a label, the amounts last."""
         if label not in self._outs:
             plan = self.slots.plan
@@ -53,7 +53,7 @@ class Stage(ABC):
     def work_out(self, key: State) -> StateDistribution: ...
 
 
-class CompoundStage(Stage):
+class CompoundStage(NodeStage):
     """A stage with others inside it, between which the states from different keys may merge."""
 
     def work_out(self, key: State) -> StateDistribution:
@@ -67,8 +67,8 @@ class CompoundStage(Stage):
         return True
 
 
-class JumpStage(Stage):
-    def __init__(self, node: Jump, slots: Slots) -> None:
+class JumpStage(NodeStage):
+    def __init__(self, node: Jump, slots: StateSlots) -> None:
         super().__init__(node, slots, set(), set())
         self.label = node.label
 
@@ -77,16 +77,16 @@ class JumpStage(Stage):
 
 
 class BlockStage(CompoundStage):
-    def __init__(self, node: Block, slots: Slots, parts: Sequence[Stage | Label]) -> None:
-        stages = [part for part in parts if isinstance(part, Stage)]
+    def __init__(self, node: StepBlock, slots: StateSlots, parts: Sequence[NodeStage | JumpTarget]) -> None:
+        stages = [part for part in parts if isinstance(part, NodeStage)]
         touched = {slot for stage in stages for slot in stage.touched}
         read = {slot for stage in stages for slot in stage.touched - stage.adds}
         super().__init__(node, slots, touched, touched - read)
         amounts = sorted(slots.of(slots.plan.before[node]) & self.adds)
         self.zeros, layout = (0,) * len(amounts), (*self.keys, *amounts)
-        self.parts: list[_Passage | Label] = []
+        self.parts: list[_Passage | JumpTarget] = []
         for part in parts:
-            if isinstance(part, Label):
+            if isinstance(part, JumpTarget):
                 self.parts.append(part)
                 layout = self.outs(part)
             else:
@@ -119,13 +119,13 @@ class BlockStage(CompoundStage):
 class _Passage:
     """Takes a block's states through one of its stages."""
 
-    def __init__(self, block: BlockStage, stage: Stage, layout: Layout) -> None:
+    def __init__(self, block: BlockStage, stage: NodeStage, layout: Layout) -> None:
         self.block, self.stage, self.layout, self.budget = block, stage, layout, block.budget
         live = block.slots.of(block.slots.plan.after[stage.node]) & block.touched
         self.onward = (*sorted(live - block.adds), *sorted(live & block.adds))
         # How many more times. Keys that keep coming back are better remembered.
         self._goes_together = 3
-        self._joins: dict[Label, Callable[[State, State], State]] = {}
+        self._joins: dict[JumpTarget, Callable[[State, State], State]] = {}
 
     @cached_property
     def _key_of(self) -> Callable[[State], State]:
@@ -203,7 +203,7 @@ class _Passage:
         adds = sorted(self.stage.adds & values.keys())
         self.block.slots.not_whole(next(slot for slot in adds if type(values[slot]) is not int))
 
-    def _join(self, label: Label) -> Callable[[State, State], State]:
+    def _join(self, label: JumpTarget) -> Callable[[State, State], State]:
         outs, parts = self.stage.outs(label), []
         for slot in self.onward if label is ONWARD else self.block.outs(label):
             is_kept = slot not in outs or slot in self.stage.adds

@@ -12,12 +12,12 @@ from functools import cached_property
 from typing import Any
 
 from rollmill.solver.limits import Exhausted, Mistake, Obstacle
-from rollmill.solver.program import ONWARD, REJECTED, Block, Label
+from rollmill.solver.program import ONWARD, REJECTED, JumpTarget, StepBlock
 from rollmill.solver.running.assembling import PLACE, Assembler, amount_of, slots_used
 from rollmill.solver.running.distributions import State, StateDistribution
 from rollmill.solver.running.draws import RUN_COST
-from rollmill.solver.running.slots import Slots
-from rollmill.solver.running.stages import Stage
+from rollmill.solver.running.slots import StateSlots
+from rollmill.solver.running.stages import NodeStage
 from rollmill.usercode.chance import Uncounted
 from rollmill.usercode.failures import describe_failure
 
@@ -39,11 +39,11 @@ def run_checked(code: Assembler) -> bool:
     return True
 
 
-class CodeStage(Stage):
-    def __init__(self, block: Block, slots: Slots) -> None:
+class CodeStage(NodeStage):
+    def __init__(self, block: StepBlock, slots: StateSlots) -> None:
         super().__init__(block, slots, *slots_used(block, slots))
         self._block = block
-        self._endings: dict[int, Callable[[], tuple[Label, State]]] = {}
+        self._endings: dict[int, Callable[[], tuple[JumpTarget, State]]] = {}
 
     @cached_property
     def _code(self) -> Assembler:
@@ -61,7 +61,7 @@ class CodeStage(Stage):
         chance, world, code = self.slots.chance, self.slots.plan.world, self._code
         scope, load, keys, spend = world.scope, self.slots.load, self.keys, self.budget.spend
         cost = RUN_COST + world.cost_of_watching + len(key) + code.cost
-        by_total: defaultdict[int, dict[tuple[Label, State], int]] = defaultdict(dict)
+        by_total: defaultdict[int, dict[tuple[JumpTarget, State], int]] = defaultdict(dict)
         chance.start_paths()
         while True:
             spend(cost)
@@ -78,7 +78,7 @@ class CodeStage(Stage):
             if not chance.next_path():
                 return _gathered(by_total, chance.is_exact)
 
-    def _ending(self, place: int) -> Callable[[], tuple[Label, State]]:
+    def _ending(self, place: int) -> Callable[[], tuple[JumpTarget, State]]:
         """Return a function that stores the state when the code has ended at this place."""
         label, plan, scope = self._code.exits.get(place, ONWARD), self.slots.plan, self.slots.scope
         live = plan.after[self.node] if label is ONWARD else plan.at[label]
@@ -86,7 +86,7 @@ class CodeStage(Stage):
         amounts = [amount_of(slot) for slot in self.outs(label) if slot in self.adds]
         store: Any = self.slots.store
 
-        def with_amounts() -> tuple[Label, State]:
+        def with_amounts() -> tuple[JumpTarget, State]:
             return label, store(values, live) + tuple([scope[name] for name in amounts])
 
         self._endings[place] = with_amounts if amounts else lambda: (label, store(values, live))
@@ -94,7 +94,7 @@ class CodeStage(Stage):
 
 
 def _gathered(
-    by_total: dict[int, dict[tuple[Label, State], int]], is_exact: bool
+    by_total: dict[int, dict[tuple[JumpTarget, State], int]], is_exact: bool
 ) -> StateDistribution:
     distribution = StateDistribution({}, math.lcm(*by_total), is_exact)
     for total, found in by_total.items():

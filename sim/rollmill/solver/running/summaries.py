@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 from rollmill.solver.equality import has_ties, has_twins
 from rollmill.solver.planning.changes import Window, closed_under_growth, window_of
 from rollmill.solver.planning.observations import (
+    ListOperation,
     Observation,
-    Operation,
     ignores_order,
     is_nameless,
     of_a_list,
@@ -51,7 +51,7 @@ def summaries_of(
     return found
 
 
-def _through(leading: Sequence[Operation], of: Callable[[Part], Any], observer: Observer) -> Any:
+def _through(leading: Sequence[ListOperation], of: Callable[[Part], Any], observer: Observer) -> Any:
     return lambda part: of(
         [(image, times) for item, times in part for image in observer.applied(leading, [item])]
     )
@@ -124,7 +124,7 @@ class FaceReader:
         self.summaries = summaries_of(rest.from_(len(self._grouping)), items, size, observer)
         self._known: dict[tuple[int, int], tuple[Any, ...]] = {}
 
-    def _grouping_of(self, rest: Observation) -> tuple[Operation, ...]:
+    def _grouping_of(self, rest: Observation) -> tuple[ListOperation, ...]:
         """Return the operations that can be applied to the dice of each face apart."""
         names = rest.names()
         if names[:1] not in (("set",), ("counter",)) or not ignores_order(rest):

@@ -14,7 +14,7 @@ from rollmill.solver.budget import Budget
 from rollmill.solver.planning.observations import (
     BAG,
     Abstraction,
-    Operation,
+    ListOperation,
     ignores_order,
     of_a_list,
 )
@@ -25,7 +25,7 @@ from rollmill.solver.running.partial_pools import Pools
 class CommonestFirst(NamedTuple):
     """The only observations that see the order are `Counter(leading(pool)).most_common(size)`."""
 
-    leading: tuple[Operation, ...]
+    leading: tuple[ListOperation, ...]
     size: float
     wanted: Abstraction
 

@@ -1,0 +1,194 @@
+"""Seconds to solve dice pools and hands of cards exactly, beside icepool.
+
+Each problem is plain Python for rollmill, and icepool's own calls for icepool. Both get fresh
+caches and their best of three tries, and their means must agree. rollmill's time is given whole,
+and also without the reading of the function, which is its compiling.
+"""
+
+import math
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rollmill.solver.budget import Budget
+from rollmill.solver.solving import StepSolver
+
+PACK = [(rank, suit) for rank in range(2, 15) for suit in "SHDC"]
+TRIES = 3
+
+
+def drop_both_ends(chance: Any) -> Any:
+    return sum(chance.dice(12, 12)[2:-2])
+
+
+def exploding(chance: Any) -> int:
+    total = 0
+    for _ in range(4):
+        roll = chance.die(10)
+        total += roll
+        if roll < 10:
+            break
+    return total
+
+
+def keep_exploding(chance: Any) -> Any:
+    return sum(sorted(exploding(chance) for _ in range(7))[-3:])
+
+
+def longest_suit(chance: Any) -> Any:
+    deck = chance.deck(PACK)
+    suits = [deck.draw()[1] for _ in range(13)]
+    return max(suits.count(suit) for suit in "SHDC")
+
+
+def longest_straight(chance: Any) -> Any:
+    deck = chance.deck(dict.fromkeys(range(13), 4))
+    ranks = {deck.draw() for _ in range(7)}
+    best = run = 0
+    for rank in range(13):
+        run = run + 1 if rank in ranks else 0
+        best = max(best, run)
+    return best
+
+
+def two_hands(chance: Any) -> Any:
+    deck = chance.shuffled(list(range(1, 14)) * 4)
+    return max(0, sum(deck[:3]) - sum(deck[3:6]))
+
+
+def second_best_ability(chance: Any) -> Any:
+    return sorted(sum(chance.dice(4)[1:]) for _ in range(6))[-2]
+
+
+def mixed_pool(chance: Any) -> Any:
+    rolls = [chance.die(sides) for sides in (4, 6, 8, 8, 10, 12, 12)]
+    return sum(sorted(roll for roll in rolls if roll > 1)[-2:])
+
+
+def hits(chance: Any, dice: int) -> Any:
+    return sum(die >= 5 for die in chance.dice(dice))
+
+
+def opposed_hits(chance: Any) -> Any:
+    return max(0, hits(chance, 14) - hits(chance, 10))
+
+
+def risk_battle(chance: Any) -> Any:
+    attackers, defenders = 12, 10
+    while attackers and defenders:
+        attack = sorted(chance.dice(min(attackers, 3)), reverse=True)
+        defence = sorted(chance.dice(min(defenders, 2)), reverse=True)
+        for mine, yours in zip(attack, defence):  # noqa: B905
+            if mine > yours:
+                defenders -= 1
+            else:
+                attackers -= 1
+    return attackers
+
+
+def hundred_dice(chance: Any) -> Any:
+    return sum(chance.dice(100))
+
+
+def ten_again(chance: Any) -> Any:
+    dice, successes = 8, 0
+    while dice:
+        roll = chance.die(10)
+        successes += roll >= 8
+        dice -= roll != 10
+    return successes
+
+
+def widest_set(chance: Any) -> Any:
+    dice = chance.dice(10, 10)
+    return max(dice.count(face) for face in dice)
+
+
+def in_icepool(name: str) -> Any:
+    from icepool import Again, Deck, Die, MultisetEvaluator, Pool, d, d6, d10, d12, map
+
+    class Lead(MultisetEvaluator):  # type: ignore[misc, type-arg]
+        def next_state(self, state: Any, order: Any, rank: int, mine: int, yours: int) -> Any:
+            return (state or 0) + rank * (mine - yours)
+
+    def risk_round(attackers: int, defenders: int) -> Any:
+        if not (attackers and defenders):
+            return attackers, defenders
+        attack, defence = d6.pool(min(attackers, 3)), d6.pool(min(defenders, 2))
+        pairs = min(attackers, defenders, 2)
+        wins = attack.sort_pair(">", defence, extra="drop").size()
+        return wins.map(lambda won: (attackers - pairs + won, defenders - won))
+
+    spellings: dict[str, Callable[[], Any]] = {
+        "drop_both_ends": lambda: d12.pool(12)[2:-2].sum(),
+        "keep_exploding": lambda: d10.explode(depth=3).highest(7, 3),
+        "longest_suit": lambda: Deck(range(4), times=13).deal(13).largest_count(),
+        "longest_straight": lambda: Deck(range(13), times=4).deal(7).largest_straight(),
+        "two_hands": lambda: Lead()(Deck(range(1, 14), times=4).deal((3, 3))).clip(0, None),
+        "second_best_ability": lambda: d6.highest(4, 3).pool(6)[-2],
+        "mixed_pool": lambda: (
+            Pool([d(sides).map({1: 0}) for sides in (4, 6, 8, 8, 10, 12, 12)]).highest(2).sum()
+        ),
+        "opposed_hits": lambda: (14 @ (d6 >= 5) - 10 @ (d6 >= 5)).clip(0, None),
+        "risk_battle": lambda: map(risk_round, Die([(12, 10)]), repeat="inf").marginals[0],
+        "hundred_dice": lambda: 100 @ d6,
+        "ten_again": lambda: 8 @ Die([0] * 7 + [1, 1, 1 + Again], again_depth=6, again_end=0),
+        "widest_set": lambda: d10.pool(10).largest_count(),
+    }
+    return spellings[name]
+
+
+PROBLEMS = (
+    *(drop_both_ends, keep_exploding, longest_suit, longest_straight, two_hands),
+    *(second_best_ability, mixed_pool, opposed_hits, risk_battle, hundred_dice, ten_again),
+    widest_set,
+)
+
+
+def time_icepool() -> None:
+    for play in PROBLEMS:
+        solve = in_icepool(play.__name__)
+        start = time.process_time()
+        die = solve()
+        print(time.process_time() - start, float(die.mean()))
+
+
+def time_rollmill() -> None:
+    for play in PROBLEMS:
+        solver, start = StepSolver(play, {}, Budget()), time.process_time()
+        keys, read = solver.keys(), time.process_time()
+        found = solver.returns(keys)
+        end = time.process_time()
+        mean = sum(int(value) * weight for value, weight in found.returns) / found.total  # type: ignore[call-overload]
+        print(end - read, mean, end - start)
+
+
+def best_in_fresh_processes(which: str) -> list[list[float]]:
+    command = [sys.executable, __file__, which]
+    tries = [subprocess.check_output(command, text=True).splitlines() for _ in range(TRIES)]
+    return [
+        min([float(x) for x in line.split()] for line in own) for own in zip(*tries, strict=True)
+    ]
+
+
+def main() -> None:
+    print(f"{'problem':22}{'icepool':>9}{'solving':>9}{'ratio':>7}{'with reading':>14}")
+    theirs, ours = best_in_fresh_processes("icepool"), best_in_fresh_processes("rollmill")
+    ratios, whole_ratios = [], []
+    for play, (peer, their_mean), (seconds, mean, whole) in zip(
+        PROBLEMS, theirs, ours, strict=True
+    ):
+        if not math.isclose(mean, their_mean, rel_tol=1e-5):
+            raise SystemExit(f"{play.__name__}: the means differ: {mean} and {their_mean}")
+        ratios.append(seconds / peer)
+        whole_ratios.append(whole / peer)
+        print(f"{play.__name__:22}{peer:9.4f}{seconds:9.4f}{ratios[-1]:7.2f}{whole:14.4f}")
+    solving, whole = map(statistics.geometric_mean, (ratios, whole_ratios))
+    print(f"geometric mean of the ratios: {solving:.2f}, or {whole:.2f} with reading")
+
+
+if __name__ == "__main__":
+    {"icepool": time_icepool, "rollmill": time_rollmill, "": main}["".join(sys.argv[1:])]()
