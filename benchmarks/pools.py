@@ -2,7 +2,7 @@
 
 Each problem is plain Python for rollmill, and icepool's own calls for icepool. Both get fresh
 caches and their best of three tries, and their means must agree. rollmill's time is given whole,
-and also without the reading of the function, which is its compiling.
+and also without compiling, which is reading the function, analysing it and assembling its steps.
 """
 
 import math
@@ -11,10 +11,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from rollmill.solver.budget import Budget
-from rollmill.solver.solving import StepSolver
+from rollmill.solver.planning.slicing import ProgramSlice
+from rollmill.solver.running.assembling import Assembler
+from rollmill.solver.running.slots import StateSlots
+from rollmill.solver.solving import LoweredGame, StepSolver
 
 PACK = [(rank, suit) for rank in range(2, 15) for suit in "SHDC"]
 TRIES = 3
@@ -108,18 +112,24 @@ def widest_set(chance: Any) -> Any:
 
 
 def in_icepool(name: str) -> Any:
-    from icepool import Again, Deck, Die, MultisetEvaluator, Pool, d, d6, d10, d12, map
+    from icepool import Again, Deck, Die, MultisetEvaluator, Pool, d, d6, d10, d12, map  # type: ignore[import-untyped]
 
-    class Lead(MultisetEvaluator):  # type: ignore[misc, type-arg]
-        def next_state(self, state: Any, order: Any, rank: int, mine: int, yours: int) -> Any:
-            return (state or 0) + rank * (mine - yours)
+    class Lead(MultisetEvaluator):  # type: ignore[misc]
+        def next_state(self, state: Any, order: Any, rank: int, counts: Any) -> Any:
+            return (state or 0) + rank * (counts[0] - counts[1])
+
+    @cache
+    def attackers_wins(attack: int, defence: int) -> Any:
+        def wins(mine: Any, yours: Any) -> int:
+            return sum(a > b for a, b in zip(mine[::-1], yours[::-1], strict=False))
+
+        return map(wins, d6.pool(attack).expand(), d6.pool(defence).expand(), star=False)
 
     def risk_round(attackers: int, defenders: int) -> Any:
         if not (attackers and defenders):
             return attackers, defenders
-        attack, defence = d6.pool(min(attackers, 3)), d6.pool(min(defenders, 2))
         pairs = min(attackers, defenders, 2)
-        wins = attack.sort_pair(">", defence, extra="drop").size()
+        wins = attackers_wins(min(attackers, 3), min(defenders, 2))
         return wins.map(lambda won: (attackers - pairs + won, defenders - won))
 
     spellings: dict[str, Callable[[], Any]] = {
@@ -157,13 +167,26 @@ def time_icepool() -> None:
 
 
 def time_rollmill() -> None:
+    compiling: list[float] = []
+
+    def timed(build: Callable[..., None]) -> Callable[..., None]:
+        def built(*arguments: Any) -> None:
+            start = time.process_time()
+            build(*arguments)
+            compiling.append(time.process_time() - start)
+
+        return built
+
+    for stage in LoweredGame, ProgramSlice, StateSlots, Assembler:
+        stage.__init__ = timed(stage.__init__)  # type: ignore[method-assign]
     for play in PROBLEMS:
+        compiling.clear()
         solver, start = StepSolver(play, {}, Budget()), time.process_time()
-        keys, read = solver.keys(), time.process_time()
-        found = solver.returns(keys)
-        end = time.process_time()
-        mean = sum(int(value) * weight for value, weight in found.returns) / found.total  # type: ignore[call-overload]
-        print(end - read, mean, end - start)
+        found = solver.returns(solver.keys())
+        whole = time.process_time() - start
+        returns: list[tuple[Any, int]] = found.returns
+        mean = sum(value * weight for value, weight in returns) / found.total
+        print(whole - sum(compiling), mean, whole)
 
 
 def best_in_fresh_processes(which: str) -> list[list[float]]:
@@ -175,7 +198,7 @@ def best_in_fresh_processes(which: str) -> list[list[float]]:
 
 
 def main() -> None:
-    print(f"{'problem':22}{'icepool':>9}{'solving':>9}{'ratio':>7}{'with reading':>14}")
+    print(f"{'problem':22}{'icepool':>9}{'solving':>9}{'ratio':>7}{'with compiling':>16}")
     theirs, ours = best_in_fresh_processes("icepool"), best_in_fresh_processes("rollmill")
     ratios, whole_ratios = [], []
     for play, (peer, their_mean), (seconds, mean, whole) in zip(
@@ -185,9 +208,9 @@ def main() -> None:
             raise SystemExit(f"{play.__name__}: the means differ: {mean} and {their_mean}")
         ratios.append(seconds / peer)
         whole_ratios.append(whole / peer)
-        print(f"{play.__name__:22}{peer:9.4f}{seconds:9.4f}{ratios[-1]:7.2f}{whole:14.4f}")
+        print(f"{play.__name__:22}{peer:9.4f}{seconds:9.4f}{ratios[-1]:7.2f}{whole:16.4f}")
     solving, whole = map(statistics.geometric_mean, (ratios, whole_ratios))
-    print(f"geometric mean of the ratios: {solving:.2f}, or {whole:.2f} with reading")
+    print(f"geometric mean of the ratios: {solving:.2f}, or {whole:.2f} with compiling")
 
 
 if __name__ == "__main__":

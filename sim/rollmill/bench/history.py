@@ -17,7 +17,7 @@ from rollmill.runs.store.files import replacing
 _NEEDED = {"benchmark", "cpu", "commit", "time", "rate", "score", "score_low", "score_high"}
 
 
-class Step(NamedTuple):
+class SpeedChange(NamedTuple):
     # The first run at the new speed.
     row: Row
     ratio: float
@@ -53,7 +53,7 @@ def runs_like(row: Row, history: Sequence[Row]) -> list[Row]:
     return [r for r in history if (r["benchmark"], r["cpu"]) == (row["benchmark"], row["cpu"])]
 
 
-def find_steps(runs: Sequence[Row], threshold: float) -> Iterator[Step]:
+def find_steps(runs: Sequence[Row], threshold: float) -> Iterator[SpeedChange]:
     """Yield each run that differs from the median run since the last step, as the next does too.
 
     So one unlucky run in the past is no step, and a slow drift becomes one when it has added up.
@@ -64,6 +64,6 @@ def find_steps(runs: Sequence[Row], threshold: float) -> Iterator[Step]:
         usual = Baseline.of([next(each for each in level if each["score"] == middle)])
         ratios = [usual.ratio(run["benchmark"], speeds_in(each)) for each in runs[at : at + 2]]
         if {judge_ratio(ratio, threshold) for ratio in ratios} in ({SLOWER}, {FASTER}):
-            yield Step(run, ratios[0].middle)
+            yield SpeedChange(run, ratios[0].middle)
             level = []
         level.append(run)

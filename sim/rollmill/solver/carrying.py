@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
-from rollmill.solver.planning.slicing import Slice
+from rollmill.solver.planning.slicing import ProgramSlice
 from rollmill.solver.program import REJECTED, Node, Step
 
 
@@ -30,7 +30,7 @@ class Carriers(NamedTuple):
 
 
 def carriers_of(
-    result: str, growth: Growth, plan: Slice, following: Mapping[Node, Node | None]
+    result: str, growth: Growth, plan: ProgramSlice, following: Mapping[Node, Node | None]
 ) -> Carriers | None:
     """`following` gives the node that comes after each, where it does not jump."""
     steps, effects = plan.steps(), plan.effects

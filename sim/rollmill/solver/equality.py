@@ -18,7 +18,7 @@ from rollmill.solver.objects import attributes_of
 # Among these, equal values are the same value.
 ATOMS = frozenset({int, str, type(None)})
 SCALARS = ATOMS | {bool, float, bytes, range, Fraction}
-_NEVER_TIE = ({int}, {str}, {bool}, set())
+_NEVER_TIE: tuple[set[type], ...] = ({int}, {str}, {bool}, set())
 
 
 def is_record(value: object) -> bool:
@@ -45,7 +45,7 @@ def exact_key(value: Any) -> Hashable:
     >>> exact_key((1, 2)) == exact_key((1, 2)), exact_key((1, 2)) == exact_key((True, 2))
     (True, False)
     """
-    kind = type(value)
+    kind: Any = type(value)
     if kind in ATOMS:
         return value  # type: ignore[no-any-return]
     if kind is bool:

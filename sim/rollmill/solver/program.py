@@ -1,7 +1,6 @@
 """A function as simple steps and jumps. Python itself runs each step."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -91,10 +90,13 @@ class StepProgram:
         return [node for body in bodies for node in within(body) if isinstance(node, Step)]
 
 
-def within(node: Node) -> Iterator[Node]:
-    yield node
-    if isinstance(node, Loop):
-        yield from within(node.body)
-    elif isinstance(node, StepBlock):
-        for part in node.nodes:
-            yield from within(part)
+def within(node: Node) -> list[Node]:
+    """List a node and all that are inside it, in the order written."""
+    found, waiting = list[Node](), [node]
+    while waiting:
+        found.append(node := waiting.pop())
+        if type(node) is Loop:
+            waiting.append(node.body)
+        elif isinstance(node, StepBlock):
+            waiting += reversed(node.nodes)
+    return found

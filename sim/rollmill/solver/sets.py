@@ -73,7 +73,11 @@ def guarded(made: Any, *sources: object) -> Any:
         return stored_type(made)(made) if is_small else Scrambled(made)
     if not made:
         return Fresh()
-    return made if all(map(_hashes_alike, made)) else Scrambled(made)
+    return (
+        made
+        if {int}.issuperset(map(type, made)) or all(map(_hashes_alike, made))
+        else Scrambled(made)
+    )
 
 
 def stored_type(items: set[Any]) -> type:

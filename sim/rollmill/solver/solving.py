@@ -5,7 +5,9 @@ spoil the others. In `return {"win": won, "rolls": rolls}`, `win` is solved with
 """
 
 import ast
-from collections.abc import Callable, Mapping, Sequence
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -35,6 +37,7 @@ from rollmill.usercode.notation import notation_function
 Answer = TypeVar("Answer")
 # A key of the dict that the function returns, or None for all that it returns.
 Key = str | None
+_OBJECTS_A_COLLECTION = 100_000
 _POOLS = ("$dice", "$deal", "$cut", "$next_die")
 
 
@@ -80,7 +83,7 @@ class StepSolver:
         while True:
             try:
                 # NumPy keeps this setting for each thread.
-                with np.errstate(all="ignore"):
+                with np.errstate(all="ignore"), _collecting_seldom():
                     return attempt(self._reading())
             except Retry:
                 continue
@@ -96,7 +99,9 @@ class StepSolver:
 
     def _reading(self) -> "LoweredGame":
         if self._read is None or self._read.short_cuts != self._assumptions.short_cuts():
-            self._read = LoweredGame(self._function, self._arguments, self._budget, self._assumptions)
+            self._read = LoweredGame(
+                self._function, self._arguments, self._budget, self._assumptions
+            )
         return self._read
 
 
@@ -164,6 +169,19 @@ class LoweredGame:
                     "regrouped_sums", "repeats", "deals", "joint_deals", "lazy_shuffles"
                 )
             raise
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """States are many small objects that stay in use, which the collector would only walk over."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        yield
+    finally:
+        # Where solves overlap, only the one that found the usual setting puts it back.
+        if thresholds[0] != _OBJECTS_A_COLLECTION:
+            gc.set_threshold(*thresholds)
 
 
 def _totals_of_roll(budget: Budget, notation: str) -> SumWeights:

@@ -66,7 +66,11 @@ def stepped_graph(
 
 class _Walk:
     def __init__(
-        self, reading: LoweredGame, metrics: Sequence[str], growths: Sequence[Growth], hooks: GameHooks
+        self,
+        reading: LoweredGame,
+        metrics: Sequence[str],
+        growths: Sequence[Growth],
+        hooks: GameHooks,
     ) -> None:
         program, self._world, self._chance = reading.program, reading.world, reading.chance
         self._hooks, self._metrics = hooks, metrics

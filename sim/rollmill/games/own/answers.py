@@ -5,7 +5,7 @@ import pickle
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from rollmill.games.own.program import Program
 from rollmill.games.own.solvers import joint_by_either, solved_by_either
@@ -29,17 +29,16 @@ class Answers:
     def solution(self) -> Solution:
         # The reason for a missing answer may name a line, which a comment can move.
         by_lines = self.program.code.lines
-        solution: Solution
-        for solution in self._saved("all") or self._saved(by_lines):
-            return solution
+        if saved := self._saved("all") or self._saved(by_lines):
+            return cast(Solution, saved[0])
         solution = solved_by_either(self.program, self._budget())
         self._save(by_lines if solution.obstacle else "all", solution, solution.gave_up)
         return solution
 
     def joint(self, names: Sequence[str]) -> JointDistribution | None:
         joint: JointDistribution | None
-        for joint in self._saved(list(names)):
-            return joint
+        if saved := self._saved(list(names)):
+            return cast(JointDistribution | None, saved[0])
         if not self.allowance.seconds:
             return None
         gave_up = False

@@ -109,9 +109,6 @@ def _work_of_child(
     budget.refund(seconds - allowance.seconds)
     game, share = (copy.function, copy.arguments), 1.0
     answer: Solution | JointDistribution | Obstacle
-    # The states are many small objects that stay in use, which the collector would only walk over.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000, 100)
     try:
         if is_first:
             share = _FIRST_SHARE_FOR_POOLS if draws_pools(*game, budget) else _FIRST_SHARE
@@ -123,8 +120,6 @@ def _work_of_child(
             )
     except Obstacle as obstacle:
         answer = obstacle.with_traceback(None)
-    finally:
-        gc.set_threshold(*thresholds)
     used = seconds - budget.seconds_left
     if used > 0.5:
         gc.collect()

@@ -77,11 +77,13 @@ def _comparing_pairs(node: Listing, world: World) -> ListSource | None:
             ast.Call(_, [items, ast.Constant(2)], []),
             ast.Compare(left, [ast.Eq() | ast.NotEq()], [right]),
         ):
-            is_mirrored = ast.dump(*renamed([left], {one: other})) == ast.dump(right)
+            is_mirrored = ast.dump(renamed([left], {one: other})[0]) == ast.dump(right)
             function = function_of(_listing(left, store(one), []), _ITEMS, world)
             if is_mirrored and function and other not in names_in(left):
                 parts = each(function)
-                return ListSource(items, lambda x: before(parts, BAG if is_order_free(x) else ORDER))
+                return ListSource(
+                    items, lambda x: before(parts, BAG if is_order_free(x) else ORDER)
+                )
     return None
 
 

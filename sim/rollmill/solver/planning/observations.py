@@ -7,6 +7,7 @@ dice that are only ever added up are told apart by their sum alone.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -165,7 +166,8 @@ def of_a_list(seen: Observation) -> tuple[tuple[ListOperation, ...], Observation
     return tuple(leading), seen
 
 
-class Among(NamedTuple):
+@dataclass(frozen=True)
+class Among:
     """The comprehension `[x for x in items if x in kept]`, equal to any other like it."""
 
     kept: tuple[Any, ...] | frozenset[Any]

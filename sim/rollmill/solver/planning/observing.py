@@ -51,7 +51,7 @@ class Observer:
             raise UnclearError
         return keys
 
-    def _asked(self, seen: Observation, value: Any) -> Hashable:
+    def _asked(self, seen: Observation, value: Any) -> Any:
         match seen.question:
             case "length":
                 return len(value)
@@ -75,7 +75,7 @@ class Observer:
         return type(value), self.keys(value if is_listed else [value])
 
 
-def _exact_sum(terms: Any) -> Hashable:
+def _exact_sum(terms: Any) -> Any:
     total = sum(terms)
     if type(total) is int:
         return total

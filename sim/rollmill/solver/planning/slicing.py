@@ -152,7 +152,9 @@ class ProgramSlice:
         nodes = set(within(block))
         for node in nodes:
             match node:
-                case Jump(label=label) | Step(otherwise=JumpTarget() as label) if label not in nodes:
+                case Jump(label=label) | Step(otherwise=JumpTarget() as label) if (
+                    label not in nodes
+                ):
                     return True
                 case Step() if self._is_needed(node, live):
                     return True

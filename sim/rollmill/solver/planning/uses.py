@@ -65,7 +65,7 @@ class Uses:
         return self._known[work_out, node]
 
     def constant(self, node: ast.expr | None) -> tuple[Any] | None:
-        return (None,) if node is None else self._once(constant_value, node)  # type: ignore[no-any-return]
+        return (None,) if node is None else self._once(constant_value, node)
 
     def use_all(self, nodes: Iterable[ast.AST], wanted: Abstraction = ORDER) -> None:
         for node in nodes:
@@ -121,8 +121,8 @@ class Uses:
         is_passed_on = isinstance(node, ast.List | ast.Tuple | ast.Starred | ast.Slice)
         if len(names) != 1 or not names <= self._program.cards or is_passed_on:
             return None
-        function = function_of(node, *names, world)
-        return function and (min(names), only("order", ListOperation("apply", function)))  # type: ignore[no-any-return]
+        function = function_of(node, min(names), world)
+        return function and (min(names), only("order", ListOperation("apply", function)))
 
     def _function(self, node: ast.Call, wanted: Abstraction) -> bool:
         name, options = called(node), {each.arg: each.value for each in node.keywords}
@@ -261,7 +261,9 @@ class Uses:
         if isinstance(index, ast.Slice):
             match [self.constant(end) for end in (index.lower, index.upper, index.step)]:
                 case [(None,), (None,), (None | -1 as step,)]:
-                    return self.use(whole, before(ListOperation("reversed") if step else LIST, wanted))
+                    return self.use(
+                        whole, before(ListOperation("reversed") if step else LIST, wanted)
+                    )
                 case [(None | int() as start,), (None | int() as stop,), (None,)]:
                     return self.use(whole, before(ListOperation("slice", (start, stop)), wanted))
             return self.use(whole, KEYED)

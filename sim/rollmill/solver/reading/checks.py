@@ -35,6 +35,7 @@ from rollmill.solver.sets import (
 
 # Whether the code that is running has read a set in an order of the solver's choosing.
 CHOSE_AN_ORDER = "$chose_an_order"
+_WITHOUT_TWINS = (set, frozenset, dict, str, range)
 # CPython keeps one object for each of these.
 _SHARED_INTEGERS = range(-5, 257)
 
@@ -54,6 +55,8 @@ class CheckedBuiltins:
             "$term": self.term,
             "$min": self._ranking(min),
             "$max": self._ranking(max),
+            "$min_of": min,
+            "$max_of": max,
             "$sorted": self._ranking(sorted),
             "$sort": self.sort,
             "$repeats": self.repeats,
@@ -111,7 +114,7 @@ class CheckedBuiltins:
 
     def _untwinned(self, items: Any) -> Any:
         """Check items that are about to be keys. Of two equal keys, the first is the one kept."""
-        if isinstance(items, set | frozenset | dict | str | range):
+        if isinstance(items, _WITHOUT_TWINS):
             return items
         if has_twins(items := list(items)):
             self._order_matters()

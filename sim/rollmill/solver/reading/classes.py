@@ -32,8 +32,10 @@ _HOOKS |= {"__getnewargs__", "__setattr__"}
 _LAWFUL = {"__init__", "__post_init__", "__repr__", "__str__", "__format__", "__call__"}
 _LAWFUL |= {"__len__", "__iter__", "__next__", "__getitem__", "__setitem__", "__contains__"}
 _DATACLASS = ("__dataclass_fields__", "__dataclass_params__", "__abstractmethods__")
-_UNUSED = ("__annot", "__orig_bases__", "__slotnames__", "_abc_", "__subclasshook__")
-_UNUSED += ("__parameters__", "__protocol_attrs__", "__non_callable_proto")
+_UNUSED = (
+    *("__annot", "__orig_bases__", "__slotnames__", "_abc_", "__subclasshook__"),
+    *("__parameters__", "__protocol_attrs__", "__non_callable_proto"),
+)
 # These bases only declare an interface.
 _INTERFACES: tuple[object, ...] = (abc.ABC, typing.Generic, typing.Protocol)
 # A class may derive from these if it overrides nothing of theirs.
@@ -110,8 +112,9 @@ class ClassCopier:
         if isinstance(member, staticmethod | classmethod) and type(member.__func__) is FunctionType:
             return type(member)(self._member(key, member.__func__))
         if isinstance(member, property) and _is_users_method(member):
-            parts = (member.fget, member.fset, member.fdel)
-            return property(*(part and world.method(key, part, True) for part in parts))
+            parts: Any = (member.fget, member.fset, member.fdel)
+            get, put, delete = (part and world.method(key, part, True) for part in parts)
+            return property(get, put, delete)
         if _is_users_method(member):
             return world.method(key, member, is_property=False)
         if key in ("__init__", "__new__") and type(member) is FunctionType:

@@ -105,6 +105,11 @@ def _rewritten_call(node: ast.Call) -> ast.AST | None:
     match node:
         case ast.Call(ast.Name("$isinstance"), [value, classes], []):
             return call("$isinstance", value, _with_classes_left_alone(classes))
+        case ast.Call(ast.Name("$min" | "$max" as name), [first, _, *_]) if not isinstance(
+            first, ast.Starred
+        ):
+            # The arguments stand in the order written, so there is nothing to check.
+            return ast.Call(load(f"{name}_of"), node.args, node.keywords)
         case ast.Call(ast.Name("$Counter")):
             return ast.Call(load("$guarded_Counter"), node.args, node.keywords)
         case ast.Call(ast.Attribute(ast.Name("$set" | "$frozenset"))):

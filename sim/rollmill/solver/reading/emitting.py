@@ -138,7 +138,9 @@ class Emitter:
                 body(load(item), again)
         self.nodes.append(done)
 
-    def _in_order(self, pools: list[ast.expr], body: Callable[[ast.expr, JumpTarget], None]) -> None:
+    def _in_order(
+        self, pools: list[ast.expr], body: Callable[[ast.expr, JumpTarget], None]
+    ) -> None:
         """Write a loop over sorted pools, which draws each die given the one before it."""
         progress = [self.world.variable() for _ in pools]
         for name, pool in zip(progress, pools, strict=True):

@@ -129,7 +129,7 @@ class _ResumeWriter(ast.NodeTransformer):
         return written
 
     def _running_or_within(self, first: int) -> ast.expr:
-        places = ast.Constant((0, *range(first, self.places + 1)))
+        places = ast.Tuple(list(map(ast.Constant, (0, *range(first, self.places + 1)))), ast.Load())
         return ast.Compare(load(_AT), [ast.In()], [places])
 
     def _statement(self, node: ast.stmt) -> list[ast.stmt]:

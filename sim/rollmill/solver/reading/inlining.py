@@ -159,7 +159,9 @@ class Inliner(Hoister):
                 self.shifting.add(part.target.id)
         single = {names[key] for key in bound if bound[key] == 1}
         used = (part.id for each in body for part in ast.walk(each) if type(part) is ast.Name)
-        frame = InlinedCall(name, Counter(used), deliver, {key: names[key] for key in moving}, single)
+        frame = InlinedCall(
+            name, Counter(used), deliver, {key: names[key] for key in moving}, single
+        )
         if self.assumptions.regrouped_sums and any(_adds_to(name, each) for each in in_scope(body)):
             frame.sum = self.world.variable()
             frame.deliver = lambda value: self._add(str(frame.sum), value)

@@ -129,8 +129,8 @@ class _Lowering(Inliner):
                 if name not in self.frames[-1].single or called(value) in (UNMATCHED, "$undealt"):
                     return False
                 if isinstance(value, ast.Lambda):
-                    body: list[ast.stmt] = [ast.Return(value.body, lineno=self.line)]
-                    self.define(ast.FunctionDef(name, value.args, body, [], lineno=self.line))
+                    inner: list[ast.stmt] = [ast.Return(value.body, lineno=self.line)]
+                    self.define(ast.FunctionDef(name, value.args, inner, [], lineno=self.line))
                     return True
                 if not isinstance(value, ast.Name) or value.id not in self.world.definitions:
                     known = fixed_value(value, self.world)

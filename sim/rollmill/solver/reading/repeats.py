@@ -189,7 +189,9 @@ def _by_pairs(source: ast.expr, world: World) -> _PairSearch | None:
     return None
 
 
-def _by_places(items: str, places: set[tuple[str, int] | None], loops: _Loops) -> _PairSearch | None:
+def _by_places(
+    items: str, places: set[tuple[str, int] | None], loops: _Loops
+) -> _PairSearch | None:
     size = call("$len", load(items))
     last = ast.BinOp(size, ast.Sub(), ast.Constant(1))
     match [(target, *_bounds(source)) for target, source in loops]:

@@ -175,7 +175,7 @@ class World:
     def watch_object(self, value: Any) -> None:
         def contents() -> object:
             base = next((each for each in (list, dict) if isinstance(value, each)), None)
-            held = base.copy(value) if base else library.items_of(value)  # type: ignore[attr-defined]
+            held = base.copy(value) if base else library.items_of(value)
             return held, attributes_of(value)
 
         self._watched.append((contents, contents()))

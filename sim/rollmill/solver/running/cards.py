@@ -86,7 +86,9 @@ class DeckOfKinds(CountedDeck):
         faces = look_alikes(self.faces(), of_each_item(wanted), self.chance.observer)
         if len(faces) == sum(map(bool, self._counts)):
             return self
-        return DeckOfKinds(self.chance, tuple(card for card, _ in faces), (count for _, count in faces))
+        return DeckOfKinds(
+            self.chance, tuple(card for card, _ in faces), (count for _, count in faces)
+        )
 
     def cards(self, counts: Iterable[int] | None = None) -> list[Any]:
         piles = zip(self._kinds, self._counts if counts is None else counts, strict=True)
@@ -105,7 +107,9 @@ class DeckOfKinds(CountedDeck):
 class Shuffled:
     """Stands for a list. What it cannot do raises, and the game starts again with real lists."""
 
-    def __init__(self, pool: DeckOfKinds, places: Iterable[Any], gone: Iterable[int] | None) -> None:
+    def __init__(
+        self, pool: DeckOfKinds, places: Iterable[Any], gone: Iterable[int] | None
+    ) -> None:
         self._pool, self._places = pool, list(places)
         # How many of each kind the forgotten places hold, if that is known.
         self._gone = None if gone is None else list(gone)

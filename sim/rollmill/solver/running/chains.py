@@ -42,9 +42,9 @@ def absorbed(rows: list[ChainRow], is_whole: bool, budget: Budget) -> ChainRow:
     """Return the moves from node 0 to the ends. Unless `is_whole`, some rows are left empty."""
     if not is_whole:
         return _followed(rows, budget)
-    targets = [{node for node, _ in row.moves if node >= 0} for row in rows]
+    targets = [{node: 1 for node, _ in row.moves if node >= 0} for row in rows]
     parts = [set(part) for part in strong_components(targets)][::-1]
-    cycles = [part for part in parts if targets[min(part)] & part]
+    cycles = [part for part in parts if targets[min(part)].keys() & part]
     for part in cycles:
         if all(node in part for each in part for node, _ in rows[each].moves):
             raise Obstacle("a trial may never end")

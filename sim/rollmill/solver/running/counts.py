@@ -27,7 +27,7 @@ def binomial_weights(n: int, p: Fraction, budget: Budget) -> Iterator[int]:
 
 def poisson_weights(mean: Fraction, budget: Budget) -> Iterator[int]:
     """Yield weights out of `ONE`, rounded down, until hardly any chance is left."""
-    budget.foresee(3 * mean)
+    budget.foresee(3 * float(mean))
     rate = _CONTEXT.divide(mean.numerator, mean.denominator)
     chance, left, count = _CONTEXT.exp(rate.copy_negate()), ONE, 0
     while left > NEGLIGIBLE * ONE:

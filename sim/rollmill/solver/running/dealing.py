@@ -24,7 +24,7 @@ class HandDealer:
         if type(pack) is not Shuffled:
             return pack[span]
         size, is_rest = len(range(len(pack))[span]), span.stop is None or span.stop < 0
-        is_free = is_order_free(*request.wanted)
+        is_free = is_order_free(request.wanted[0])
         # The rest of a pack is mostly dealt from later, and is better left unseen.
         is_hand = request.is_last and (is_free or not is_rest)
         if (
@@ -37,6 +37,8 @@ class HandDealer:
 
     def deal(self, request: Request, pack: Any, how: str, *sizes: Any) -> tuple[list[Any], ...]:
         """Stand for `[pack.draw() for _ in range(size)]`, or for several hands at once."""
+        if request.is_last and (hands := self._chance.dealt_already(request)):
+            return hands
         counts = [max(0, index(size)) for size in sizes]
         span = slice(len(pack) - sum(counts), None) if how == "pop" else slice(sum(counts))
         cards = pack.unseen_in(span) if type(pack) is Shuffled else pack
@@ -45,7 +47,7 @@ class HandDealer:
         if type(cards) is DeckOfKinds and needed <= len(pack):
             if request.is_last and (hands := self._last(request, cards, counts)):
                 return hands
-            if " " not in how and (counts[0] < 2 or is_order_free(*request.wanted)):
+            if " " not in how and (counts[0] < 2 or is_order_free(request.wanted[0])):
                 if type(pack) is Shuffled:
                     del pack[span]
                 return (list(map(cards.card, cards.draw_kinds(*counts))),)
@@ -59,12 +61,12 @@ class HandDealer:
         if not chance.assumptions.views:
             return None
         if all(hand.size < 2 or is_order_free(hand.wanted) for hand in hands):
-            return chance.one_of(lambda: chance.drawer.dealt(cards.faces(), hands))
+            return chance.one_of(lambda: chance.drawer.dealt(cards.faces(), hands), request)
         if hands[1:] or not (common := CommonestFirst.of(*request.wanted)):
             return None
 
         def in_order_of_ties() -> Pools:
-            pools = chance.drawer.dealt(cards.faces(), [Hand(*sizes, common.in_no_order())])
+            pools = chance.drawer.dealt(cards.faces(), [Hand(sizes[0], common.in_no_order())])
             if not (split := common.split(pools, chance.observer, chance.budget)):
                 chance.assumptions.withdraw("views")
             assert split

@@ -35,11 +35,12 @@ _FEW_CARDS = 4
 class _Fork:
     """A draw on the present path."""
 
-    __slots__ = ("count", "options", "results", "taken", "total")
+    __slots__ = ("count", "options", "request", "results", "taken", "total")
 
     def __init__(self, count: int, total: int, options: list[tuple[int, int]] | None) -> None:
         self.taken, self.count, self.total, self.options = 0, count, total, options
         self.results: Sequence[Any] = ()
+        self.request: Request | None = None
 
 
 class EveryDraw(Chance):
@@ -162,13 +163,23 @@ class EveryDraw(Chance):
         self.budget.spend(10)
         return super().choice(items, list(map(_as_meant, weights)))
 
-    def one_of(self, listed: Callable[[], Pools]) -> tuple[list[Any], ...]:
+    def one_of(
+        self, listed: Callable[[], Pools], request: Request | None = None
+    ) -> tuple[list[Any], ...]:
         """Return one of some pools, which are listed only on the first visit."""
         if self._at == len(self._path):
             examples, weights = listed()
             self._fork(_Fork(len(weights), sum(weights), list(enumerate(weights))))
-            self._path[-1].results = examples
+            self._path[-1].results, self._path[-1].request = examples, request
+        return self._next_pool()
+
+    def _next_pool(self) -> tuple[list[Any], ...]:
         return tuple(map(list, self._path[self._at].results[self._take()]))
+
+    def dealt_already(self, request: Request) -> tuple[list[Any], ...] | None:
+        """Return the next hands at once, if an earlier path has listed them for this request."""
+        is_listed = self._at < len(self._path) and self._path[self._at].request is request
+        return self._next_pool() if is_listed else None
 
     def have_twins(self, items: Sequence[Any]) -> bool:
         return self.world.overrides_operators or has_twins(items)
@@ -187,7 +198,8 @@ class EveryDraw(Chance):
         if n < 1 or sides < 1:
             return super().dice(n, sides)
         (throw,) = self.one_of(lambda: self._throws.get(key) or self._throw(*key))
-        return tuple(sorted(throw))
+        throw.sort()
+        return tuple(throw)
 
     def _throw(self, n: int, sides: int, wanted: Abstraction) -> Pools:
         self.budget.foresee(n + 2 * sides)
@@ -205,7 +217,9 @@ class EveryDraw(Chance):
     def deck(self, cards: Any) -> Any:
         if isinstance(cards, Mapping):
             return DeckOfKinds.counted(self, cards)
-        return DeckOfKinds.listed(self, cards.cards() if type(cards) is Shuffled else _listed(cards))
+        return DeckOfKinds.listed(
+            self, cards.cards() if type(cards) is Shuffled else _listed(cards)
+        )
 
     def shuffled(self, items: Iterable[Any]) -> Any:
         pool = self._pool(items)

@@ -62,6 +62,12 @@ def _is_worth_joining(run: StraightRun, node: Node, slots: StateSlots) -> bool:
 
 def is_straight(node: Node, slots: StateSlots) -> bool:
     """Tell whether a node seems never to draw. A wrong guess only costs time."""
+    if node not in slots.straight:
+        slots.straight[node] = _is_straight(node, slots)
+    return slots.straight[node]
+
+
+def _is_straight(node: Node, slots: StateSlots) -> bool:
     plan, files = slots.plan, set()
     for part in within(node):
         if isinstance(part, RoutineCall) or (part not in plan.before and not _may_be_skipped(part)):
@@ -120,4 +126,6 @@ def _may_be_skipped(node: Node) -> bool:
             return all(isinstance(part, plain) for part in ast.walk(value))
         case Step() | RoutineCall():
             return False
-    return all(_may_be_skipped(part) for part in within(node) if isinstance(part, Step | RoutineCall))
+    return all(
+        _may_be_skipped(part) for part in within(node) if isinstance(part, Step | RoutineCall)
+    )

@@ -51,7 +51,7 @@ class _Supply(NamedTuple):
 
     items: list[Any]
     # For each item, its number in the pack, or its weight on each kind of die.
-    weights: list[_Counts]
+    weights: Sequence[_Counts]
     # The size of each hand, or the number of each kind of die.
     sizes: _Counts
     is_pack: bool
@@ -158,6 +158,8 @@ class PoolDrawer:
             # The fullest go first, so that no pool gets the same face twice.
             for used in sorted(levels, reverse=True):
                 self.foreseen = max(self.foreseen, len(levels[used]))
+                if used == source.sizes:
+                    continue
                 for counts, ways in _additions(source, at, used, to_come):
                     target = levels.setdefault(tuple(map(sum, zip(used, counts, strict=True))), {})
                     counts, have = (
@@ -217,6 +219,10 @@ def _additions(
             range(0 if to_come[at] else count, 1 + count * bool(weights[at]))
             for at, count in enumerate(wanting)
         ]
+    if not ranges[1:]:
+        for count in ranges[0][max(0, least - ranges[0].start) :]:
+            yield (count,), _ways(source, count, wanting[0], weights[0])
+        return
     for counts in product(*ranges):
         if least <= sum(counts) <= most:
             ways, cards = 1, weights[0]

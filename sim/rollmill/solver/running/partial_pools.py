@@ -5,6 +5,7 @@ An entry holds its weight, and a trail from which one example of such a pool can
 
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from rollmill.solver.budget import Budget
@@ -51,8 +52,8 @@ class PoolBuilder:
         """Add the same items, whose summary is `part`, to each of the earlier pools."""
         self._budget.spend(2 + len(earlier) // 2)
         combine, find = self.combine, target.get
-        for summary, (weight, trail) in earlier.items():
-            summary = combine(summary, part)
+        combined = map(combine, earlier, repeat(part))
+        for summary, (weight, trail) in zip(combined, earlier.values(), strict=True):
             if (entry := find(summary)) is None:
                 target[summary] = [weight * ways, (trail, added)]
             else:
@@ -95,8 +96,8 @@ def _hands_along(trail: _Trail, hands: int) -> tuple[list[Any], ...]:
     found: tuple[list[Any], ...] = tuple([[] for _ in range(hands)])
     while trail:
         trail, added = trail
-        for hand, items in zip(found, added, strict=True):
-            hand[:0] = items
+        for at, items in enumerate(added):
+            found[at][:0] = items
     return found
 
 

@@ -24,11 +24,14 @@ from rollmill.solver.running.ties import CommonestFirst
 from rollmill.solver.running.values import thawed
 
 # These hold no variable that a pass could change.
-_CURSORS = {type(iter(each)) for each in ([], (), range(1), range(2**70), "", "é")}
+_SOURCES: tuple[Any, ...] = ([], (), range(1), range(2**70), "", "é")
+_CURSORS = {type(iter(each)) for each in _SOURCES}
 
 
 class RepetitionStage(RoundsStage):
-    def __init__(self, node: Loop, slots: StateSlots, body: BlockStage, one_pass: NodeStage) -> None:
+    def __init__(
+        self, node: Loop, slots: StateSlots, body: BlockStage, one_pass: NodeStage
+    ) -> None:
         super().__init__(node, slots, body)
         advance = node.body.nodes[0]
         assert isinstance(advance, Step) and advance.otherwise

@@ -9,7 +9,7 @@ from rollmill.solver.assumptions import Retry
 from rollmill.solver.limits import Exhausted, TooLarge
 from rollmill.solver.planning.slicing import Live, ProgramSlice
 from rollmill.solver.planning.symmetry import symmetries
-from rollmill.solver.program import JumpTarget, Step
+from rollmill.solver.program import JumpTarget, Node, Step
 from rollmill.solver.reading.syntax import names_in
 from rollmill.solver.running.distributions import MOST_BITS, State, StateDistribution
 from rollmill.solver.running.draws import EveryDraw
@@ -24,6 +24,8 @@ from rollmill.solver.running.values import (
     Shared,
     thawed,
 )
+
+_WHOLE, _SMALL = {int}, range(-(2**62), 2**62)
 
 
 class Addition(NamedTuple):
@@ -42,6 +44,7 @@ class StateSlots:
         together = [*plan.tied.values(), *(each.roles for each in self.labels.values())]
         self.members = {min(group): sorted(group) for group in together}
         self._slot = {name: slot for slot, names in self.members.items() for name in names}
+        self.straight: dict[Node, bool] = {}
         self._additions: dict[Step, Addition | None] = {}
         self._traits: dict[str, int] = {}
         self._certain: dict[tuple[JumpTarget, State], StateDistribution] = {}
@@ -51,9 +54,9 @@ class StateSlots:
 
     def certain(self, label: JumpTarget, state: State) -> StateDistribution:
         """Return the distribution with one result. Many stages give the same, so they share it."""
-        if (label, state) not in self._certain:
-            self._certain[label, state] = StateDistribution({label: {state: 1}})
-        return self._certain[label, state]
+        if (found := self._certain.get((label, state))) is None:
+            found = self._certain[label, state] = StateDistribution({label: {state: 1}})
+        return found
 
     def addition(self, step: Step) -> Addition | None:
         """Read `x += amount` or `x = x + amount`, where `x` is taken to be a whole number."""
@@ -106,7 +109,12 @@ class StateSlots:
         scope = self.scope
         return {name: scope[name] for name in self.members[slot] if name in live and name in scope}
 
-    def store(self, layout: Iterable[str], live: Live) -> State:
+    def store(self, layout: Sequence[str], live: Live) -> State:
+        values = tuple(map(self.scope.get, layout))
+        # Most states are a few small whole numbers, which need no freezing.
+        are_whole = _WHOLE.issuperset(map(type, values)) and self.members.keys().isdisjoint(layout)
+        if are_whole and all(map(_SMALL.__contains__, values)):
+            return values
         self.freezer.new_state()
         try:
             return tuple([self._stored(slot, live) for slot in layout])
@@ -117,9 +125,7 @@ class StateSlots:
             raise Retry from None
 
     def _stored(self, slot: str, live: Live) -> Any:
-        if type(value := self.scope.get(slot)) is int and slot not in self.members:
-            frozen: Any = value
-        elif slot in self.members:
+        if slot in self.members:
             frozen = self._together(slot, self.values(slot, live))
         elif slot in self.scope:
             frozen = self.freezer.slot(slot, self.scope[slot], live[slot])

@@ -5,17 +5,16 @@ stage sees only the slots that it touches, and remembers its answers. A slot tha
 whole numbers to is not even read: the stage yields the amount.
 """
 
-import ast
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
+from types import FunctionType
 from typing import Any, NoReturn, TypeAlias
 
 from rollmill.solver.limits import Exhausted
 from rollmill.solver.program import ONWARD, Jump, JumpTarget, Node, StepBlock
-from rollmill.solver.reading.code import runnable
 from rollmill.solver.running.distributions import BITS, MOST_BITS, State, StateDistribution, cost_of
 from rollmill.solver.running.slots import StateSlots
 
@@ -77,7 +76,9 @@ class JumpStage(NodeStage):
 
 
 class BlockStage(CompoundStage):
-    def __init__(self, node: StepBlock, slots: StateSlots, parts: Sequence[NodeStage | JumpTarget]) -> None:
+    def __init__(
+        self, node: StepBlock, slots: StateSlots, parts: Sequence[NodeStage | JumpTarget]
+    ) -> None:
         stages = [part for part in parts if isinstance(part, NodeStage)]
         touched = {slot for stage in stages for slot in stage.touched}
         read = {slot for stage in stages for slot in stage.touched - stage.adds}
@@ -216,7 +217,7 @@ class _Passage:
 
 @lru_cache(maxsize=1024)
 def _function(text: str) -> Any:
-    return runnable(ast.parse(text, mode="eval").body, {})()
+    return FunctionType(compile(text, "<string>", "eval"), {})()
 
 
 def _picker(places: list[int]) -> Callable[[State], State]:

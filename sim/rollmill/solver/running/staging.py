@@ -34,7 +34,9 @@ def distribution_of(slots: StateSlots) -> StateDistribution:
 
     def block(node: StepBlock, in_routine: bool) -> BlockStage:
         nodes = fused(_opened(node, plan), slots)
-        parts = [part if isinstance(part, JumpTarget) else staged(part, in_routine) for part in nodes]
+        parts = [
+            part if isinstance(part, JumpTarget) else staged(part, in_routine) for part in nodes
+        ]
         return noted(BlockStage(node, slots, parts), in_routine)
 
     def staged(node: Node, in_routine: bool) -> NodeStage:
@@ -76,7 +78,11 @@ def _opened(block: StepBlock, plan: ProgramSlice) -> list[Node]:
     The body's answers would otherwise be kept for each count, and never be asked for again.
     """
     match block.nodes:
-        case [Step() as advance, StepBlock(nodes=[Step() as named, *_]) as body, JumpTarget() as end]:
+        case [
+            Step() as advance,
+            StepBlock(nodes=[Step() as named, *_]) as body,
+            JumpTarget() as end,
+        ]:
             is_counting = plan.effects[advance].reads & plan.program.counting
             if is_counting and named in plan.before and _leaves(body):
                 return [advance, *_spliced(body, plan.effects[named].sets, plan), end]

@@ -42,7 +42,7 @@ def run_checked(code: Assembler) -> bool:
 class CodeStage(NodeStage):
     def __init__(self, block: StepBlock, slots: StateSlots) -> None:
         super().__init__(block, slots, *slots_used(block, slots))
-        self._block = block
+        self._block, self._world = block, slots.plan.world
         self._endings: dict[int, Callable[[], tuple[JumpTarget, State]]] = {}
 
     @cached_property
@@ -58,25 +58,30 @@ class CodeStage(NodeStage):
             raise
 
     def _every_path(self, key: State) -> StateDistribution:
-        chance, world, code = self.slots.chance, self.slots.plan.world, self._code
-        scope, load, keys, spend = world.scope, self.slots.load, self.keys, self.budget.spend
-        cost = RUN_COST + world.cost_of_watching + len(key) + code.cost
-        by_total: defaultdict[int, dict[tuple[JumpTarget, State], int]] = defaultdict(dict)
+        chance = self.slots.chance
         chance.start_paths()
+        result = self._run(key)
+        if chance.total == 1:
+            return self.slots.certain(*result)
+        by_total: defaultdict[int, dict[tuple[JumpTarget, State], int]] = defaultdict(dict)
         while True:
-            spend(cost)
-            load(keys, key)
-            if run_checked(code):
-                result = (self._endings.get(scope[PLACE]) or self._ending(scope[PLACE]))()
-            else:
-                result = REJECTED, ()
-            world.check_unchanged()
-            if chance.total == 1:
-                return self.slots.certain(*result)
             found = by_total[chance.total]
             found[result] = found.get(result, 0) + chance.weight
             if not chance.next_path():
                 return _gathered(by_total, chance.is_exact)
+            result = self._run(key)
+
+    def _run(self, key: State) -> tuple[JumpTarget, State]:
+        world, code = self._world, self._code
+        self.budget.spend(RUN_COST + world.cost_of_watching + code.cost)
+        if key:
+            self.slots.load(self.keys, key)
+        is_counted = run_checked(code)
+        world.check_unchanged()
+        if not is_counted:
+            return REJECTED, ()
+        place = world.scope[PLACE]
+        return (self._endings.get(place) or self._ending(place))()
 
     def _ending(self, place: int) -> Callable[[], tuple[JumpTarget, State]]:
         """Return a function that stores the state when the code has ended at this place."""

@@ -51,7 +51,9 @@ def summaries_of(
     return found
 
 
-def _through(leading: Sequence[ListOperation], of: Callable[[Part], Any], observer: Observer) -> Any:
+def _through(
+    leading: Sequence[ListOperation], of: Callable[[Part], Any], observer: Observer
+) -> Any:
     return lambda part: of(
         [(image, times) for item, times in part for image in observer.applied(leading, [item])]
     )

@@ -32,7 +32,7 @@ from rollmill.solver.sets import SETS, ScrambledFrozen, in_any_order, stored_typ
 # Among these, as among atoms, equal values are the same value. That fails with both 1 and True.
 _FLAGS = frozenset({bool, str, type(None)})
 _PLAIN = ATOMS | _FLAGS
-_ITERATORS = (type(iter([])), type(iter(())))
+_ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())))
 # Traits: it holds something that can change, an iterator, or something that reading may change.
 MUTABLE, ITERATOR, TOUCHY = 1, 2, 4
 
