@@ -62,8 +62,9 @@ def test_being_stopped_is_not_remembered(attempts, monkeypatch):
 )
 def test_a_flag_beats_an_experiment_which_beats_the_top_of_the_file(top, own, flags, allowance):
     plan = read_plan(top | {"experiment": [{"game": "poker"} | own]}, flags)
-    assert plan.entry_setups[0].allowance == allowance
-    assert read_plan(plan.config).entry_setups[0].allowance == allowance
+    for each in plan, read_plan(plan.config):
+        found = each.entry_setups[0].allowance
+        assert (found.seconds, found.memory) == (allowance.seconds, allowance.memory)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_a_parameter_named_solve_stays_the_games():
     assert (setup.params, setup.allowance.seconds) == ({"solve": 4}, 60)
 
 
-@pytest.mark.parametrize("game", ["poker", "craps"])
+@pytest.mark.parametrize("game", ["thumbs", "craps"])
 def test_solve_off_leaves_the_simulation_alone(game):
     results = rollmill.run(game, trials=100, workers=1, solve=False).results
     assert results.exact.isna().all()
