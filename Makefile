@@ -55,6 +55,7 @@ bench: $(UV)
 	$(BIN)/python benchmarks/long_run.py
 	$(BIN)/python benchmarks/night.py
 	$(BIN)/python benchmarks/first_run.py
+	$(BIN)/python benchmarks/sweeps.py
 
 coverage: setup
 	ROLLMILL_SEEDS=2000 $(BIN)/pytest -qs tests/analysis/test_coverage.py
