@@ -51,6 +51,9 @@ np.sign(wholes) * abs(wholes) + wholes**2 // 3 - np.minimum(wholes, n)
 np.concatenate([sheet.sum(axis=0), sheet.mean(axis=1), [sheet.sum()]])
 sheet.std(axis=0) + sheet.cumsum(axis=1)[n] + sheet.min(0)
 (grid.T @ grid + np.eye(3) * wholes[:3, None]).flatten()
+[*(sheet @ sheet[n]), *np.dot(sheet[:, 0].copy(), sheet), *(sheet[:2] @ sheet[:9]).flat]
+[math.hypot(row[0] / 7, n * 0.3), math.dist((n, 0.1), row[:2]), math.erf(n / 3)]
+iter(chance.die, 6)
 np.sort(grid, axis=0)[1:3, ::-1].argmin(axis=1)
 np.hstack([grid[grid[:, 0] > 0].sum(0), grid[[0, 2], [1, n % 3]], wholes[np.where(wholes > 0)]])
 np.vstack([np.roll(grid, n, axis=1), wholes[:3]]).flat

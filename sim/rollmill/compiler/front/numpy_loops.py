@@ -7,6 +7,7 @@ one item, and gives that to LLVM under a name such as `numpy.exp`.
 
 import ctypes
 from functools import cache
+from itertools import product
 
 import numpy as np
 from llvmlite import binding as llvm
@@ -14,6 +15,8 @@ from llvmlite import binding as llvm
 from rollmill.sampling.internals.machine_code import MachineCode
 
 PREFIX = "numpy."
+# The whole of a product is worked out again for each of its items, so it must be small.
+LARGEST_PRODUCT = 64
 
 _WRAPPER = """
 declare void @{name}.loop(ptr, ptr, ptr, ptr)
@@ -37,11 +40,11 @@ define double @{name}({parameters}) {{
 }}"""
 
 
-# The product of two rows, which BLAS adds up in an order of its own.
+# One item of a product of matrices, which BLAS adds up in an order of its own.
 _PRODUCT = """
 declare void @{name}.loop(ptr, ptr, ptr, ptr)
-define double @{name}(ptr %first, i64 %length, ptr %second, i64 %same) {{
-  %result = alloca double
+define double @{name}(ptr %first, i64 %size, ptr %second, i64 %other, double %rows, double %at) {{
+  %result = alloca [{most} x double]
   %operands = alloca [3 x ptr]
   %sizes = alloca [4 x i64]
   %steps = alloca [9 x i64]
@@ -49,11 +52,24 @@ define double @{name}(ptr %first, i64 %length, ptr %second, i64 %same) {{
   %two = insertvalue [3 x ptr] %one, ptr %second, 1
   %three = insertvalue [3 x ptr] %two, ptr %result, 2
   store [3 x ptr] %three, ptr %operands
-  %shape = insertvalue [4 x i64] [i64 1, i64 1, i64 1, i64 1], i64 %length, 2
-  store [4 x i64] %shape, ptr %sizes
-  store [9 x i64] [i64 0, i64 0, i64 0, i64 0, i64 8, i64 8, i64 0, i64 0, i64 0], ptr %steps
+  %m = fptosi double %rows to i64
+  %n = udiv i64 %size, %m
+  %p = udiv i64 %other, %n
+  %with.m = insertvalue [4 x i64] [i64 1, i64 0, i64 0, i64 0], i64 %m, 1
+  %with.n = insertvalue [4 x i64] %with.m, i64 %n, 2
+  %with.p = insertvalue [4 x i64] %with.n, i64 %p, 3
+  store [4 x i64] %with.p, ptr %sizes
+  %n.bytes = mul i64 %n, 8
+  %p.bytes = mul i64 %p, 8
+  %a = insertvalue [9 x i64] [i64 0, i64 0, i64 0, i64 0, i64 8, i64 0, i64 8, i64 0, i64 8],
+    i64 %n.bytes, 3
+  %b = insertvalue [9 x i64] %a, i64 %p.bytes, 5
+  %c = insertvalue [9 x i64] %b, i64 %p.bytes, 7
+  store [9 x i64] %c, ptr %steps
   call void @{name}.loop(ptr %operands, ptr %sizes, ptr %steps, ptr null)
-  %value = load double, ptr %result
+  %place = fptosi double %at to i64
+  %item = getelementptr double, ptr %result, i64 %place
+  %value = load double, ptr %item
   ret double %value
 }}"""
 _SAMPLES = np.linspace(0.1, 7.3, 200)
@@ -81,9 +97,8 @@ def link(name: str) -> MachineCode | None:
     llvm.add_symbol(f"{name}.loop", layout.loops[number])
     parameters = ", ".join(f"double %x{place}" for place in range(count))
     wrapper = _PRODUCT if ufunc is np.matmul else _WRAPPER
-    code = MachineCode(
-        wrapper.format(name=name, parameters=parameters, count=count, last=count - 1)
-    )
+    blanks = {"parameters": parameters, "count": count, "last": count - 1, "most": LARGEST_PRODUCT}
+    code = MachineCode(wrapper.format(name=name, **blanks))
     address = ctypes.cast(code.function(name, 0), ctypes.c_void_p).value or 0
     if not _matches(ufunc, address):
         return None
@@ -96,6 +111,12 @@ def _matches(ufunc: np.ufunc, address: int) -> bool:
         function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_double] * ufunc.nin)(address)
         samples = [_SAMPLES] * ufunc.nin
         return bool(list(map(function, *samples)) == ufunc(*samples).tolist())
-    function = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_void_p] * 4)(address)
-    rows = (_SAMPLES[start:].copy() for start in range(0, len(_SAMPLES), 7))
-    return all(function(*[row.ctypes.data, len(row)] * 2) == np.dot(row, row) for row in rows)
+    shape = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_void_p] * 4, *[ctypes.c_double] * 2)
+    for m, n, p in product((1, 2, 7), (2, 5, 27), (1, 3, 6)):
+        a, b = _SAMPLES[: m * n].reshape(m, n).copy(), _SAMPLES[: n * p].reshape(n, p) / 3
+        operands = a.ctypes.data, a.size, b.ctypes.data, b.size
+        found = [shape(address)(*operands, m, place) for place in range(m * p)]
+        a, b = a.squeeze(), b.squeeze()
+        if not found == np.ravel(a @ b).tolist() == np.ravel(np.dot(a, b)).tolist():
+            return False
+    return True

@@ -43,6 +43,8 @@ def _stand_in_for_c(name: str) -> None:
 
 for _name in ("sqrt", "fabs", "exp", "expm1", "log2", "log10", "log1p", "pow", "fmod", "copysign"):
     _stand_in_for_c(_name)
+for _name in ("erf", "erfc", "exp2", "cbrt"):
+    _stand_in_for_c(_name)
 for _name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"):
     _stand_in_for_c(_name)
 

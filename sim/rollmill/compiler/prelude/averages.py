@@ -1,4 +1,4 @@
-"""`math.fsum` and `statistics`, which round only once, at the end."""
+"""`math.fsum`, `math.hypot` and `statistics`, which round only once, at the end."""
 
 import math
 import statistics
@@ -78,6 +78,26 @@ def _corrected(estimate: float, correction: float) -> float:
     if low != high or 0 < abs(estimate) < 1e-200:
         raise ArithmeticError
     return low
+
+
+@stands_for(math.hypot)
+def _hypotenuse(*sides: Any) -> float:
+    total = lost = 0.0
+    for side in sides:
+        side = real(side)
+        if not (side == 0 or 1e-100 < abs(side) < 1e100):
+            raise OverflowError
+        total, error = _two_sum(total, side * side)
+        lost += error + machine("fma", side, side, -(side * side))
+    root = math.sqrt(total)
+    return root and _corrected(root, (machine("fma", -root, root, total) + lost) / (2 * root))
+
+
+@stands_for(math.dist)
+def _distance(p: Any, q: Any, /) -> float:
+    if len(p) != len(q):
+        raise ValueError
+    return _hypotenuse(*[real(p[place]) - real(q[place]) for place in range(len(p))])
 
 
 @stands_for(statistics.mean)

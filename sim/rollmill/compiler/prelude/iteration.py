@@ -27,6 +27,7 @@ from rollmill.compiler.front.intrinsics import (
     whole,
 )
 from rollmill.compiler.front.reflection import has_method
+from rollmill.compiler.prelude.comparisons import is_same
 
 INDEXED = (list, tuple, str, range, np.ndarray)
 
@@ -115,7 +116,9 @@ class Cursor:
 
 
 @stands_for(iter)
-def _iter(items: Any, /) -> Any:
+def _iter(items: Any, /, *last: Any) -> Any:
+    if len(last):
+        return _calls_until(items, *last)
     if is_lazy(items):
         return items
     if is_indexed(items):
@@ -128,6 +131,11 @@ def _iter(items: Any, /) -> Any:
     if not (is_lazy(iterator) or has_method(iterator, "__next__")):
         raise TypeError
     return iterator
+
+
+def _calls_until(function: Any, last: Any) -> Iterator[Any]:
+    while not is_same(last, item := function()):
+        yield item
 
 
 @stands_for(next)

@@ -8,18 +8,19 @@ import numpy as np
 from rollmill.compiler.front.intrinsics import (
     Decorator,
     blank,
-    frozen,
     machine,
     refuse,
     stands_for,
     within,
 )
+from rollmill.compiler.front.numpy_loops import LARGEST_PRODUCT
 from rollmill.compiler.prelude.ndarrays.elementwise import larger, ordinary
 from rollmill.compiler.prelude.ndarrays.storage import (
     as_array,
     cell,
     new_array,
     one_dimensional,
+    row_of,
     set_cell,
     vector_of,
     view,
@@ -101,7 +102,7 @@ def _sum(a: Any, axis: Any = None) -> Any:
         return reduced(lambda line: folded(operator.add, line, 0), int, a, axis)
     if a.ndim == 1:
         return reduced(_pairwise_sum, float, a, axis)
-    if not (a.is_in_row_order and a.column_step == 1 and a.row_step == a.columns):
+    if not _is_dense(a):
         a = _same_in_any_order(a)
     if axis is None:
         return _pairwise_sum(view(a, 1, a.start, (1, a.size), (0, 1), True))
@@ -253,31 +254,32 @@ def _differences(a: Any, *, axis: int = -1) -> Any:
 
 @function_and_method("dot", np.matmul)
 def _dot(one: Any, other: Any, /) -> Any:
-    """BLAS adds floats in an order of its own, so those in a matrix must be whole numbers."""
     one, other = as_array(one), as_array(other)
-    if one.item_type is bool and other.item_type is bool:
-        refuse("multiplies NumPy arrays of booleans")
-    are_rows = one.ndim == other.ndim == 1 and one.column_step == other.column_step == 1
-    if are_rows and float in (one.item_type, other.item_type) and len(one) == len(other) > 1:
-        return machine("numpy.matmul", _as_floats(one), _as_floats(other))
-    if one.ndim == 2:
-        return np.array([_dot_row(row, other) for row in one])
-    return _dot_row(one, other)
-
-
-def _dot_row(row: Any, other: Any) -> Any:
-    if len(row) != len(other):
+    result_type, columns = wider(one.item_type, other.item_type), other.size // len(other)
+    if result_type is bool or one.columns != len(other):
         raise ValueError
-    if float in (row.item_type, other.item_type):
-        row, other = _same_in_any_order(row), _same_in_any_order(other)
-    products = row * other if other.ndim == 1 else row[:, None] * other
-    if products.item_type is float:
-        products = _same_in_any_order(products)
-    return products.sum(0)
+    if result_type is float:
+        items = _float_product(one, other, one.rows * columns)
+    else:
+        lines = other.T if other.ndim == 2 else other[None, :]
+        items = [(row_of(one, row) * line).sum() for row in range(one.rows) for line in lines]
+    if one.ndim == other.ndim:
+        return items[0] if one.ndim == 1 else vector_of(items, result_type).reshape(-1, columns)
+    return vector_of(items, result_type)
 
 
-def _as_floats(row: Any) -> Any:
-    return frozen([float(cell(row, 0, place)) for place in range(len(row))])
+def _float_product(one: Any, other: Any, size: int) -> Any:
+    """The order in which BLAS adds depends on how the operands lie in memory."""
+    if size > LARGEST_PRODUCT or len(other) < 2 or not (_is_dense(one) and _is_dense(other)):
+        refuse("multiplies large matrices of floats, or parts or transposes of them")
+    first, second = tuple(map(float, one.flat)), tuple(map(float, other.flat))
+    return [machine("numpy.matmul", first, second, one.rows, place) for place in range(size)]
+
+
+def _is_dense(a: Any) -> bool:
+    return bool(
+        a.is_in_row_order and a.column_step == 1 and (a.ndim == 1 or a.row_step == a.columns)
+    )
 
 
 @stands_for(np.linalg.norm)
