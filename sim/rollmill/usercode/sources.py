@@ -80,8 +80,9 @@ def _texts(function: FunctionType) -> Iterator[str]:
 
 @lru_cache(maxsize=1024)
 def _find(text: str, flags: int, code: CodeType) -> Definition | None:
-    definitions, compiled = _compiled(text, flags)
-    if code not in compiled:
+    definitions, compiled = _compiled(text, flags, False)
+    # A notebook compiles one statement at a time, which can give other bytecode.
+    if code not in compiled and code not in _compiled(text, flags, True)[1]:
         return None
     found = [
         node
@@ -95,15 +96,14 @@ def _find(text: str, flags: int, code: CodeType) -> Definition | None:
 
 
 @lru_cache(maxsize=64)
-def _compiled(text: str, flags: int) -> tuple[list[Definition], set[CodeType]]:
+def _compiled(text: str, flags: int, by_statement: bool) -> tuple[list[Definition], set[CodeType]]:
     compiled: set[CodeType] = set()
     with warnings.catch_warnings(action="ignore"):
         try:
             tree = ast.parse(text)
         except (SyntaxError, ValueError):
             return [], compiled
-        # A notebook compiles one statement at a time, which can give other bytecode.
-        for body in (tree.body, *([statement] for statement in tree.body)):
+        for body in [[statement] for statement in tree.body] if by_statement else [tree.body]:
             with suppress(SyntaxError):
                 whole = compile(ast.Module(body, []), "", "exec", flags, dont_inherit=True)
                 compiled.update(with_inner_code(whole))
