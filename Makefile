@@ -46,6 +46,7 @@ bench: $(UV)
 	$(BIN)/python benchmarks/first_drafts.py
 	$(BIN)/python benchmarks/holdem_peers.py
 	$(BIN)/python benchmarks/card_groups.py
+	$(BIN)/python benchmarks/pools.py
 	$(BIN)/python benchmarks/joint_questions.py
 	$(BIN)/python benchmarks/logs.py
 	$(BIN)/python benchmarks/closed_forms.py

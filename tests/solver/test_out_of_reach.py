@@ -199,6 +199,33 @@ def test_a_metric_beyond_reach_leaves_the_others():
     assert solution.obstacle.startswith("too many states")
 
 
+def keeps_its_history(chance):
+    history = []
+    for _ in range(40):
+        history.append(chance.die())
+    return len(str(history).split("1, 2"))
+
+
+def wanders_for_long(chance):
+    place = 20
+    while 0 < place < 40:
+        place += chance.choice([-1, 1])
+        place += chance.die(10**6) == 0
+    return place
+
+
+@pytest.mark.parametrize(
+    ("play", "words"),
+    [
+        (keeps_its_history, ("`history` takes", "a larger --solve is unlikely to help")),
+        (lambda chance: chance.die(2 * 10**6) % 7, ("2,000,000 or more ways", "is likely to do")),
+        (wanders_for_long, ("the draw at test_out_of_reach.py", "at the least")),
+    ],
+)
+def test_giving_up_names_the_cause_and_what_more_time_would_do(play, words):
+    assert all(part in solved(play).obstacle for part in words)
+
+
 def test_solving_ends_when_asked():
     polls = itertools.count()
     budget = Budget(stopped=lambda: next(polls) > 20)

@@ -39,9 +39,11 @@ class Exhausted(Obstacle):
         super().__init__()
         self.culprit, self.seconds_needed, self.of_memory = culprit, seconds_needed, of_memory
         self._cases = 0.0
+        # Whether the forecast is for only a part of the work.
+        self.is_partial = False
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Exhausted, (self.culprit, self.seconds_needed, self.of_memory)
+    def __reduce__(self) -> tuple[object, ...]:
+        return Exhausted, (), vars(self)
 
     def blame(self, culprit: str, cases: float) -> None:
         """Name a variable or a draw as the cause, unless one with more cases has been named.
@@ -53,8 +55,8 @@ class Exhausted(Obstacle):
             self.culprit, self._cases = culprit.replace("{}", f"{shown} or more"), cases
 
     def forecast(self, seconds: float) -> None:
-        """Note that the whole work would take at least this long."""
-        self.seconds_needed = max(seconds, self.seconds_needed or 0)
+        """Note that the whole work would take about this long."""
+        self.seconds_needed, self.is_partial = max(seconds, self.seconds_needed or 0), False
 
     def __str__(self) -> str:
         cause = f": {self.culprit}" if self.culprit else ""
@@ -68,6 +70,8 @@ class Exhausted(Obstacle):
             return "memory ran out, so a larger --solve will not help without --solve-memory"
         if needed is None:
             return "a larger --solve may do"
+        if self.is_partial:
+            return f"it needs --solve {_round_time(needed)} at the least, and maybe far more"
         return f"--solve {_round_time(_MARGIN * needed)} is likely to do"
 
 

@@ -62,6 +62,8 @@ def stepped_graph(
                 return _Walk(reading, metrics, growths, hooks).graph()
         except Retry:
             continue
+        except Exception as error:  # odd code may fail anywhere
+            raise Obstacle(f"its code could not be followed ({type(error).__name__})") from error
 
 
 class _Walk:

@@ -31,7 +31,10 @@ class RoundMeter:
         pass
 
     def __exit__(self, _kind: object, error: BaseException | None, _: TracebackType | None) -> None:
-        if isinstance(error, Exhausted) and len(self._starts) > 3 and (rounds := self._rounds()):
+        if not isinstance(error, Exhausted):
+            return
+        error.is_partial = True
+        if len(self._starts) > 3 and (rounds := self._rounds()):
             seconds_a_step = self._budget.seconds_used / self._budget.spent
             error.forecast(self._budget.seconds_used + self._steps_for(rounds) * seconds_a_step)
 

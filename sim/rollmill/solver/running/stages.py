@@ -137,6 +137,11 @@ class _Passage:
             self._move(self._moves(states), into)
         except Exhausted as exhausted:
             self.block.slots.blame(exhausted, self.layout, states)
+            later = self.block.parts[self.block.parts.index(self) + 1 :]
+            exhausted.is_partial |= len(states) > 1 or any(
+                isinstance(part, _Passage) and isinstance(part.stage, CompoundStage)
+                for part in later
+            )
             raise
 
     def _moves(self, states: dict[State, int]) -> list[_Move]:
