@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
-from scipy import special
+import scipy
 
 from rollmill.analysis.cell_evidence import CellEvidence
 from rollmill.analysis.estimators import Estimator, Interval
@@ -77,7 +77,7 @@ class Correlation(Estimator):
                 for a, b in zip(self.ranges, self.pairs.seen, strict=True)
             )
         )
-        reach = -float(special.stdtrit(self.seen.counted - 3, tail))
+        reach = -float(scipy.special.stdtrit(self.seen.counted - 3, tail))
         ends = [self.estimate() or 0.0]
         for corner in corners:
             ends += _fisher_interval(self.pairs + PairSums.single(*corner), reach)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from rollmill.analysis.intervals import TAIL, chance_interval
 from rollmill.analysis.moments import mean_and_variance
@@ -167,6 +167,9 @@ class Counted(Evidence):
     def measure(cls, chances: Sequence[tuple["Counted", Outcomes]], tail: float) -> list[Measure]:
         counts = [(seen.hits(outcomes), seen.counted) for seen, outcomes in chances]
         hits, trials = np.array(counts, float).T
+        if not trials.any():
+            # `exact` plays no trials, and so never waits for SciPy to load its special functions.
+            return [Measure(None, 0.0, 1.0, 1.0 if seen.exact else None) for seen, _ in chances]
         exact = np.array([math.fsum(map(seen.floats.__getitem__, each)) for seen, each in chances])
         rests = 1 - exact
         for at in np.flatnonzero(exact > 0.5).tolist():
@@ -208,7 +211,7 @@ class Weighted(Evidence):
         if pooled.replicates < FEWEST_REPLICATES or not pooled.standard_error:
             return 1.0
         distance = abs(pooled.estimate - float(chance)) / pooled.standard_error
-        return 2 * float(special.stdtr(pooled.replicates - 1, -distance))
+        return 2 * float(scipy.special.stdtr(pooled.replicates - 1, -distance))
 
     @classmethod
     def measure(cls, chances: Sequence[tuple["Weighted", Outcomes]], tail: float) -> list[Measure]:
@@ -219,7 +222,9 @@ class Weighted(Evidence):
         pooled, exact = self._pooled(outcomes), self.exact_chance(outcomes)
         low, high = 0.0, 1.0
         if 0 < pooled.standard_error < math.inf:
-            half = -float(special.stdtrit(pooled.replicates - 1, tail)) * pooled.standard_error
+            half = (
+                -float(scipy.special.stdtrit(pooled.replicates - 1, tail)) * pooled.standard_error
+            )
             low, high = max(0.0, pooled.estimate - half), min(1.0, pooled.estimate + half)
         p_value = None if exact is None else self.p_value(outcomes, exact)
         enough = pooled.replicates >= FEWEST_REPLICATES and pooled.standard_error > 0

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 # The chance that a 95% interval misses on one side.
@@ -65,7 +65,7 @@ def mean_intervals(metrics: Sequence[tuple[Floats, Floats]], tail: float = TAIL)
 def _quantiles(mean: Floats, rest: Floats, variance: Floats, tail: float, upper: bool) -> Floats:
     spread = variance * mean * rest > 0
     size = mean * rest / np.where(spread, variance, 1) - 1
-    normal = mean + special.ndtri(tail) * np.sqrt(variance) * (-1 if upper else 1)
+    normal = mean + scipy.special.ndtri(tail) * np.sqrt(variance) * (-1 if upper else 1)
     quantiles = np.where(spread, normal, mean)
     skewed = spread & (np.minimum(mean, rest) * size <= _AS_GOOD_AS_NORMAL)
     quantiles[skewed] = _beta_bound((mean * size)[skewed], (rest * size)[skewed], tail, upper)
@@ -74,9 +74,9 @@ def _quantiles(mean: Floats, rest: Floats, variance: Floats, tail: float, upper:
 
 def _beta_bound(a: Floats, b: Floats, tail: float, upper: bool) -> Floats:
     """Return where Beta(a, b) has `tail` below, or above. SciPy's inverse is only a first guess."""
-    inverse = special.betainccinv if upper else special.betaincinv
+    inverse = scipy.special.betainccinv if upper else scipy.special.betaincinv
     bound: Floats = np.where((a == 0) | (b == 0), float(upper), inverse(a, b, tail))
-    beyond = special.betaincc if upper else special.betainc
+    beyond = scipy.special.betaincc if upper else scipy.special.betainc
     wrong = (a > 0) & (b > 0) & ~(abs(beyond(a, b, bound) / tail - 1) < 1e-6)
     if wrong.any():
         a, b = a[wrong], b[wrong]
@@ -92,12 +92,12 @@ def _beta_bound(a: Floats, b: Floats, tail: float, upper: bool) -> Floats:
 def beta_tail(a: ArrayLike, b: ArrayLike, x: ArrayLike, upper: bool) -> Floats:
     """Return the chance that Beta(a, b) is below x, or above it."""
     a, b, x = (np.asarray(each, float) for each in (a, b, x))
-    tails = np.asarray((special.betaincc if upper else special.betainc)(a, b, x))
+    tails = np.asarray((scipy.special.betaincc if upper else scipy.special.betainc)(a, b, x))
     # Past about 8e15 trials SciPy gives up near the centre, where the normal is as good.
     if (lost := np.isnan(tails) & (np.minimum(a, b) > _AS_GOOD_AS_NORMAL)).any():
         with np.errstate(divide="ignore", invalid="ignore"):
             score = (x * (a + b) - a) / np.sqrt(a * b / (a + b))
-        tails = np.where(lost, special.ndtr(-score if upper else score), tails)
+        tails = np.where(lost, scipy.special.ndtr(-score if upper else score), tails)
     if np.isnan(tails).any():
         raise ArithmeticError("a tail of the Beta distribution came out as NaN")
     return tails

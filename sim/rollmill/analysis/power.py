@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
-from scipy import special
+import scipy
 
 from rollmill.analysis.intervals import Floats
 from rollmill.analysis.significance import at_least, at_most
@@ -19,7 +19,7 @@ _MOST_RESOLVED = 1e18
 
 def trials_for_mean(gap: float, sd: float, claimed_sd: float, alpha: float) -> float | None:
     """Solve gap sqrt(n) = z(1 - alpha/2) claimed_sd + z(0.95) sd."""
-    reach = float(special.ndtri(POWER) * sd - special.ndtri(alpha / 2) * claimed_sd)
+    reach = float(scipy.special.ndtri(POWER) * sd - scipy.special.ndtri(alpha / 2) * claimed_sd)
     if not abs(gap) * _MOST_TRIALS**0.5 > reach:
         return None
     return float(max(1, math.ceil((reach / gap) ** 2)))
@@ -42,7 +42,7 @@ def trials_to_exclude(
     towards = math.copysign(1, gap) * (scores - chances @ scores)
 
     def tells(trials: int) -> bool:
-        unlucky = _tilted(chances, towards, special.ndtri(POWER) ** 2 / 2 / trials)
+        unlucky = _tilted(chances, towards, scipy.special.ndtri(POWER) ** 2 / 2 / trials)
         low, high = interval(trials * unlucky, tail)
         return high < claimed if gap > 0 else low > claimed
 
@@ -53,7 +53,10 @@ def trials_to_exclude(
             # Floats cannot hold so narrow an interval, but by then its width goes as 1/sqrt(n).
             low, high = interval(enough * chances, tail)
             reach = (
-                (high - low) / 2 * (1 - special.ndtri(POWER) / special.ndtri(tail)) * enough**0.5
+                (high - low)
+                / 2
+                * (1 - scipy.special.ndtri(POWER) / scipy.special.ndtri(tail))
+                * enough**0.5
             )
             return (
                 float(math.ceil((reach / gap) ** 2))
@@ -82,7 +85,7 @@ def _tilted(chances: Floats, scores: Floats, divergence: float) -> Floats:
         if exponents[possible].max() < 1:
             total = float(np.log1p(chances[possible] @ np.expm1(exponents[possible])))
         else:
-            total = float(special.logsumexp(logs + exponents))
+            total = float(scipy.special.logsumexp(logs + exponents))
         tilted = np.exp(logs + exponents - total)
         return tilted, float(tilted @ exponents - total)
 
