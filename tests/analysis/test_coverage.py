@@ -153,10 +153,10 @@ def test_a_stop_on_the_precision_of_a_skewed_mean_covers(width):
     entry, shown = replace(unbounded, bounds={"x": Bounds(0, 5000)}), []
     for seed in range(SEEDS):
         stream = np.random.default_rng(seed)
-        tally = law.play(stream, 4096)
+        earlier, tally = Counts(), law.play(stream, 4096)
         assert progress_of(unbounded, Solution(), tally) is PrecisionState.UNBOUNDED
-        while progress_of(entry, Solution(), tally) is not PrecisionState.PRECISE:
-            tally += law.play(stream, tally.trials)
+        while progress_of(entry, Solution(), tally, earlier) is not PrecisionState.PRECISE:
+            earlier, tally = tally, tally + law.play(stream, tally.trials)
         shown.append(Shown(tally))
     rows = analyse(View([entry] * SEEDS), shown).table("answers").frame()
     truth = law.truths()["mean(x)"]

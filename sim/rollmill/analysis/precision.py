@@ -2,6 +2,8 @@
 
 A mean's interval is only as good as the range that it allows for: a sample that has missed a rare
 prize looks precise, and would stop first. So a mean stops a cell only if its range is known.
+Even then a skewed mean looks precise early just when it is off. So the check before must have
+foretold the stop, which leaves the newest trials free to correct the estimate.
 """
 
 import math
@@ -17,7 +19,7 @@ from rollmill.games.solutions import Solution
 from rollmill.games.tallies import Counts, Tally
 from rollmill.runs.goals import PrecisionState
 
-_Z = 1.96
+_Z, _MOST_SKEW = 1.96, 1.5
 
 
 class Shortfall(NamedTuple):
@@ -30,8 +32,13 @@ class Shortfall(NamedTuple):
     is_unbounded: bool = False
 
 
-def progress_of(entry: Entry, solution: Solution, tally: Tally) -> PrecisionState:
-    """Only the range is taken from the exact answer, and only where `entry.watches_a_range`."""
+def progress_of(
+    entry: Entry, solution: Solution, tally: Tally, earlier: Tally | None = None
+) -> PrecisionState:
+    """Only the range is taken from the exact answer, and only where `entry.watches_a_range`.
+
+    To decide on a stop, give the tally of the check before this one as `earlier`.
+    """
     precision = entry.precision or Precision(math.inf)
     watched = _watched(precision, _evidence(entry, solution, tally))
     if not watched or not all(each.seen.counted for each in watched):
@@ -39,6 +46,13 @@ def progress_of(entry: Entry, solution: Solution, tally: Tally) -> PrecisionStat
     if not all(each.is_bounded for each in watched):
         return PrecisionState.UNBOUNDED
     is_precise = all(_half_width(precision, each) <= precision.width for each in watched)
+    if is_precise and earlier is not None and isinstance(watched[0], Mean):
+        before = _watched(
+            precision, _evidence(entry, solution, earlier if earlier.trials else tally)
+        )
+        is_precise = any(
+            _foretold_width(precision, each, tally) <= precision.width for each in before
+        )
     return PrecisionState.PRECISE if is_precise else PrecisionState.TOO_WIDE
 
 
@@ -74,6 +88,17 @@ def _half_width(precision: Precision, estimator: Estimator) -> float:
     if high == low:
         return 0.0
     return (high - low) / 2 / unit if unit else math.inf
+
+
+def _foretold_width(precision: Precision, earlier: Estimator, tally: Tally) -> float:
+    """Predict the half-width from fewer trials, with a margin as large as their skew."""
+    if not (width := _half_width(precision, earlier)) or math.isinf(width):
+        return width
+    shorter, longer = sorted(
+        abs(end - float(earlier.estimate() or 0)) for end in earlier.interval(TAIL)
+    )
+    skew = min(_MOST_SKEW, longer / shorter) if shorter else _MOST_SKEW
+    return width * skew * math.sqrt(earlier.seen.trials / tally.trials)
 
 
 def _watched(precision: Precision, evidence: CellEvidence) -> list[Estimator]:

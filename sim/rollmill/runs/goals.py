@@ -27,7 +27,7 @@ class PrecisionState(Enum):
     UNBOUNDED = auto()
 
 
-PrecisionRule = Callable[[Entry, Solution, Tally], PrecisionState]
+PrecisionRule = Callable[[Entry, Solution, Tally, Tally], PrecisionState]
 # A condition that so many trials miss ends a cell that only `precision` would end.
 _HOPELESS_TRIALS = 2**30
 
@@ -42,10 +42,10 @@ def goal_of(entry: Entry, plan: Plan, progress_of: PrecisionRule, solver: Solver
     if endless and precision.relative and (watch := precision.watch) and watch.condition:
         _refuse_if_impossible(watch, entry, solver.solve(cell))
 
-    def is_enough(tally: Tally) -> bool | None:
+    def is_enough(tally: Tally, earlier: Tally) -> bool | None:
         if entry.watches_a_range and not solver.has_tried(cell):
             return None
-        progress = progress_of(entry, solver.solutions.get(cell, Solution()), tally)
+        progress = progress_of(entry, solver.solutions.get(cell, Solution()), tally, earlier)
         if endless and progress is PrecisionState.UNBOUNDED:
             return tally.trials >= plan.setups[cell].default_trials
         if endless and progress is PrecisionState.NOTHING_COUNTED:

@@ -23,8 +23,8 @@ class Goal:
     """A position to reach. `is_enough` lowers it to the first checkpoint that passes."""
 
     limit: int
-    # It returns None while it cannot tell, and is then asked again later.
-    is_enough: Callable[[Tally], bool | None] | None = None
+    # It takes a checkpoint's total and the one before. While it returns None, it is asked again.
+    is_enough: Callable[[Tally, Tally], bool | None] | None = None
     checked: int = 0
     # What must be counted in those trials, besides the game's metrics.
     derived: tuple[Derived, ...] = ()
@@ -38,7 +38,7 @@ class Goal:
             if checkpoint >= self.limit or checkpoint not in totals:
                 break
             total = with_derived(totals[checkpoint], self.derived, self.metrics)
-            if total is None or (is_enough := self.is_enough(total)) is None:
+            if total is None or (is_enough := self.is_enough(total, totals[self.checked])) is None:
                 break
             self.checked = checkpoint
             if is_enough:
