@@ -94,7 +94,7 @@ def wait_until(condition):
 
 def saved_trials(folder):
     with suppress(rollmill.ConfigError):
-        return int(rollmill.load(folder).results.trials.min())
+        return int(min(rollmill.load(folder).results.trials, default=0))
     return 0
 
 

@@ -220,7 +220,7 @@ def test_sets_of_text_give_one_answer_in_every_process(here):
     """)
     code = f"""if True:
         import rollmill
-        run = rollmill.run({file!r}, trials=1000, workers=1)
+        run = rollmill.run({file!r}, trials=1000, workers=1, solve="1s")
         print(run.ok, run.results[["cell", "outcome", "count", "exact"]].values.tolist())
     """
     printed = {

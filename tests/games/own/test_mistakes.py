@@ -23,7 +23,7 @@ RARE = {
     "chance.choice([])": "nothing to choose",
     "chance.choice('ab', [1, -1])": "weights must be 0 or more",
     "chance.choice('ab', [chance.die()])": "2 items but 1 weights",
-    "chance.roll()": "it has die, dice, coin",
+    "chance.toss()": "it has die, dice, coin",
     "raise BaseException('odd')": "BaseException: odd",
     "return": "without returning anything",
     "return {'result': 1, 'extra': 2}": "every trial must return the same metrics",

@@ -1,6 +1,6 @@
 """Playing a few trials before a run: to name the metrics, show early mistakes and reckon the cost.
 
-This runs in a child process. Nothing that it returns depends on timing, but for `seconds_a_trial`.
+This runs in a child process. No count and no default depends on what it times.
 """
 
 import ast
@@ -35,8 +35,8 @@ _TRACED_TRIALS, _TRACED_COST = 16, 10**7
 # A trial is traced no further than this, and then counts as ten times as long.
 _MOST_TRACED_COST = 5 * 10**7
 _ARRAY_UNIT = 2**18
-# Of all the trials that `examine` plays.
-_EXAMINED_COST = 10**8
+# Of all the trials that `examine` plans. It ends early if a library is slower than reckoned.
+_EXAMINED_COST, _EXAMINED_SECONDS = 10**8, 0.3
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class Probe:
 class Examination:
     # The first trials under `PROBE_KEY`.
     rows: list[Row]
+    # How many there would be with no limit on time.
+    planned: int
     # What a trial costs in plain Python, in nanoseconds.
     cost: float
 
@@ -126,8 +128,12 @@ def examine(program: Program, most_trials: int) -> Examination:
                 "take all randomness from chance or random, and keep no state between trials"
             )
         cost = _TRIAL_COST + meter.cost / len(rows) + _BYTE_COST * sum(most_bytes)
-        rows += player.rows(range(len(rows), min(most_trials, int(_EXAMINED_COST / cost))))
-    return Examination(rows, cost)
+        planned = max(len(rows), min(most_trials, int(_EXAMINED_COST / cost)))
+        until = time.perf_counter() + _EXAMINED_SECONDS
+        with player.watched():
+            while len(rows) < planned and time.perf_counter() < until:
+                rows.append(player.trial(len(rows)))
+    return Examination(rows, planned, cost)
 
 
 class _Meter:

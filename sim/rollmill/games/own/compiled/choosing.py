@@ -16,8 +16,8 @@ from rollmill.games.own.compiled.logs import Log
 from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
 from rollmill.games.own.compiled.trial import Varying, start_of
 from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
-from rollmill.games.own.plain import Copy, Row
-from rollmill.games.own.probe import PROBE_KEY, examine
+from rollmill.games.own.plain import Copy
+from rollmill.games.own.probe import PROBE_KEY, Examination, examine
 from rollmill.games.own.program import Program
 from rollmill.usercode.failures import staying_put
 from rollmill.usercode.outside import reads_refused
@@ -47,7 +47,7 @@ def best_engine(
     program: Program, most_compared: int, stop: Stop, varying: Varying | None = None
 ) -> Engine:
     """Return a kernel if it plays the first trials as Python does, and else Python."""
-    expected = _first_rows(program, most_compared, stop)
+    expected = _examined(program, most_compared, stop)
     copy = Copy(program)
     start = start_of(copy.function)
     # The compiler may call a cached function here, where not all that it reads can be watched.
@@ -75,7 +75,7 @@ def best_engine(
     bailed = _bails_if_same(engine, expected, stop)
     if bailed is None:
         return _plain(program, Exit(start, "starts a function that played otherwise when compiled"))
-    share = bailed.total() / max(1, len(expected))
+    share = bailed.total() / expected.planned
     if share > _NOTED_SHARE:
         commonest = kernel.exits[bailed.most_common(1)[0][0]]
         if share > _HOPELESS_SHARE:
@@ -86,9 +86,9 @@ def best_engine(
 
 def plays_as_python(engine: CompiledEngine, most_compared: int, stop: Stop) -> bool:
     """Tell whether a kernel plays a program's first trials as Python does, and seldom bails out."""
-    expected = _first_rows(engine.program, most_compared, stop)
+    expected = _examined(engine.program, most_compared, stop)
     bailed = _bails_if_same(engine, expected, stop)
-    return bailed is not None and bailed.total() <= _NOTED_SHARE * len(expected)
+    return bailed is not None and bailed.total() <= _NOTED_SHARE * expected.planned
 
 
 def argument_words(arguments: Mapping[str, Any], varying: Varying) -> list[int]:
@@ -96,22 +96,24 @@ def argument_words(arguments: Mapping[str, Any], varying: Varying) -> list[int]:
     return [struct.unpack("q", struct.pack(code, arguments[n]))[0] for n, code in layouts.items()]
 
 
-def _first_rows(program: Program, trials: int, stop: Stop) -> list[Row]:
+def _examined(program: Program, trials: int, stop: Stop) -> Examination:
     """End before any trial that fails. The run may not meet one, or else can give its number."""
     try:
-        return in_python(examine, program, trials, stop=stop).rows
+        return in_python(examine, program, trials, stop=stop)
     except (ConfigError, RunError) as error:
         failed, error.trial = error.trial, None
         if not failed or failed >= trials or isinstance(error, EndlessTrialError):
             raise
-    return _first_rows(program, failed, stop)
+    return _examined(program, failed, stop)
 
 
-def _bails_if_same(engine: CompiledEngine, expected: list[Row], stop: Stop) -> Counter[int] | None:
+def _bails_if_same(
+    engine: CompiledEngine, expected: Examination, stop: Stop
+) -> Counter[int] | None:
     """Return how many trials left by each exit, unless the kernel played any other differently."""
-    log = Log(engine.kernel.lanes, engine.program.metrics, len(expected), {})
-    bails = dict(KernelRun(engine, PROBE_KEY, range(len(expected)), stop).bails(None, log))
-    for trial, row in enumerate(expected):
+    log = Log(engine.kernel.lanes, engine.program.metrics, expected.planned, {})
+    bails = dict(KernelRun(engine, PROBE_KEY, range(expected.planned), stop).bails(None, log))
+    for trial, row in enumerate(expected.rows):
         if trial not in bails and log.row(trial) != tuple(map(outcome_name, row)):
             return None
     return Counter(bails.values())
