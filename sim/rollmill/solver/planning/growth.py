@@ -1,4 +1,8 @@
-"""Whether a result might grow so fast that a cut-off tail, however unlikely, moves its mean."""
+"""Whether a result might grow so fast that a cut-off tail, however unlikely, moves its mean.
+
+It is asked only when a tail was cut off. `rolls += 1` grows too slowly to matter, but with
+`pot *= 2` each rarer outcome adds as much to the mean as the one before.
+"""
 
 import ast
 

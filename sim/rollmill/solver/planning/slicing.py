@@ -1,4 +1,9 @@
-"""Working back from one result to the steps and variables that it depends on."""
+"""Program slicing: working back from a result to the steps and variables that it depends on.
+
+In `rolls += 1; won = total == point`, the first step is left out when only `won` is wanted. The
+same backward pass gives each variable's abstraction at each point, and a variable that has none is
+no part of the state there.
+"""
 
 import ast
 from collections.abc import Collection, Iterable

@@ -35,6 +35,7 @@ _DATACLASS = ("__dataclass_fields__", "__dataclass_params__", "__abstractmethods
 _UNUSED = (
     *("__annot", "__orig_bases__", "__slotnames__", "_abc_", "__subclasshook__"),
     *("__parameters__", "__protocol_attrs__", "__non_callable_proto"),
+    *("__classcell__", "__classdictcell__"),
 )
 # These bases only declare an interface.
 _INTERFACES: tuple[object, ...] = (abc.ABC, typing.Generic, typing.Protocol)

@@ -1,4 +1,8 @@
-"""What a statement may read, write and change, erring on the side of too much."""
+"""What a statement may read, write and change, erring on the side of too much.
+
+`hand.append(card)` reads both names and changes `hand`, which may then share an object with `card`.
+A call that is not known may change anything that it mentions.
+"""
 
 import ast
 import heapq

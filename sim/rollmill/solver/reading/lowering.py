@@ -1,4 +1,9 @@
-"""Turning a function's statements into steps and jumps."""
+"""Turning a function's statements into steps and jumps.
+
+`while total < 17: total += chance.die()` becomes a loop of three steps: a test that jumps out, a
+draw into a new variable, and an addition. Python still runs each step, so what they mean is left
+to it.
+"""
 
 import ast
 import copy

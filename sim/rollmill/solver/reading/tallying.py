@@ -1,4 +1,8 @@
-"""Finding what a loop adds up, if that is all that it does."""
+"""Finding what a loop adds up, if that is all that it does.
+
+`for die in dice: hits += die >= 5` is then read as `hits += sum(die >= 5 for die in dice)`, which
+shows that the order of the dice does not matter.
+"""
 
 import ast
 

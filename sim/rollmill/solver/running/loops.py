@@ -1,9 +1,14 @@
-"""Loops: as a Markov chain on the states at the head, or round by round if none comes twice."""
+"""Loops: as an absorbing Markov chain on the states at the head, or else round by round.
+
+A `while` loop that can come back to a state is a chain, which `chains` solves. A `for` loop, or one
+that reads its own count, never does, so its states are just carried through the body again and
+again. Either way, a loop with no last state is cut off once hardly any trial is still going.
+"""
 
 import ast
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from operator import length_hint
 
@@ -26,8 +31,26 @@ _LANE = 96
 _TOO_FAR = (Mistake, TooLarge, Exhausted)
 
 
-def _spare_limit(budget: Budget) -> int:
-    return budget.spent + min(_SPARE_STEPS, budget.steps_left // 10)
+def _spare_limit(budget: Budget, goes_round: bool) -> int:
+    """Return how long to look for the last state. If trials only go round, there is seldom one."""
+    steps = _SPARE_STEPS // 50 if goes_round else _SPARE_STEPS
+    return budget.spent + min(steps, budget.steps_left // 10)
+
+
+def _course(stage: NodeStage, states: Iterable[State]) -> set[State]:
+    """Keep only the variables that steer a loop, and leave out those that are just along."""
+    plan = stage.slots.plan
+    steps = [x for x in within(stage.node) if isinstance(x, Step) and x in plan.before]
+    steering, size = set[str](), -1
+    while len(steering) > size:
+        size = len(steering)
+        for step in steps:
+            effects = plan.effects[step]
+            is_turn = step.otherwise or effects.draws or effects.vital
+            if is_turn or steering & (effects.writes | effects.changes):
+                steering |= effects.reads
+    places = [at for at, slot in enumerate(stage.keys) if slot in stage.slots.of(steering)]
+    return {tuple([state[at] for at in places]) for state in states}
 
 
 def may_repeat(loop: Loop, plan: ProgramSlice) -> bool:
@@ -90,15 +113,17 @@ class RoundsStage(CompoundStage):
 
     def _finished(self, so_far: StateDistribution) -> StateDistribution | None:
         exits = {label: dict(states) for label, states in so_far.exits.items()}
-        distribution, limit = (
-            StateDistribution(exits, so_far.total, so_far.exact),
-            _spare_limit(self.budget),
-        )
+        distribution = StateDistribution(exits, so_far.total, so_far.exact)
         with suppress(*_TOO_FAR):
-            while distribution.exact and self.budget.spent < limit:
+            self.body.carry(distribution)
+            going = distribution.exits.get(ONWARD, {})
+            goes_round = _course(self, going) == _course(self, so_far.exits[ONWARD])
+            limit = _spare_limit(self.budget, goes_round)
+            while distribution.exact and distribution.exits.get(ONWARD):
+                if self.budget.spent > limit:
+                    return None
                 self.body.carry(distribution)
-                if not distribution.exits.get(ONWARD):
-                    return distribution
+            return distribution if distribution.exact else None
         return None
 
 
@@ -162,7 +187,11 @@ class _Chain:
             with rounds.one_more(share):
                 self._expand()
                 going = self._moved(going)
-        limit = _spare_limit(self.budget)
+        if not self.fresh:
+            return True
+        expanded = self.nodes.keys() - self.fresh
+        goes_round = _course(self.loop, self.fresh) <= _course(self.loop, expanded)
+        limit = _spare_limit(self.budget, goes_round)
         with suppress(*_TOO_FAR):
             while self.fresh:
                 if self.loop.seems_endless or not self._expand(limit):

@@ -1,4 +1,9 @@
-"""Recursion. A call that is under way, or lies too deep, gets its last answer until all settle."""
+"""Recursion, by fixed-point iteration.
+
+A call that is already under way, or that lies too deep, gets the answer from the round before,
+which at first is that it never returns. Rounds go on until hardly any chance is missing. It applies
+to recursion that `inlining` cannot turn into a loop, such as `max(chance.die(), best(n - 1))`.
+"""
 
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import ONWARD, Routine, RoutineCall
