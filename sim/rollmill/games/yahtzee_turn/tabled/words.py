@@ -155,7 +155,7 @@ def _redraw_rejected(stream: Stream, supply: WordSupply, rows: Rows) -> None:
 
 
 @inline
-def _peel_one(supply: WordSupply, fraction: Any, rows: Rows, trial: int) -> Any:
+def _peel_one(supply: WordSupply, fraction: Any, rows: Rows, trial: Any) -> Any:
     for digit in range(supply.digits):
         product = fraction * supply.span
         # The least word that stands for this digit.
