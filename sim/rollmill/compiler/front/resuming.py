@@ -32,7 +32,7 @@ class ResumableBody(NamedTuple):
 
 @lru_cache(maxsize=256)
 def resumable_body(definition: ast.FunctionDef) -> ResumableBody:
-    rewriter = _Rewriter()
+    rewriter = _PauseRewriter()
     statements = rewriter.block(definition.body)
     return ResumableBody(statements, frozenset(rewriter.iterators))
 
@@ -69,7 +69,7 @@ def _unless_resuming(*body: ast.stmt) -> ast.stmt:
     return ast.If(_read(RESUMING), [], list(body))
 
 
-class _Rewriter:
+class _PauseRewriter:
     def __init__(self) -> None:
         self.pauses = 0
         self.iterators: list[str] = []

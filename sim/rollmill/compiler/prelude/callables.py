@@ -53,20 +53,20 @@ def _reduce(function: Any, items: Any, /, *initial: Any) -> Any:
 
 
 @dataclass
-class Compared:
+class ComparisonKey:
     compare: Any
     item: Any
 
-    def __lt__(self, other: "Compared") -> Any:
+    def __lt__(self, other: "ComparisonKey") -> Any:
         return self.compare(self.item, other.item) < 0
 
-    def __gt__(self, other: "Compared") -> Any:
+    def __gt__(self, other: "ComparisonKey") -> Any:
         return self.compare(self.item, other.item) > 0
 
 
 @stands_for(functools.cmp_to_key)
 def _comparison_as_key(compare: Any, /) -> Partial:
-    return _partial(Compared, compare)
+    return _partial(ComparisonKey, compare)
 
 
 def _getter(get: Any, keys: Any, owner: Any, /) -> Any:

@@ -11,7 +11,7 @@ from rollmill.compiler.prelude.tables import new_table
 
 
 @dataclass
-class Tally(Dict):
+class CounterDict(Dict):
     stands_for: ClassVar[type] = Counter
 
     def __getitem__(self, key: Any) -> Any:
@@ -50,36 +50,36 @@ class Tally(Dict):
     def __ge__(self, other: Any) -> bool:
         return _holds_for_all(lambda mine, theirs: mine >= theirs, self, other)
 
-    def __add__(self, other: Any) -> "Tally":
+    def __add__(self, other: Any) -> "CounterDict":
         return _combined(lambda mine, theirs: mine + theirs, self, other)
 
     def __radd__(self, other: Any) -> Any:
         return _as_made(other) + self
 
-    def __sub__(self, other: Any) -> "Tally":
+    def __sub__(self, other: Any) -> "CounterDict":
         return _combined(lambda mine, theirs: mine - theirs, self, other)
 
     def __rsub__(self, other: Any) -> Any:
         return _as_made(other) - self
 
-    def __or__(self, other: Any) -> "Tally":
+    def __or__(self, other: Any) -> "CounterDict":
         return _combined(lambda mine, theirs: max(mine, theirs), self, other)
 
     def __ror__(self, other: Any) -> Any:
         return _as_made(other) | self
 
-    def __and__(self, other: Any) -> "Tally":
+    def __and__(self, other: Any) -> "CounterDict":
         return _combined(lambda mine, theirs: min(theirs, mine), self, other)
 
     def __rand__(self, other: Any) -> Any:
         return _as_made(other) & self
 
-    def __iadd__(self, other: Any) -> "Tally":
+    def __iadd__(self, other: Any) -> "CounterDict":
         for key, count in other.items():
             self[key] += count
         return _keeping_positive(self)
 
-    def __isub__(self, other: Any) -> "Tally":
+    def __isub__(self, other: Any) -> "CounterDict":
         for key, count in other.items():
             self[key] -= count
         return _keeping_positive(self)
@@ -91,8 +91,8 @@ class Tally(Dict):
 
 
 @stands_for(Counter, (Counter, "copy"))
-def _counter(items: Any = None, /, **named: Any) -> Tally:
-    made = Tally(new_table())
+def _counter(items: Any = None, /, **named: Any) -> CounterDict:
+    made = CounterDict(new_table())
     made.update(items, **named)
     return made
 
@@ -123,7 +123,7 @@ def _checked(counts: Any) -> Any:
     return counts if type(counts) is Counter else refuse("combines a Counter with a", counts)
 
 
-def _as_made(counts: Any) -> Tally:
+def _as_made(counts: Any) -> CounterDict:
     return _counter(_checked(counts))
 
 
@@ -133,7 +133,7 @@ def _holds_for_all(test: Any, one: Any, other: Any) -> bool:
     return all(test(one[key], other[key]) for key in one)
 
 
-def _combined(combine: Any, one: Any, other: Any) -> Tally:
+def _combined(combine: Any, one: Any, other: Any) -> CounterDict:
     made = _counter()
     for key, count in one.items():
         if (combined := combine(count, other[key])) > 0:
@@ -144,7 +144,7 @@ def _combined(combine: Any, one: Any, other: Any) -> Tally:
     return made
 
 
-def _keeping_positive(counts: Tally) -> Tally:
+def _keeping_positive(counts: CounterDict) -> CounterDict:
     for key in [key for key, count in counts.items() if not count > 0]:
         del counts[key]
     return counts

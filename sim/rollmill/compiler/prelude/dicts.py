@@ -22,11 +22,11 @@ from rollmill.compiler.front.intrinsics import (
 from rollmill.compiler.front.reflection import has_method
 from rollmill.compiler.prelude.comparisons import is_same
 from rollmill.compiler.prelude.hashing import place_among
-from rollmill.compiler.prelude.iteration import Range
+from rollmill.compiler.prelude.iteration import CountedRange
 from rollmill.compiler.prelude.tables import (
     ABSENT,
     MOST_DENSE_KEYS,
-    Table,
+    KeyTable,
     entries_of,
     find,
     key_at,
@@ -41,7 +41,7 @@ from rollmill.compiler.prelude.tables import (
 @dataclass
 class Dict:
     stands_for: ClassVar[type] = dict
-    table: Table
+    table: KeyTable
 
     def __len__(self) -> Any:
         return size_of_table(self.table)
@@ -77,14 +77,14 @@ class Dict:
         update(self, other)
         return self
 
-    def keys(self) -> "Keys":
-        return Keys(self)
+    def keys(self) -> "DictKeys":
+        return DictKeys(self)
 
-    def values(self) -> "Values":
-        return Values(self.table)
+    def values(self) -> "DictValues":
+        return DictValues(self.table)
 
-    def items(self) -> "Items":
-        return Items(self.table)
+    def items(self) -> "DictItems":
+        return DictItems(self.table)
 
     def get(self, key: Any, default: Any = None, /) -> Any:
         table = self.table
@@ -120,7 +120,7 @@ class Dict:
 
 
 @dataclass
-class Keys:
+class DictKeys:
     stands_for: ClassVar[type] = type({}.keys())
     mapping: Dict
 
@@ -135,9 +135,9 @@ class Keys:
 
 
 @dataclass
-class Values:
+class DictValues:
     stands_for: ClassVar[type] = type({}.values())
-    table: Table
+    table: KeyTable
 
     def __len__(self) -> Any:
         return size_of_table(self.table)
@@ -147,9 +147,9 @@ class Values:
 
 
 @dataclass
-class Items:
+class DictItems:
     stands_for: ClassVar[type] = type({}.items())
-    table: Table
+    table: KeyTable
 
     def __len__(self) -> Any:
         return size_of_table(self.table)
@@ -205,7 +205,7 @@ def _search(mapping: Any, key: Any, default: Any) -> Any:
 def _item_of_constant(items: Any, key: Any) -> Any:
     """Look something up where there would be too many keys for a table."""
     if isinstance(items, range):
-        return Range(items.start, items.stop, items.step)[key]
+        return CountedRange(items.start, items.stop, items.step)[key]
     place = place_among(tuple(items), key)
     if place >= 0:
         return tuple(items.values())[place]

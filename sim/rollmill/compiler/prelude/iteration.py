@@ -33,7 +33,7 @@ INDEXED = (list, tuple, str, range, np.ndarray)
 
 
 @dataclass
-class Range:
+class CountedRange:
     stands_for: ClassVar[type] = range
     first: int
     end: int
@@ -61,12 +61,12 @@ class Range:
 
 
 @stands_for(range)
-def _range(first: int, end: int | None = None, stride: int = 1, /) -> Range:
+def _range(first: int, end: int | None = None, stride: int = 1, /) -> CountedRange:
     if stride == 0:
         raise ValueError
     if end is None:
-        return Range(0, whole(first), 1)
-    return Range(whole(first), whole(end), whole(stride))
+        return CountedRange(0, whole(first), 1)
+    return CountedRange(whole(first), whole(end), whole(stride))
 
 
 def is_indexed(items: Any) -> bool:

@@ -32,7 +32,7 @@ _SIZE, _REMOVALS = range(2)
 
 
 @dataclass
-class Table:
+class KeyTable:
     # By entry. A dense table's `names` stays empty, and only has the type of its keys.
     names: list[Any]
     contents: list[Any]
@@ -46,13 +46,13 @@ class Table:
     latest: list[int]
 
 
-def new_table() -> Table:
+def new_table() -> KeyTable:
     names = blank(0)
     keys = members_of(names, MOST_DENSE_KEYS)
     entries, buckets = (0, _FIRST_BUCKETS) if keys is None else (len(keys), 0)
     is_live, latest = filled(entries, False), filled(buckets, ABSENT)
     order = blank(entries + 1)
-    return Table(
+    return KeyTable(
         names, blank(entries), is_live, filled(2, unbounded(0)), order, blank(0), blank(0), latest
     )
 
@@ -65,11 +65,11 @@ def filled(size: int, item: Any) -> Any:
     return made
 
 
-def size_of_table(table: Table) -> Any:
+def size_of_table(table: KeyTable) -> Any:
     return assume_below(item_at(table.tally, _SIZE), len(table.is_live) + 1)
 
 
-def find(table: Table, key: Any) -> Any:
+def find(table: KeyTable, key: Any) -> Any:
     """Return the live entry that has this key, or ABSENT."""
     if (keys := members_of(table.names, MOST_DENSE_KEYS)) is None:
         return _find_hashed(table, key, hash_of(key))
@@ -77,7 +77,7 @@ def find(table: Table, key: Any) -> Any:
     return entry if entry != ABSENT and item_at(table.is_live, entry) else ABSENT
 
 
-def _find_hashed(table: Table, key: Any, wanted: int) -> Any:
+def _find_hashed(table: KeyTable, key: Any, wanted: int) -> Any:
     entry = item_at(table.latest, _bucket(table, wanted))
     while entry != ABSENT:
         may_be = item_at(table.hashes, entry) == wanted and item_at(table.is_live, entry)
@@ -87,11 +87,11 @@ def _find_hashed(table: Table, key: Any, wanted: int) -> Any:
     return entry
 
 
-def _bucket(table: Table, number: int) -> int:
+def _bucket(table: KeyTable, number: int) -> int:
     return (number + (number >> 4) + (number >> 11)) & (len(table.latest) - 1)
 
 
-def store(table: Table, key: Any, value: Any) -> None:
+def store(table: KeyTable, key: Any, value: Any) -> None:
     expect(table.names, key)
     size = item_at(table.tally, _SIZE)
     if (keys := members_of(table.names, MOST_DENSE_KEYS)) is not None:
@@ -113,7 +113,7 @@ def store(table: Table, key: Any, value: Any) -> None:
         _chain_last(table)
 
 
-def _chain_last(table: Table) -> None:
+def _chain_last(table: KeyTable) -> None:
     entries = len(table.names)
     first = entries - 1
     if entries > len(table.latest):
@@ -128,7 +128,7 @@ def _chain_last(table: Table) -> None:
         put(table.latest, bucket, entry)
 
 
-def remove(table: Table, entry: int) -> None:
+def remove(table: KeyTable, entry: int) -> None:
     size = size_of_table(table)
     put(table.is_live, entry, False)
     put(table.tally, _SIZE, size - 1)
@@ -141,24 +141,24 @@ def remove(table: Table, entry: int) -> None:
             kept += other != entry
 
 
-def remove_all(table: Table) -> None:
+def remove_all(table: KeyTable) -> None:
     for entry in range(len(table.is_live)):
         put(table.is_live, entry, False)
     put(table.tally, _SIZE, 0)
     table.tally[_REMOVALS] += 1
 
 
-def key_at(table: Table, entry: int) -> Any:
+def key_at(table: KeyTable, entry: int) -> Any:
     keys = members_of(table.names, MOST_DENSE_KEYS)
     return item_at(table.names, entry) if keys is None else keys[entry]
 
 
-def entries_of(table: Table) -> Iterator[int]:
+def entries_of(table: KeyTable) -> Iterator[int]:
     """Return the live entries in order. Adding or removing a key meanwhile is left to Python."""
     return _entries(table, size_of_table(table), item_at(table.tally, _REMOVALS))
 
 
-def _entries(table: Table, size: int, removals: int) -> Iterator[int]:
+def _entries(table: KeyTable, size: int, removals: int) -> Iterator[int]:
     is_dense = members_of(table.names, MOST_DENSE_KEYS) is not None
     _check_unchanged(table, size, removals)
     for place in range(size if is_dense else len(table.names)):
@@ -167,7 +167,7 @@ def _entries(table: Table, size: int, removals: int) -> Iterator[int]:
             _check_unchanged(table, size, removals)
 
 
-def _check_unchanged(table: Table, size: int, removals: int) -> None:
+def _check_unchanged(table: KeyTable, size: int, removals: int) -> None:
     if item_at(table.tally, _SIZE) != size or item_at(table.tally, _REMOVALS) != removals:
         raise RuntimeError
 
