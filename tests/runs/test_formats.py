@@ -19,7 +19,7 @@ from rollmill.runs.store import format3
 from rollmill.runs.store.files import unseal
 from rollmill.runs.tasks import Task
 
-FORMAT_1, FORMAT_2 = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (ROOT / f"tests/fixtures/format-{number}" for number in (1, 2, 3))
 STUDY = ROOT / "tests/fixtures/format-2-study/study.toml"
 # The seed and trials of the first, and a cell that it holds.
 SEED, TRIALS, POKER = 11, 10_000, "d0be5880bb0f9dcd"
@@ -76,7 +76,25 @@ def test_format_2_opens_whole(table):
     stored = pd.read_parquet(FORMAT_2 / f"{table}.parquet")
     opened = getattr(rollmill.load(FORMAT_2), table)
     assert len(stored)
+    if table == "results":
+        # A chance that a cut-off tail could outweigh is now given by its bounds.
+        opened["exact"] = opened.exact.fillna(opened.exact_low)
     pd.testing.assert_frame_equal(opened[stored.columns], stored, rtol=1e-6, atol=0)
+
+
+@pytest.mark.parametrize("table", ["results", "summary", "claims", "answers"])
+def test_format_3_opens_whole(table):
+    stored = pd.read_parquet(FORMAT_3 / f"{table}.parquet")
+    opened = getattr(rollmill.load(FORMAT_3), table)
+    assert len(stored)
+    pd.testing.assert_frame_equal(opened[stored.columns], stored, rtol=1e-6, atol=0)
+
+
+def test_format_3_keeps_records_and_merges_with_itself(here):
+    operations.merge([FORMAT_3, shutil.copytree(FORMAT_3, here / "copy")], Path("out"))
+    merged = rollmill.load("out")
+    pd.testing.assert_frame_equal(merged.answers, rollmill.load(FORMAT_3).answers)
+    assert merged.records().experiment.value_counts().to_dict() == {"thumbs": 40, "queue": 20}
 
 
 def test_format_2_keeps_notes_conditions_and_records():
