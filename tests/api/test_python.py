@@ -17,8 +17,11 @@ def test_the_public_names_are_few():
         "RunError",
         "__version__",
         "advise",
+        "check",
         "exact",
+        "formula",
         "load",
+        "replay",
         "run",
     ]
     with pytest.raises(AttributeError):

@@ -53,6 +53,11 @@ class MachineCode:
         return shape(self._engine.get_function_address(name))
 
 
+def add_symbol(name: str, address: int) -> None:
+    """Let machine code that is loaded from now on call this address by name."""
+    llvm.add_symbol(name, address)
+
+
 def has_wide_vectors() -> bool:
     """Tell whether the processor has masks, and eight 64-bit lanes in a register."""
     return "+avx512dq" in _processor()[1]
