@@ -10,9 +10,8 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from llvmlite import binding as llvm
 
-from rollmill.sampling.internals.machine_code import MachineCode
+from rollmill.sampling.internals.machine_code import MachineCode, add_symbol
 
 PREFIX = "numpy."
 # The whole of a product is worked out again for each of its items, so it must be small.
@@ -94,7 +93,7 @@ def link(name: str) -> MachineCode | None:
     number = ufunc.types.index(f"{'d' * count}->d")
     if layout.counts[0] != count or (layout.data and layout.data[number]):
         return None
-    llvm.add_symbol(f"{name}.loop", layout.loops[number])
+    add_symbol(f"{name}.loop", layout.loops[number])
     parameters = ", ".join(f"double %x{place}" for place in range(count))
     wrapper = _PRODUCT if ufunc is np.matmul else _WRAPPER
     blanks = {"parameters": parameters, "count": count, "last": count - 1, "most": LARGEST_PRODUCT}
@@ -102,7 +101,7 @@ def link(name: str) -> MachineCode | None:
     address = ctypes.cast(code.function(name, 0), ctypes.c_void_p).value or 0
     if not _matches(ufunc, address):
         return None
-    llvm.add_symbol(name, address)
+    add_symbol(name, address)
     return code
 
 
