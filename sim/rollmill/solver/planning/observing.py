@@ -27,7 +27,7 @@ class Observer:
         except Exception:  # the step that makes this mistake will report it
             return None
 
-    def answer(self, seen: Observation, value: Any) -> Hashable:
+    def answer(self, seen: Observation, value: Any) -> Any:
         try:
             return self._asked(seen, self.applied(seen.operations, value))
         except UnclearError:
