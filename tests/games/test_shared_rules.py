@@ -34,14 +34,19 @@ SETS = {name: {card for card in CARDS if name in card} for name in RANKS + SUITS
 }
 
 
+def meets(matched, tier):
+    main, *least = map(int, tier.split("+"))
+    return matched[0] == main and all(map(int.__ge__, matched[1:], least))
+
+
 def test_tiers_of_several_pools_and_bonus_balls_match_brute_force():
-    tiers = ["2+0+1+1", "2+0+1", "1+1+0+0", "1+1", "2", "0+1+1+0", "0+0+0+1"]
+    tiers = ["2+0+1+1", "2+0+1", "1+1+0+1", "1+1", "2", "0+1+1+0", "0+0+0+1"]
     paid = {"2+0+1+1": 50, "2+0+1": 9, "1+1": 9, "2": 3, "none": 1}
     ways = Counter()
     for first, second in product(permutations(range(6), 3), permutations(range(5), 3)):
         parts = first[:2], first[2:], second[:1], second[1:]
-        text = "+".join(str(sum(ball < 2 for ball in part)) for part in parts)
-        ways[next((tier for tier in tiers if text.startswith(tier)), "none")] += 1
+        matched = [sum(ball < 2 for ball in part) for part in parts]
+        ways[next((tier for tier in tiers if meets(matched, tier)), "none")] += 1
     pools = [{"size": 6, "pick": 2, "bonus": 1}, {"size": 5, "pick": 2, "drawn": 1, "bonus": 2}]
     params = {"pools": pools, "tiers": tiers, "prizes": paid}
     assert chances("lottery", "tier", **params) == shares(ways)
