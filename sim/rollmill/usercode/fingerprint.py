@@ -61,6 +61,7 @@ class Fingerprint:
         self.types: set[type] = set()
         # Whether `random` or NumPy's generators are used.
         self.has_generators = False
+        self.has_jitted = False
         named = -1
         while named < len(self.names):
             named = len(self.names)
@@ -151,6 +152,7 @@ class Fingerprint:
             self.cached += [value] if kind is CACHED else []
             self._add_all(kind.__name__, [getattr(value, part) for part in _WRAPPERS[kind]])
         elif is_jitted(value):
+            self.has_jitted = True
             self._add(value.py_func)
         elif isinstance(value, Enum) and value._name_ in kind.__members__:
             self._add_all(f"member {value._name_}", [kind])

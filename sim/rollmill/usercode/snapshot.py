@@ -45,6 +45,12 @@ def is_in_copy(frame: FrameType) -> bool:
     return _IMPORTS in frame.f_globals
 
 
+def without_numba(functions: list[Callable[..., Any]]) -> list[Callable[..., Any]]:
+    """Return the functions, or if they reach one with `@njit`, copies where it is plain Python."""
+    found = Fingerprint({"functions": functions})
+    return pickle.loads(take_snapshot(functions, found)) if found.has_jitted else functions
+
+
 def take_snapshot(value: object, fingerprint: Fingerprint) -> bytes:
     """Pickle a value that the fingerprint covers. `pickle.loads` makes a copy."""
     file = io.BytesIO()

@@ -235,6 +235,19 @@ def test_arithmetic_means_what_it_does_in_python(rolls_in_python):
     assert rolls_in_python == []
 
 
+def test_a_helper_that_was_given_to_numba_is_compiled_as_the_python_that_it_is(rolls_in_python):
+    from numba import njit
+
+    halve = njit(lambda pays: pays * 2**-1)
+
+    def box(turn, card):
+        return max(card.legal, key=lambda name: halve(card.pays[name]))
+
+    halved = own(lambda turn, card: turn.dice, box)
+    assert halved.identity == own(lambda turn, card: turn.dice, chase.box).identity
+    assert rolls_in_python == []
+
+
 WORTH = {"chance": -10, "yahtzee": 5}
 
 

@@ -15,6 +15,7 @@ from rollmill.games.yahtzee_game.start import Start
 from rollmill.parsing.names import canonical, quoted, unknown
 from rollmill.usercode.loading import path_of
 from rollmill.usercode.set_order import load_in_fixed_order
+from rollmill.usercode.snapshot import without_numba
 
 STRATEGIES = {
     "optimal": "Maximises the expected final score",
@@ -79,7 +80,7 @@ def _file_name(value: str | Path) -> str:
 def _own_strategy(name: str, strategy: object, start: Start) -> Strategy:
     rules = start.rules
     with _blamed_on(name):
-        keep, box = (_decision(strategy, each) for each in ("keep", "box"))
+        keep, box = without_numba([_decision(strategy, each) for each in ("keep", "box")])
         announce("Compiling the strategy")
 
         from rollmill.games.yahtzee_game.custom import asking, tabulating
