@@ -23,7 +23,7 @@ from rollmill.analysis.outcomes import EXACT_BOUND_TYPES, exact_columns, fractio
 from rollmill.analysis.significance import verdict_of
 from rollmill.analysis.statistics import Deviation, Extreme, Mean, Quantile, WeightedSum
 from rollmill.analysis.table import Row
-from rollmill.config.conditions import OneOf
+from rollmill.config.conditions import OutcomeIn
 from rollmill.config.derived import factors_of, threshold_metric
 from rollmill.config.model import CHANCE, DUEL, Question
 from rollmill.config.questions import chance_of, statistic_of
@@ -93,7 +93,7 @@ def _binned_estimator(question: Question, seen: Binned, sides: Sides) -> Estimat
         if chance.unsure and (derived := threshold_metric(question.metric, question.condition)):
             counted = sides.own.about(replace(question, derived=derived))
             if counted and counted.trials == seen.trials:
-                return Chance(counted, counted.meeting(OneOf(YES_NO[:1])))
+                return Chance(counted, counted.meeting(OutcomeIn(YES_NO[:1])))
         return chance
     if seen.metric.values is None:
         return None

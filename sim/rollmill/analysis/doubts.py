@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rollmill.analysis.binned import Binned
 from rollmill.analysis.evidence import Evidence
-from rollmill.config.conditions import Compared, OneOf, simple_parts
+from rollmill.config.conditions import Compared, OutcomeIn, simple_parts
 from rollmill.config.derived import Meets
 from rollmill.config.model import DUEL, Entry, Question
 from rollmill.config.outcomes import number_typed
@@ -47,7 +47,7 @@ def _parts_about_one_metric(question: Question) -> Iterator[Question]:
     if question.derived is None:
         yield question
     second_readings = (
-        [OneOf((name,)) for name in question.derived.metrics] if question.derived else []
+        [OutcomeIn((name,)) for name in question.derived.metrics] if question.derived else []
     )
     for term in question.derived.terms if question.derived else ():
         # In `a == b`, that the outcome is the text "b" is only a second reading.
@@ -60,7 +60,7 @@ def _texts_named(question: Question, metric: Metric) -> Iterator[str]:
     numberless = all(number is None for number in metric.numbers)
     numberless &= not (metric.has_booleans and metric.outcomes == YES_NO)
     for part in simple_parts(question.condition):
-        if isinstance(part, OneOf):
+        if isinstance(part, OutcomeIn):
             named = (each for each in part.outcomes if not (metric.has_booleans and each in YES_NO))
             yield from (each for each in named if numberless or number_typed(each) is None)
         elif numberless and part.sign == "==":

@@ -9,7 +9,7 @@ from typing import Any
 
 from rollmill._errors import ConfigError, at_key, key_error, located
 from rollmill.config.baselines import baseline_for, read_baseline
-from rollmill.config.conditions import Compared, Joined, OneOf
+from rollmill.config.conditions import Compared, Joined, OutcomeIn
 from rollmill.config.model import CHANCE, DUEL, Cell, Entry, Question
 from rollmill.config.objectives import Aim, with_objective
 from rollmill.config.outcomes import NotInCellError
@@ -102,7 +102,7 @@ def _check_estimated(question: Question, cell: Cell) -> None:
     """Splitting knows the chance of the top outcome alone, and nothing of those below it."""
     metric = cell.metrics[0]
     top = Fraction(metric.numbers[0] or 0)
-    known = OneOf(metric.outcomes), Compared("==", top), Compared(">=", top)
+    known = OutcomeIn(metric.outcomes), Compared("==", top), Compared(">=", top)
     if question.derived or question.condition not in known:
         raise key_error(
             "ask",
@@ -141,11 +141,11 @@ def _plain_headlines(metrics: tuple[Metric, ...]) -> tuple[Question, ...]:
     for metric in metrics[: 1 if len(metrics) > 4 else None]:
         name = metric.name
         if metric.outcomes == YES_NO:
-            questions.append(Question(name, name, name, CHANCE, OneOf(YES_NO[:1])))
+            questions.append(Question(name, name, name, CHANCE, OutcomeIn(YES_NO[:1])))
         elif metric.may_have_mean:
             questions.append(Question(f"mean({name})", f"mean({name})", name, "mean"))
         elif metric.outcomes[-1:] in (("never",), ("none",)):
             text = f"{name} != {metric.outcomes[-1]}"
-            rest = Joined("not", (OneOf(metric.outcomes[-1:]),))
+            rest = Joined("not", (OutcomeIn(metric.outcomes[-1:]),))
             questions.append(Question(text, text, name, CHANCE, rest))
     return tuple(questions)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from rollmill._errors import ConfigError, at_key, bad_key, key_error, located
-from rollmill.config.conditions import OneOf
+from rollmill.config.conditions import OutcomeIn
 from rollmill.config.experiments import Experiment, Prepared
 from rollmill.config.formula_commands import formula_command
 from rollmill.config.formula_values import formula_name, numeric_parameters
@@ -135,7 +135,7 @@ class ClaimReader:
         """Return those that a formula is checked for. Undeclared ones take the exact answer."""
         typed = self.table.get("outcome")
         condition = None if typed is None else outcome_question(typed, metric).condition
-        named = condition.outcomes if isinstance(condition, OneOf) else ()
+        named = condition.outcomes if isinstance(condition, OutcomeIn) else ()
         if not (metric.declared or named):
             exact = setup.solution().distributions.get(metric.name)
             if exact is None:

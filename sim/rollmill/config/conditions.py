@@ -13,7 +13,7 @@ COMPARISONS = {**ORDERINGS, "==": operator.eq}
 
 
 @dataclass(frozen=True)
-class OneOf:
+class OutcomeIn:
     outcomes: tuple[str, ...]
 
     def holds(self, outcome: str, number: Number | None) -> bool:
@@ -42,7 +42,7 @@ class Joined:
         return all(met) if self.word == "and" else any(met) != (self.word == "not")
 
 
-Condition: TypeAlias = OneOf | Compared | Joined
+Condition: TypeAlias = OutcomeIn | Compared | Joined
 
 
 def with_booleans_as_numbers(condition: Condition) -> Condition:
@@ -52,7 +52,7 @@ def with_booleans_as_numbers(condition: Condition) -> Condition:
     if isinstance(condition, Compared):
         return condition
     pairs = [pair for pair in AS_NUMBERS.items() if not set(pair).isdisjoint(condition.outcomes)]
-    return OneOf((*condition.outcomes, *(name for pair in pairs for name in pair)))
+    return OutcomeIn((*condition.outcomes, *(name for pair in pairs for name in pair)))
 
 
 def thresholds_in(condition: Condition) -> Iterator[Fraction]:
@@ -62,7 +62,7 @@ def thresholds_in(condition: Condition) -> Iterator[Fraction]:
         yield from (Fraction(number) for number in numbers if number is not None)
 
 
-def simple_parts(condition: Condition | None) -> Iterator[OneOf | Compared]:
+def simple_parts(condition: Condition | None) -> Iterator[OutcomeIn | Compared]:
     if isinstance(condition, Joined):
         for part in condition.parts:
             yield from simple_parts(part)

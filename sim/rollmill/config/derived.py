@@ -13,7 +13,7 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
-from rollmill.config.conditions import COMPARISONS, Compared, Condition, OneOf, thresholds_in
+from rollmill.config.conditions import COMPARISONS, Compared, Condition, OutcomeIn, thresholds_in
 from rollmill.games.bounds import Bounds
 from rollmill.games.histograms import is_always_an_edge
 
@@ -171,7 +171,7 @@ def _spelt(part: Term | Condition) -> list[Any]:
             return ["meets", metric, _spelt(condition)]
         case SameOutcome(left, right):
             return ["same", *sorted((left, right))]
-        case OneOf(outcomes):
+        case OutcomeIn(outcomes):
             return ["in", *sorted(outcomes)]
         case Compared(sign, bound):
             return [sign, str(bound)]

@@ -18,7 +18,7 @@ from rollmill.config.conditions import (
     COMPARISONS,
     Compared,
     Condition,
-    OneOf,
+    OutcomeIn,
     with_booleans_as_numbers,
 )
 from rollmill.config.derived import (
@@ -271,7 +271,7 @@ def floats_meeting(floats: NDArray[np.float64], condition: Condition) -> Mask:
         bound = float(min(max(condition.bound, -_LARGEST_FLOAT), _LARGEST_FLOAT))
         met: Mask = COMPARISONS[condition.sign](floats, bound)
         return met
-    if isinstance(condition, OneOf):
+    if isinstance(condition, OutcomeIn):
         numbers = map(number_named, condition.outcomes)
         return np.isin(floats, [float(number) for number in numbers if number is not None])
     parts = [floats_meeting(floats, part) for part in condition.parts]

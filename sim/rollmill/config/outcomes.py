@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from rollmill._errors import ConfigError, bad_key
-from rollmill.config.conditions import ORDERINGS, Compared, Condition, Joined, OneOf
+from rollmill.config.conditions import ORDERINGS, Compared, Condition, Joined, OutcomeIn
 from rollmill.games.metrics import AS_NUMBERS, YES_NO, Metric, outcome_name
 from rollmill.games.parameters import read_list
 from rollmill.parsing.names import canonical, coined, quoted, unknown
@@ -73,14 +73,14 @@ def read_outcomes(typed: object, metric: Metric) -> Condition:
     many = isinstance(typed, list | tuple)
     try:
         parts = [
-            read_span(each, metric) or OneOf((find_outcome(each, metric),))
+            read_span(each, metric) or OutcomeIn((find_outcome(each, metric),))
             for each in (read_list(typed, "[4, 5]", 10**5) if many else [typed])
         ]
     except ConfigError as error:
         raise bad_key("outcome", str(error)) from None
-    named = [part.outcomes[0] for part in parts if isinstance(part, OneOf) and part.outcomes]
-    if all(isinstance(part, OneOf) and len(part.outcomes) == 1 for part in parts):
-        return OneOf(tuple(dict.fromkeys(named)))
+    named = [part.outcomes[0] for part in parts if isinstance(part, OutcomeIn) and part.outcomes]
+    if all(isinstance(part, OutcomeIn) and len(part.outcomes) == 1 for part in parts):
+        return OutcomeIn(tuple(dict.fromkeys(named)))
     return Joined("or", tuple(parts))
 
 
@@ -116,19 +116,19 @@ def compare(metric: Metric, sign: str, typed: object) -> Condition:
         compared = Compared(sign, _as_returned(number))
         # "007" may yet turn up as text.
         may_be_text = sign == "==" and metric.number(str(typed)) is None
-        return Joined("or", (compared, OneOf((str(typed),)))) if may_be_text else compared
+        return Joined("or", (compared, OutcomeIn((str(typed),)))) if may_be_text else compared
     is_flag = metric.has_booleans and metric.outcomes == YES_NO
     if is_flag and not isinstance(typed, bool) and (bound := number_typed(typed)) is not None:
         # As in Python, True is 1. The game may yet return other numbers too.
         compared = Compared(sign, _as_returned(bound))
         flags = (name for name, n in AS_NUMBERS.items() if compared.holds(name, int(n)))
-        return Joined("or", (compared, OneOf(tuple(flags))))
+        return Joined("or", (compared, OutcomeIn(tuple(flags))))
     if sign == "==":
-        return OneOf((find_outcome(typed, metric),))
+        return OutcomeIn((find_outcome(typed, metric),))
     if metric.ranked:
         rank = metric.outcomes.index(find_outcome(typed, metric))
         ranks = enumerate(metric.outcomes)
-        return OneOf(tuple(outcome for at, outcome in ranks if ORDERINGS[sign](at, rank)))
+        return OutcomeIn(tuple(outcome for at, outcome in ranks if ORDERINGS[sign](at, rank)))
     if metric.is_ordered_by_number:
         raise ConfigError(f"{sign} takes a number here, not {quoted(typed)}; use == or !=")
     examples = ", ".join(metric.outcomes[:2])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from rollmill._errors import ConfigError
-from rollmill.config.conditions import OneOf
+from rollmill.config.conditions import OutcomeIn
 from rollmill.config.derived import Applied, Derived, Literal, Meets, Term, ValueOf, is_condition
 from rollmill.config.model import CHANCE, CORRELATION, DUEL, QUANTILE, Question
 from rollmill.config.outcomes import SIGN, find_metric, metric_named, read_outcomes
@@ -23,7 +23,7 @@ _STATISTICS = {
     **dict.fromkeys(("p", "pr", "chance", "prob", "probability"), CHANCE),
 }
 _DEEPEST, _MOST_OPERATORS = 20, 100
-_YES = OneOf(YES_NO[:1])
+_YES = OutcomeIn(YES_NO[:1])
 
 
 def read_question(name: str, typed: object, metrics: Sequence[Metric]) -> Question:
@@ -55,7 +55,7 @@ def read_question(name: str, typed: object, metrics: Sequence[Metric]) -> Questi
 def outcome_question(typed: object, metric: Metric) -> Question:
     """Return the chance of what a claim's or a watch's `outcome` gives, named by those outcomes."""
     condition = read_outcomes(typed, metric)
-    if isinstance(condition, OneOf):
+    if isinstance(condition, OutcomeIn):
         return chance_of(metric.name, condition.outcomes)
     spans = [str(each).strip() for each in (typed if isinstance(typed, list | tuple) else [typed])]
     sign = SIGN.match(spans[0]) if len(spans) == 1 else None
@@ -65,7 +65,7 @@ def outcome_question(typed: object, metric: Metric) -> Question:
 
 def chance_of(metric: str, outcomes: Sequence[str]) -> Question:
     expression = f"{metric} = {' or '.join(outcomes)}"
-    return Question(",".join(outcomes), expression, metric, CHANCE, OneOf(tuple(outcomes)))
+    return Question(",".join(outcomes), expression, metric, CHANCE, OutcomeIn(tuple(outcomes)))
 
 
 def statistic_of(metric: str, statistic: str) -> Question:

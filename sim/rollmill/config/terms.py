@@ -13,7 +13,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from rollmill._errors import ConfigError
-from rollmill.config.conditions import COMPARISONS, Joined, OneOf
+from rollmill.config.conditions import COMPARISONS, Joined, OutcomeIn
 from rollmill.config.derived import (
     Applied,
     Derived,
@@ -59,7 +59,7 @@ class TermReader:
         if isinstance(term, ValueOf):
             metric = find_metric(term.metric, self.metrics)
             if metric.outcomes == YES_NO:
-                return Meets(metric.name, OneOf(YES_NO[:1]))
+                return Meets(metric.name, OutcomeIn(YES_NO[:1]))
             hint = f"mean({metric.name}) or " if metric.may_have_mean else ""
             example = f"{metric.name} == {''.join(metric.outcomes[-1:]) or 1}"
             raise ConfigError(f"say what to ask of {quoted(metric.name)}, such as {hint}{example}")
@@ -168,7 +168,7 @@ class TermReader:
         for metric, other in (left, right), (right, left):
             # An own game's text may be the name of a metric, as in `winner == dealer`.
             if not metric.declared and metric.outcomes != YES_NO:
-                same = Applied("or", (same, Meets(metric.name, OneOf((other.name,)))))
+                same = Applied("or", (same, Meets(metric.name, OutcomeIn((other.name,)))))
         if sign == "==" and not (_has_numbers(left) and _has_numbers(right)):
             if left.declared and right.declared and not {*left.outcomes} & {*right.outcomes}:
                 names = f"{quoted(left.name)} and {quoted(right.name)}"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from rollmill.config.conditions import Compared, Condition, Joined, OneOf
+from rollmill.config.conditions import Compared, Condition, Joined, OutcomeIn
 from rollmill.config.model import Cell, Claim, Entry, Question
 from rollmill.games.metrics import Metric
 from rollmill.games.solutions import Distribution, Solution
@@ -110,7 +110,7 @@ def _decode_question(stored: Stored) -> Question:
 def _decode_condition(stored: list[Any]) -> Condition:
     word, *rest = stored
     if word == "in":
-        return OneOf(tuple(rest))
+        return OutcomeIn(tuple(rest))
     if word in ("and", "or", "not"):
         return Joined(word, tuple(map(_decode_condition, rest)))
     return Compared(word, decode_number(rest[0]))

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.config.conditions import Compared, Joined, OneOf
+from rollmill.config.conditions import Compared, Joined, OutcomeIn
 from rollmill.config.derived import Applied, Derived, Literal, Meets, SameOutcome, ValueOf
 from rollmill.config.model import Cell, Claim, Entry, Precision, Question
 from rollmill.games.bounds import Bounds
@@ -53,7 +53,7 @@ STORED: dict[str, type] = {
     "Meets": Meets,
     "Metric": Metric,
     "Moments": Moments,
-    "OneOf": OneOf,
+    "OneOf": OutcomeIn,
     "PairSums": PairSums,
     "Precision": Precision,
     "Origin": Origin,
