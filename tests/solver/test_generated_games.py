@@ -12,7 +12,7 @@ from rollmill.solver.running import loops
 GAMES_A_BATCH = 25
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", range(6))
 def test_generated_games_have_the_chances_of_their_paths(batch, tmp_path, monkeypatch):
     monkeypatch.setattr(loops, "_SPARE_STEPS", 5000)
     checked = 0
