@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import rollmill
-from rollmill.bench.timing import Workload, find_benchmarks
+from rollmill.bench.targets import Workload
+from rollmill.bench.timing import find_benchmarks
 from rollmill.sampling.streams import open_stream
 
 ROUNDS, BATCHES = 11, 100

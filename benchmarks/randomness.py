@@ -63,7 +63,7 @@ def _trial_words(seed: int, each: int) -> Words:
         yield words
 
 
-@njit
+@njit  # type: ignore[untyped-decorator]
 def _fill_trials(constants: NDArray[np.uint64], first: int, words: NDArray[np.uint64]) -> None:
     def rotated(word: np.uint64, bits: int) -> np.uint64:
         return word << np.uint64(bits) | word >> np.uint64(64 - bits)
@@ -72,7 +72,7 @@ def _fill_trials(constants: NDArray[np.uint64], first: int, words: NDArray[np.ui
         word: np.uint64 = constants[0, half] + np.uint64(trial) * constants[1, half]
         word = (word ^ word >> np.uint64(30)) * constants[2, 0]
         word = (word ^ word >> np.uint64(27)) * constants[2, 1]
-        return word ^ word >> np.uint64(31)
+        return np.uint64(word ^ word >> np.uint64(31))
 
     for row in range(len(words)):
         a, b = seeded(0, first + row), seeded(1, first + row)

@@ -11,7 +11,8 @@ import numpy as np
 import loop_baselines
 import numpy_baselines
 import poker_peers
-from rollmill.bench.timing import Workload, find_benchmarks
+from rollmill.bench.targets import Workload
+from rollmill.bench.timing import find_benchmarks
 from rollmill.sampling.compiler import kernel
 from rollmill.sampling.generator import fill
 from rollmill.sampling.streams import Stream, aligned, open_stream

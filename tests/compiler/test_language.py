@@ -16,7 +16,7 @@ from games.own.playing import KEY, both_ways, compiled_rows, setup_of
 from helpers import stream
 from rollmill.compiler.llvm import budget
 from rollmill.games.metrics import outcome_name
-from rollmill.games.own.plain import Player
+from rollmill.games.own.plain import TrialPlayer
 
 SIMULATIONS = sorted((Path(__file__).parent / "simulations").glob("*.py"))
 RANKS = "23456789TJQKA"
@@ -37,7 +37,7 @@ def test_ordinary_python_is_compiled_whole(game, unoptimised):
 @pytest.mark.parametrize("file", SIMULATIONS, ids=lambda file: file.stem)
 def test_scripts_in_three_styles_are_compiled_whole(file, unoptimised):
     program = setup_of(str(file))._program
-    expected = [tuple(map(outcome_name, row)) for row in Player(program, KEY).rows(range(50))]
+    expected = [tuple(map(outcome_name, row)) for row in TrialPlayer(program, KEY).rows(range(50))]
     assert compiled_rows(program, 50) == (expected, {})
 
 

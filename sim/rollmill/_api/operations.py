@@ -23,7 +23,7 @@ from rollmill.config.model import Entry, Plan
 from rollmill.parsing.names import quoted
 from rollmill.runs.batches import WHOLE, Shard
 from rollmill.runs.engine import Control
-from rollmill.runs.estimate import Estimate, estimate_run
+from rollmill.runs.estimate import TimeEstimate, estimate_run
 from rollmill.runs.fit import check_fit, displaced, superseded
 from rollmill.runs.merging import merge_into, part_of, read_inputs
 from rollmill.runs.session import Session
@@ -124,7 +124,7 @@ def _keep_superseded(store: Store, plan: Plan) -> None:
             _conclude(older)
 
 
-def preview(plan: Plan, place: Placement) -> list[Estimate]:
+def preview(plan: Plan, place: Placement) -> list[TimeEstimate]:
     saved = _saved(place)
     check_fit(plan, place.shard, saved.view, place.out)
     _warn([*plan.warnings, *displaced(plan, saved.view)])

@@ -16,7 +16,7 @@ from rollmill.analysis.binned_estimators import (
 from rollmill.analysis.cell_evidence import CellEvidence
 from rollmill.analysis.correlations import Correlation
 from rollmill.analysis.duels import Duel, strengths
-from rollmill.analysis.estimators import Chance, Estimator
+from rollmill.analysis.estimators import ChanceEstimator, Estimator
 from rollmill.analysis.evidence import Counted, Measure
 from rollmill.analysis.intervals import TAIL
 from rollmill.analysis.outcomes import EXACT_BOUND_TYPES, exact_columns, fraction_text
@@ -65,7 +65,7 @@ def estimator_for(question: Question, sides: Sides) -> Estimator | None:
         return _binned_estimator(question, seen, sides)
     if seen and question.condition:
         outcomes = seen.meeting(question.condition)
-        return Chance(seen, outcomes) if outcomes or seen.counts is not None else None
+        return ChanceEstimator(seen, outcomes) if outcomes or seen.counts is not None else None
     if not isinstance(seen, Counted):
         return None
     if question.kind == DUEL:
@@ -93,7 +93,7 @@ def _binned_estimator(question: Question, seen: Binned, sides: Sides) -> Estimat
         if chance.unsure and (derived := threshold_metric(question.metric, question.condition)):
             counted = sides.own.about(replace(question, derived=derived))
             if counted and counted.trials == seen.trials:
-                return Chance(counted, counted.meeting(OutcomeIn(YES_NO[:1])))
+                return ChanceEstimator(counted, counted.meeting(OutcomeIn(YES_NO[:1])))
         return chance
     if seen.metric.values is None:
         return None
@@ -195,7 +195,9 @@ def _difference(own: Estimator, measure: Measure, base: Estimator, alike: bool) 
         # Two floats for one value can differ in their last digits.
         noise = _ROUNDING * abs(float(exact)) * isinstance(exact - base_exact, float)
         gap = float(exact - base_exact)
-        doubt = (own.seen.dropped + base.seen.dropped) * (isinstance(own, Chance) and not alike)
+        doubt = (own.seen.dropped + base.seen.dropped) * (
+            isinstance(own, ChanceEstimator) and not alike
+        )
         if not doubt or exact_columns(float(max(exact, base_exact)), doubt)["exact"] is not None:
             row["exact_difference"] = gap if abs(gap) > noise else 0.0
     estimate, base_estimate = own.estimate(), base.estimate()

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.analysis.bins import Bins, Range, as_typed
+from rollmill.analysis.bins import Bins, ValueRange, as_typed
 from rollmill.analysis.evidence import Counted
 from rollmill.games.bounds import Bounds
 from rollmill.games.metrics import Metric, outcome_name
@@ -114,7 +114,7 @@ class Binned(Counted):
         return dict(chances)
 
 
-def _range_of(value: float, ranges: Sequence[Range], starts: Sequence[float]) -> Range:
+def _range_of(value: float, ranges: Sequence[ValueRange], starts: Sequence[float]) -> ValueRange:
     at = max(0, bisect_right(starts, value) - 1)
     # A value that has a range to itself comes just before the range that starts there.
     return ranges[at - 1] if at and ranges[at - 1].start == value else ranges[at]

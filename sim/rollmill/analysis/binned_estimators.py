@@ -9,7 +9,7 @@ import numpy as np
 from rollmill.analysis.binned import Binned
 from rollmill.analysis.bins import as_typed, numbers_among
 from rollmill.analysis.duels import Duel
-from rollmill.analysis.estimators import Chance, Estimator, Interval
+from rollmill.analysis.estimators import ChanceEstimator, Estimator, Interval
 from rollmill.analysis.evidence import Counted
 from rollmill.analysis.intervals import chance_interval
 from rollmill.analysis.significance import FEWEST_HITS, count_p_value
@@ -37,7 +37,7 @@ class BinnedChance(Estimator):
     def __init__(self, seen: Binned, condition: Condition) -> None:
         super().__init__(seen)
         bins, named = seen.bins, seen.unbinned
-        self._condition, self._solved = condition, Chance(named, named.meeting(condition))
+        self._condition, self._solved = condition, ChanceEstimator(named, named.meeting(condition))
         every = np.array([float(min(max(x, -_HUGE), _HUGE)) for x in thresholds_in(condition)])
         self._cuts = np.unique(every[every == bins.clipped(every)])
         is_cut = ((bins.lows[:, None] < self._cuts) & (self._cuts < bins.highs[:, None])).any(1)

@@ -24,7 +24,7 @@ _SPIKE = 0.02
 _SKEWED = 100
 
 
-class Range(NamedTuple):
+class ValueRange(NamedTuple):
     """The values from `start` to under `end`. Where they are equal, it is that value alone."""
 
     name: str
@@ -78,7 +78,7 @@ class Bins:
     def clipped(self, values: Floats) -> Floats:
         return values.clip(self.histogram.least, self.histogram.greatest)
 
-    def ranges(self, most: int) -> list[Range]:
+    def ranges(self, most: int) -> list[ValueRange]:
         """Cut the values at about `most` round numbers. No cut lies inside a bin."""
         edges = self._round_edges(most)
         cuts = np.searchsorted(self.lows, edges).tolist()
@@ -86,15 +86,15 @@ class Bins:
         below, above = (
             int(part.sum()) for part in (self.counts[: cuts[0]], self.counts[cuts[-1] :])
         )
-        ranges = [Range(f"below {_text(edges[0])}", least, edges[0], below, False)]
+        ranges = [ValueRange(f"below {_text(edges[0])}", least, edges[0], below, False)]
         for start, end, first, stop in zip(edges, edges[1:], cuts, cuts[1:], strict=False):
             name = f"{_text(start)} to under {_text(end)}"
             is_value = first < stop and self.highs[first] == start
             if is_value and self.counts[first] > _SPIKE * self.totals[-1]:
-                ranges.append(Range(_text(start), start, start, int(self.counts[first])))
+                ranges.append(ValueRange(_text(start), start, start, int(self.counts[first])))
                 name, first = f"over {name}", first + 1
-            ranges.append(Range(name, start, end, int(self.counts[first:stop].sum())))
-        ranges.append(Range(f"{_text(edges[-1])} or more", edges[-1], greatest, above, False))
+            ranges.append(ValueRange(name, start, end, int(self.counts[first:stop].sum())))
+        ranges.append(ValueRange(f"{_text(edges[-1])} or more", edges[-1], greatest, above, False))
         filled = [at for at, each in enumerate(ranges) if each.trials]
         return ranges[filled[0] : filled[-1] + 1]
 

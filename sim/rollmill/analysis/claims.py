@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 
 from rollmill.analysis.answers import Sides, estimator_for, how_to_bound, why_no_estimate
-from rollmill.analysis.estimators import Chance, Estimator
+from rollmill.analysis.estimators import ChanceEstimator, Estimator
 from rollmill.analysis.moments import square_root
 from rollmill.analysis.outcomes import EXACT_BOUND_TYPES, exact_columns, fraction_text
 from rollmill.analysis.significance import sample_p_value
@@ -53,7 +53,7 @@ def judge_claim(claim: Claim, sides: Sides, alpha: float, sample_level: float) -
     if exact is not None:
         row["exact"] = float(exact * claim.times)
         row["exact_fraction"] = fraction_text(exact * claim.times)
-        if isinstance(estimator, Chance) and estimator.seen.dropped:
+        if isinstance(estimator, ChanceEstimator) and estimator.seen.dropped:
             columns = exact_columns(float(exact), estimator.seen.dropped).items()
             row |= {name: each and each * float(claim.times) for name, each in columns}
         if exact and row["exact"] is not None and abs(ratio := claimed / Fraction(exact)) < 10**300:
@@ -116,7 +116,7 @@ def _exact_verdict(estimator: Estimator, low: Fraction, high: Fraction) -> str:
         slack = max(slack, Fraction(solved.error))
     # A chance may be short by as much as was cut off an endless tail.
     least = Fraction(exact)
-    most = least + Fraction(estimator.seen.dropped) * isinstance(estimator, Chance)
+    most = least + Fraction(estimator.seen.dropped) * isinstance(estimator, ChanceEstimator)
     if low - slack <= least and most <= high + slack:
         return HOLDS
     return REFUTED if most < low - slack or least > high + slack else UNDECIDED

@@ -65,7 +65,7 @@ class Estimator(ABC):
         return None
 
 
-class Chance(Estimator):
+class ChanceEstimator(Estimator):
     def __init__(self, seen: Evidence, outcomes: Sequence[int]) -> None:
         super().__init__(seen)
         self.outcomes = outcomes

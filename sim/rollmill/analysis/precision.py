@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rollmill.analysis.answers import Sides, estimator_for
 from rollmill.analysis.cell_evidence import CellEvidence, gather
-from rollmill.analysis.estimators import Chance, Estimator
+from rollmill.analysis.estimators import ChanceEstimator, Estimator
 from rollmill.analysis.intervals import TAIL
 from rollmill.analysis.statistics import Mean
 from rollmill.config.model import Entry, Precision
@@ -107,7 +107,7 @@ def _watched(precision: Precision, evidence: CellEvidence) -> list[Estimator]:
     # The chance nearest to a half has the widest interval.
     return [
         min(
-            (Chance(seen, [at]) for at in seen.possible),
+            (ChanceEstimator(seen, [at]) for at in seen.possible),
             key=lambda chance: abs(float(chance.exact() or chance.estimate() or 0) - 0.5),
         )
         for seen in evidence.values()
@@ -126,7 +126,7 @@ def trials_for_precision(entry: Entry, solution: Solution, guess: bool = True) -
     needed, evidence = [], gather(entry, solution, Counts())
     for estimator in _watched(precision, evidence):
         exact = estimator.exact()
-        if isinstance(estimator, Chance) and (guess or exact is not None):
+        if isinstance(estimator, ChanceEstimator) and (guess or exact is not None):
             figure = 0.5 if exact is None else float(exact)
             variance = figure * (1 - figure)
         elif type(estimator) is Mean and estimator.chances:

@@ -20,7 +20,8 @@ def serve(targets: list[str], settings: dict[str, object]) -> None:
     # Whatever a game prints, even from a process of its own, must not pass for an answer.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
-    benchmarks, errors = {}, []
+    benchmarks: dict[str, Benchmark] = {}
+    errors = []
     for names in [[each] for each in targets] or [[]]:
         try:
             found = find_benchmarks(names, settings) if settings else find_benchmarks(names)

@@ -49,7 +49,7 @@ def run_suite(
     """`against` is a saved baseline, or the name of a commit to time in turn."""
     workloads = find_benchmarks(names, settings)
     with ExitStack() as stack:
-        earlier = against
+        earlier: Baseline | Revision | str | None = against
         if isinstance(against, str):
             earlier = stack.enter_context(revision_of(against, names, settings or {}))
         benchmarks = [Benchmark(name, workload) for name, workload in workloads.items()]

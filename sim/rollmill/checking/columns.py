@@ -40,7 +40,7 @@ class ColumnRequest:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LogLayout:
     log: Log
     # The metric in each column that is used, by the column's position.
     metrics: dict[int, Metric]
@@ -52,7 +52,7 @@ def open_log(
     request: ColumnRequest,
     metrics: Sequence[Metric],
     is_outcome: Callable[[str], bool],
-) -> Layout:
+) -> LogLayout:
     log: Log
     if not isinstance(data, str | os.PathLike):
         log = MemoryLog(data)
@@ -86,7 +86,7 @@ def _is_parquet(path: Path) -> bool:
 
 def _match_columns(
     log: Log, request: ColumnRequest, metrics: Sequence[Metric], is_outcome: Callable[[str], bool]
-) -> Layout:
+) -> LogLayout:
     counts = None
     if request.counts and canonical(request.counts) != _NO_COUNTS:
         with located("counts"):
@@ -113,7 +113,7 @@ def _match_columns(
     for at in frequencies:
         if counts is None and at not in chosen and _holds_counts(log, at, list(chosen)):
             counts = at
-    return Layout(log, chosen, counts)
+    return LogLayout(log, chosen, counts)
 
 
 def _named(name: str, log: Log) -> list[int]:

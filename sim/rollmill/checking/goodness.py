@@ -57,17 +57,17 @@ class BlindSpot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fit:
+class GoodnessOfFit:
     p_value: float
     # The furthest off come first.
     outcomes: list[OutcomeFit]
     blind_spot: BlindSpot | None
 
 
-def judge_fit(seen: Observations, level: float, rng: np.random.Generator) -> Fit:
+def judge_fit(seen: Observations, level: float, rng: np.random.Generator) -> GoodnessOfFit:
     """Test the observations. `level` is the false-alarm rate that this metric may use."""
     if not seen.counts.total():
-        return Fit(min(1.0, seen.total * seen.reference.dropped), [], None)
+        return GoodnessOfFit(min(1.0, seen.total * seen.reference.dropped), [], None)
     test = FitTest(seen, level, rng)
     singly = test.outcome_p_values(test.counts, test.pooled, test.chances)
     together = float(test.simulated_p_values(test.binned(test.counts)[np.newaxis])[0])
@@ -80,7 +80,7 @@ def judge_fit(seen: Observations, level: float, rng: np.random.Generator) -> Fit
         OutcomeFit(test.outcomes[at], int(test.counts[at]), *map(float, (expected[at], singly[at])))
         for at in order
     ]
-    return Fit(float(p_value), outcomes, test.blind_spot())
+    return GoodnessOfFit(float(p_value), outcomes, test.blind_spot())
 
 
 class FitTest:

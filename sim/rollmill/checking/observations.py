@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rollmill._errors import ConfigError
-from rollmill.checking.columns import Layout
+from rollmill.checking.columns import LogLayout
 from rollmill.checking.references import Reference
 from rollmill.games.metrics import YES_NO, Metric, outcome_name
 from rollmill.games.tallies import MOST_OUTCOMES
@@ -96,7 +96,7 @@ def outcome_reader(metric: Metric, is_complete: bool) -> Callable[[str], str]:
     return read
 
 
-def count_log(layout: Layout, reference_of: Callable[[Metric], Reference]) -> list[Observations]:
+def count_log(layout: LogLayout, reference_of: Callable[[Metric], Reference]) -> list[Observations]:
     """Return each metric's observations. Columns that hold the same metric are pooled."""
     log = layout.log
     found = {each.name: Observations(reference_of(each)) for each in layout.metrics.values()}

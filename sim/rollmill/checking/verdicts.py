@@ -11,8 +11,8 @@ import numpy as np
 from rollmill._errors import ConfigError, located
 from rollmill.analysis.keys import Keys
 from rollmill.analysis.table import Row, Table
-from rollmill.checking.columns import ColumnRequest, Layout, NoColumnError, open_log
-from rollmill.checking.goodness import Fit, judge_fit
+from rollmill.checking.columns import ColumnRequest, LogLayout, NoColumnError, open_log
+from rollmill.checking.goodness import GoodnessOfFit, judge_fit
 from rollmill.checking.observations import Observations, count_log, number_in, outcome_reader
 from rollmill.checking.references import References
 from rollmill.config.model import Entry, Plan
@@ -31,9 +31,9 @@ _CHECK_TYPES = {
 @dataclass(frozen=True)
 class MetricCheck:
     entry: Entry
-    layout: Layout
+    layout: LogLayout
     seen: Observations
-    fit: Fit
+    fit: GoodnessOfFit
     # The false-alarm rate of the whole check, and this metric's share of it.
     alpha: float
     level: float
@@ -57,7 +57,7 @@ def check_log(
 
 def _count_for_each_cell(
     plan: Plan, data: object, request: ColumnRequest, trials: int | None
-) -> Iterator[tuple[Entry, Layout, Observations]]:
+) -> Iterator[tuple[Entry, LogLayout, Observations]]:
     unmatched = []
     is_file = isinstance(data, str | os.PathLike)
     for entry, setup in zip(plan.entries, plan.entry_setups, strict=True):
@@ -79,7 +79,7 @@ def _count_for_each_cell(
 
 def _layout_for(
     entry: Entry, references: References, data: object, request: ColumnRequest
-) -> Layout:
+) -> LogLayout:
     metrics = entry.cell.metrics
     known = metrics if metrics[1:] else [references.of(metrics[0]).metric]
     readers = [outcome_reader(metric, is_complete=True) for metric in known]

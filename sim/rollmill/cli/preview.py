@@ -3,11 +3,11 @@
 from rollmill.cli import console, output
 from rollmill.config.experiments import describe_swept
 from rollmill.report.wording import duration, wrapped
-from rollmill.runs.estimate import Estimate
+from rollmill.runs.estimate import TimeEstimate
 
 
 def print_preview(
-    estimates: list[Estimate], limit: float | None, workers: int, as_json: bool
+    estimates: list[TimeEstimate], limit: float | None, workers: int, as_json: bool
 ) -> None:
     if as_json:
         output.print_json(map(_row, estimates))
@@ -33,7 +33,7 @@ def print_preview(
     )
 
 
-def _row(estimate: Estimate) -> dict[str, object]:
+def _row(estimate: TimeEstimate) -> dict[str, object]:
     cell = estimate.entry.cell
     return {
         "experiment": estimate.entry.experiment,

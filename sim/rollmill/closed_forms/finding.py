@@ -15,7 +15,7 @@ from rollmill.closed_forms.printing import as_latex, as_text
 from rollmill.closed_forms.proofs import Proof, bound_on_variance, prove
 from rollmill.closed_forms.result import CHECKED, NOT_FOUND, PROVED, ClosedForm
 from rollmill.closed_forms.samples import OutOfTimeError, Point, Samples, Variable
-from rollmill.closed_forms.search import Line, fits_of, search_line
+from rollmill.closed_forms.search import Axis, fits_of, search_line
 from rollmill.closed_forms.writing import length, roots_of, spellings
 from rollmill.games.form_bounds import FormBound
 
@@ -76,7 +76,7 @@ def find_closed_form(
 def _in_one_variable(
     samples: Samples, checker: Checker, bound: Callable[[], FormBound | None], is_deviation: bool
 ) -> tuple[list[sympy.Expr], Proof | None]:
-    line = Line(samples, samples.variables[0], lambda value: (value,))
+    line = Axis(samples, samples.variables[0], lambda value: (value,))
     fits = search_line(line, checker)
     if fits and (limit := bound()):
         limit = bound_on_variance(limit) if is_deviation else limit
@@ -150,7 +150,7 @@ def _not_found(samples: Samples, ending: str | None) -> ClosedForm:
             "None gave ten values beyond those that it was fitted to."
         )
     if known and not variables[1:]:
-        line = Line(samples, variables[0], lambda value: (value,))
+        line = Axis(samples, variables[0], lambda value: (value,))
         for found in islice(fits_of(line.series([at[0] for at in known]), variables[0]), 1):
             text = as_text(found.expression)
             remarks += [f"They fit {text}, with too few to spare."] * (len(text) <= _LONGEST_GUESS)

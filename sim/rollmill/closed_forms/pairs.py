@@ -14,7 +14,7 @@ import sympy
 from rollmill.closed_forms.checking import Checker
 from rollmill.closed_forms.families.fits import Fit
 from rollmill.closed_forms.samples import Samples, Variable
-from rollmill.closed_forms.search import MOST_VALUES, UNSEEN_VALUES, Found, Line, find_fits, fits_of
+from rollmill.closed_forms.search import MOST_VALUES, UNSEEN_VALUES, Axis, Found, find_fits, fits_of
 
 _MOST_LINES, _FEW_VALUES = 45, 16
 # The smallest values are often special, as one finger or a chance of a half is.
@@ -41,14 +41,14 @@ def search_plane(samples: Samples, checker: Checker) -> sympy.Expr | None:
     return None
 
 
-def _line(samples: Samples, variable: Variable, other: Fraction) -> Line:
+def _line(samples: Samples, variable: Variable, other: Fraction) -> Axis:
     is_first = variable is samples.variables[0]
-    return Line(samples, variable, lambda value: (value, other) if is_first else (other, value))
+    return Axis(samples, variable, lambda value: (value, other) if is_first else (other, value))
 
 
 def _generalised(
-    found: Found, lines: dict[Fraction, Line], outer: Variable
-) -> Iterator[tuple[sympy.Expr, list[Line]]]:
+    found: Found, lines: dict[Fraction, Axis], outer: Variable
+) -> Iterator[tuple[sympy.Expr, list[Axis]]]:
     """Yield formulas from ever more lines, each with a few lines that it has not seen."""
     fits: dict[Fraction, Fit] = {}
     parts: dict[int, sympy.Expr] = {}

@@ -14,7 +14,7 @@ import sympy
 
 from rollmill.closed_forms.checking import Checker
 from rollmill.closed_forms.families import POWERS, RATIOS
-from rollmill.closed_forms.search import Found, Line
+from rollmill.closed_forms.search import Axis, Found
 from rollmill.games.form_bounds import FormBound
 
 _MOST_VALUES = 300
@@ -34,7 +34,7 @@ def bound_on_variance(bound: FormBound) -> FormBound:
     return replace(bound, size=size + size * (size + 1) // 2 if bound.is_recurrence else 2 * size)
 
 
-def prove(fits: list[Found], bound: FormBound, line: Line, checker: Checker) -> Proof | None:
+def prove(fits: list[Found], bound: FormBound, line: Axis, checker: Checker) -> Proof | None:
     """Fit afresh, in the form that the bound is about, to as many values as a proof takes."""
     is_count, family = line.variable.is_count, POWERS if bound.is_recurrence else RATIOS
     if is_count == (bound.least is None):

@@ -29,7 +29,7 @@ _FAR_SHARE = 0.01
 
 
 @dataclass(frozen=True)
-class Line:
+class Axis:
     """The samples along one variable, with any other held still."""
 
     samples: Samples
@@ -87,7 +87,7 @@ def _sizes_to_try(most: int) -> Iterator[int]:
 
 
 def find_fits(
-    line: Line, start: Fraction, checker: Checker, most: int = MOST_VALUES
+    line: Axis, start: Fraction, checker: Checker, most: int = MOST_VALUES
 ) -> list[Found]:
     """Return the fits to the fewest values from `start` that also give the next ten."""
     for size in _sizes_to_try(most):
@@ -109,7 +109,7 @@ def find_fits(
     return []
 
 
-def search_line(line: Line, checker: Checker) -> list[Found]:
+def search_line(line: Axis, checker: Checker) -> list[Found]:
     """Start again further up where a formula is of no use: wrong as set, or merely constant."""
     variable = line.variable
     fits = find_fits(line, line.first(), checker)
@@ -123,7 +123,7 @@ def search_line(line: Line, checker: Checker) -> list[Found]:
     return find_fits(line, variable.value, checker) or fits
 
 
-def _first_far_failure(line: Line, found: Found, checker: Checker) -> Fraction | None:
+def _first_far_failure(line: Axis, found: Found, checker: Checker) -> Fraction | None:
     far = map(Fraction, _FAR_COUNTS if line.variable.is_count else ())
     with suppress(OutOfTimeError):
         for value in (each for each in far if each > found.fitted[-1]):

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rollmill.analysis.binned import Binned
-from rollmill.analysis.bins import Range
+from rollmill.analysis.bins import ValueRange
 from rollmill.analysis.intervals import chance_interval
 from rollmill.analysis.results import CellResult
 from rollmill.report.axes import COLOURS, SIMULATED, add_legend, chance_axis, literal
@@ -35,7 +35,7 @@ def plot_histogram(seen: Binned, axes: Axes) -> None:
 def plot_cumulative(cells: Sequence[CellResult], metric: str, axes: Axes) -> None:
     """Set cells side by side by their shares at or below each value, which need no common bins."""
     entries = []
-    every: list[Range] = []
+    every: list[ValueRange] = []
     for cell, colour in zip(cells, COLOURS, strict=False):
         seen = cell.metrics[metric].seen
         if isinstance(seen, Binned):
@@ -54,11 +54,11 @@ def plot_cumulative(cells: Sequence[CellResult], metric: str, axes: Axes) -> Non
     add_legend(axes, entries)
 
 
-def _closed(seen: Binned) -> list[Range]:
+def _closed(seen: Binned) -> list[ValueRange]:
     return [each for each in seen.ranges if each.is_closed and each.start < each.end]
 
 
-def _scale(axes: Axes, ranges: Sequence[Range]) -> None:
+def _scale(axes: Axes, ranges: Sequence[ValueRange]) -> None:
     widths = [each.end - each.start for each in ranges]
     if ranges and min(each.start for each in ranges) > 0 and max(widths) > 100 * min(widths):
         axes.set_xscale("log")

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import accumulate
 
 from rollmill.analysis.binned import Binned
-from rollmill.analysis.estimators import Chance
+from rollmill.analysis.estimators import ChanceEstimator
 from rollmill.analysis.evidence import Evidence
 from rollmill.report import margins
 from rollmill.report.grids import MARGIN, Grid
@@ -49,7 +49,7 @@ def histogram_of_ranges(seen: Binned) -> Grid:
 
 
 def _bars(seen: Evidence, bins: list[tuple[str, list[int]]], simulated: bool) -> Grid:
-    chances = [Chance(seen, members) for _, members in bins]
+    chances = [ChanceEstimator(seen, members) for _, members in bins]
     sizes = [float(each.exact() or each.estimate() or 0) for each in chances]
     grid = Grid([seen.metric.name, "simulated", MARGIN, "exact", ""])
     for (name, members), chance, size in zip(bins, chances, sizes, strict=True):

@@ -51,7 +51,7 @@ class Control:
     show: Callable[[Progress], None] | None = None
 
 
-class Engine:
+class RunEngine:
     def __init__(
         self,
         scheduler: Scheduler,

@@ -19,7 +19,7 @@ _MOST_TIMED = 8
 
 
 @dataclass(frozen=True)
-class Estimate:
+class TimeEstimate:
     entry: Entry
     saved: int
     # Both None if only `time` ends the cell.
@@ -33,7 +33,7 @@ def estimate_run(
     ledger: Ledger,
     shard: Shard,
     workers: int,
-) -> list[Estimate]:
+) -> list[TimeEstimate]:
     timer = _Timer()
     planned: dict[str, int] = {}
     estimates = []
@@ -44,7 +44,7 @@ def estimate_run(
         derived = (derived_counts(each, cell.metrics, total) for each in entry.derived)
         saved = min([total.trials, *(each.trials if each else 0 for each in derived)])
         if math.isinf(goal):
-            estimates.append(Estimate(entry, saved, None, None))
+            estimates.append(TimeEstimate(entry, saved, None, None))
             continue
         if shard.of > 1:
             totals = ledger.totals(Track(plan.seed, cell.id, shard))
@@ -54,7 +54,7 @@ def estimate_run(
         to_play = max(0, int(goal) - max(saved, planned.get(cell.id, 0)))
         planned[cell.id] = max(int(goal), planned.get(cell.id, 0))
         seconds = to_play * timer.seconds_per_trial(cell, setup) / workers if to_play else 0.0
-        estimates.append(Estimate(entry, saved, to_play, seconds))
+        estimates.append(TimeEstimate(entry, saved, to_play, seconds))
     return estimates
 
 

@@ -13,7 +13,7 @@ from rollmill.config.deadline import Deadline
 from rollmill.config.model import MOST_TRIALS, Entry, Plan
 from rollmill.games.metrics import Metric
 from rollmill.runs.batches import WHOLE, Shard
-from rollmill.runs.engine import Control, Engine
+from rollmill.runs.engine import Control, RunEngine
 from rollmill.runs.fit import displaced, without_trials
 from rollmill.runs.goals import PrecisionRule, goal_of
 from rollmill.runs.jobs import Goal, Job
@@ -70,7 +70,7 @@ class Session:
         self._begin(store, seconds_before)
         deadline = Deadline(control.started, self.plan.seconds)
         save = partial(self._save, store)
-        engine = Engine(scheduler, control, deadline, save, partial(pause, False))
+        engine = RunEngine(scheduler, control, deadline, save, partial(pause, False))
         try:
             for make_jobs in self._levelling_jobs, self._own_jobs:
                 jobs = make_jobs(store.ledger)
@@ -130,7 +130,7 @@ class Session:
             if not solution.gave_up or len(solution.distributions) >= len(saved.distributions):
                 view.solutions[cell] = solution.with_derived_of(saved)
 
-    def _end(self, store: Store, engine: Engine, seconds_before: float) -> None:
+    def _end(self, store: Store, engine: RunEngine, seconds_before: float) -> None:
         self.close()
         store.save_counts()
         store.view.rates |= engine.rates

@@ -63,4 +63,4 @@ def _mixed(word: int) -> int:
     word &= _MASK
     word = (word ^ word >> 30) * MIXERS[0] & _MASK
     word = (word ^ word >> 27) * MIXERS[1] & _MASK
-    return word ^ word >> 31
+    return int(word ^ word >> 31)

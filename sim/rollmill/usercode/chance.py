@@ -217,14 +217,13 @@ class Chance:
             self._start_fraction()
         self._bits_left -= bits
         self._width *= bound
-        digit: int
         digit, self._rest = divmod(self._rest * bound, self._scale)
         while self._rest + self._width > self._scale:
             self._scale <<= WORD_BITS
             extended = (self._rest << WORD_BITS) + self._width * self._word()
             carry, self._rest = divmod(extended, self._scale)
             digit += carry
-        return digit
+        return int(digit)
 
     def _weighted(self, totals: Sequence[int]) -> int:
         """Read words as the digits of a uniform fraction, until only one item can hold it."""

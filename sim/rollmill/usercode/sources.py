@@ -17,12 +17,12 @@ from rollmill.usercode.libraries import is_library
 from rollmill.usercode.neighbours import Loader
 from rollmill.usercode.scopes import Definition
 
-__all__ = ["Definition", "Source", "definition_of", "is_own", "source_of", "with_inner_code"]
+__all__ = ["Definition", "SourceText", "definition_of", "is_own", "source_of", "with_inner_code"]
 
 _HEAP_TYPE = 1 << 9
 
 
-class Source(NamedTuple):
+class SourceText(NamedTuple):
     # Of the whole file or notebook cell.
     text: str
     definition: Definition
@@ -50,13 +50,13 @@ def definition_of(function: FunctionType) -> Definition | None:
     return source.definition if source else None
 
 
-def source_of(function: FunctionType) -> Source | None:
+def source_of(function: FunctionType) -> SourceText | None:
     """Return None if there is no source, or if it has been edited since the function was made."""
     code = function.__code__
     flags = code.co_flags & __future__.annotations.compiler_flag
     for text in _texts(function):
         if definition := _find(text, flags, code):
-            return Source(text, definition)
+            return SourceText(text, definition)
     return None
 
 

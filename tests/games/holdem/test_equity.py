@@ -16,7 +16,7 @@ from helpers import prepare, recorded, shares, stream
 from rollmill.games.holdem import exact
 from rollmill.games.holdem.exact import counting
 from rollmill.games.holdem.playing import aliases, crowding
-from rollmill.games.holdem.playing.dealer import Dealer
+from rollmill.games.holdem.playing.dealer import HoldemDealer
 from rollmill.games.holdem.ranges import read_range
 from rollmill.games.poker.hands import CARD_NAMES
 from rollmill.sampling.blocks import BLOCK
@@ -178,7 +178,7 @@ def test_abandoning_ends_slow_work_and_spares_later_calls():
     under_way = crowded.abandoned
     crowded.abandon()
     with pytest.raises(StoppedError):
-        Dealer(crowded.table, under_way).count(stream(), 10**9)
+        HoldemDealer(crowded.table, under_way).count(stream(), 10**9)
     with pytest.raises(StoppedError):
         exact.exact_deals(prepare("holdem", hands=["random", "22+"]).table, under_way, Allowance())
     assert crowded.play(stream(), 5).counted == 5
@@ -194,7 +194,7 @@ def test_a_block_of_crowded_deals_can_be_abandoned_midway():
     table = prepare("holdem", hands=UNLIKE_AND_CROWDED).table
     second_look = SimpleNamespace(is_set=iter([False, False, True]).__next__)
     with pytest.raises(StoppedError):
-        Dealer(table, second_look).count(stream(), 1)
+        HoldemDealer(table, second_look).count(stream(), 1)
 
 
 def test_records_show_deals_that_obey_the_rules(tmp_path):

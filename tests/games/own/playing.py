@@ -11,11 +11,11 @@ from rollmill.compiler.passes import lower
 from rollmill.games import find_game
 from rollmill.games.metrics import outcome_name
 from rollmill.games.own.compiled import kernel as kernels
-from rollmill.games.own.compiled.logs import Log
+from rollmill.games.own.compiled.logs import TrialLog
 from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
 from rollmill.games.own.compiled.trial import translate_trial
 from rollmill.games.own.engines import Stop
-from rollmill.games.own.plain import Copy, Player
+from rollmill.games.own.plain import Copy, TrialPlayer
 from rollmill.games.own.program import Code, Program
 from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode.failures import Place
@@ -37,7 +37,7 @@ def setup_of(target, **parameters):
 def both_ways(function, trials=1000):
     """Check that the two ways give the same trials, and return why any left compiled code."""
     code, arguments = Code.of(function), pickle.dumps({})
-    player = Player(Program(code, arguments), KEY)
+    player = TrialPlayer(Program(code, arguments), KEY)
     expected = [tuple(map(outcome_name, row)) for row in player.rows(range(trials))]
     rows, exits = compiled_rows(Program(code, arguments, player.metrics), trials)
     assert [
@@ -52,7 +52,7 @@ def compiled_rows(program, trials):
     copy = Copy(program)
     with mock.patch.object(kernels, "translate_trial", _translated_and_verified):
         kernel = kernels.write_kernel(copy.function, copy.arguments, program.metrics, Place("", 0))
-    log = Log(kernel.lanes, program.metrics, trials, {})
+    log = TrialLog(kernel.lanes, program.metrics, trials, {})
     run = KernelRun(CompiledEngine(program, kernel), KEY, range(trials), Stop())
     bails = dict(run.bails(None, log))
     rows = [None if at in bails else log.row(at) for at in range(trials)]

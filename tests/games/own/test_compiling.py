@@ -10,7 +10,7 @@ from helpers import stream
 from rollmill.compiler import ir
 from rollmill.compiler.passes import draws
 from rollmill.games.own import setup as own_setup
-from rollmill.games.own.plain import Player
+from rollmill.games.own.plain import TrialPlayer
 from rollmill.sampling.trial_streams import key_and_first_trial
 from rollmill.usercode.loading import load_file
 
@@ -94,7 +94,7 @@ def test_python_plays_the_trials_that_compiled_code_would_get_wrong(game, reason
 
 def in_python(setup, trials):
     key, first = key_and_first_trial(stream())
-    return Player(setup._program, key).counts(range(first, first + trials))
+    return TrialPlayer(setup._program, key).counts(range(first, first + trials))
 
 
 @pytest.mark.parametrize("cuts", [(0, 5000), (0, 1, 64, 4097, 5000)])
@@ -104,7 +104,7 @@ def test_counts_do_not_depend_on_how_trials_are_cut_into_batches(cuts):
         setup.play(setup.stream(3, "ab", batch, start), end - start)
         for batch, (start, end) in enumerate(pairwise(cuts))
     ]
-    whole = Player(setup._program, key_and_first_trial(setup.stream(3, "ab", 0, 0))[0]).counts(
+    whole = TrialPlayer(setup._program, key_and_first_trial(setup.stream(3, "ab", 0, 0))[0]).counts(
         range(5000)
     )
     assert sum(parts[1:], parts[0]) == whole

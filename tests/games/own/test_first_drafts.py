@@ -8,7 +8,7 @@ import pytest
 
 from games.own.playing import KEY, compiled_rows, setup_of
 from rollmill.games.metrics import outcome_name
-from rollmill.games.own.plain import Player
+from rollmill.games.own.plain import TrialPlayer
 
 TRIALS, REPLAYED = 20_000, 100
 # The mean of each expression, from formulas, Markov chains and icepool.
@@ -51,7 +51,7 @@ def test_a_first_draft_is_compiled_whole_and_gives_its_answers(target):
     program = setup_of(str(Path(__file__).parent / "first_drafts" / target))._program
     rows, exits = compiled_rows(program, TRIALS)
     assert not exits
-    in_python = Player(program, KEY).rows(range(REPLAYED))
+    in_python = TrialPlayer(program, KEY).rows(range(REPLAYED))
     assert rows[:REPLAYED] == [tuple(map(outcome_name, row)) for row in in_python]
     trials = [dict(zip(program.metrics, map(value_named, row), strict=True)) for row in rows]
     for expression, answer in ANSWERS[target].items():

@@ -7,7 +7,7 @@ from scipy import stats
 from games.own.playing import KEY, both_ways, setup_of
 from helpers import stream
 from rollmill import ConfigError
-from rollmill.games.own.plain import Player
+from rollmill.games.own.plain import TrialPlayer
 from rollmill.sampling.trial_streams import key_and_first_trial
 from rollmill.usercode.chance import Chance
 
@@ -70,7 +70,7 @@ def test_real_values_are_tallied_alike_by_python_and_compiled_code():
 
     setup, (key, first) = setup_of(play), key_and_first_trial(stream())
     counts = setup.play(stream(), 36_000)
-    assert counts == Player(setup._program, key).counts(range(first, first + 36_000))
+    assert counts == TrialPlayer(setup._program, key).counts(range(first, first + 36_000))
     assert counts.histograms.keys() == {"x"}
     assert counts.hits["x"].keys() == {"far"}
 

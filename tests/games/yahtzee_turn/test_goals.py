@@ -5,7 +5,7 @@ from itertools import permutations, product
 import pytest
 
 from helpers import chances, prepare
-from rollmill.games.yahtzee_turn.rules import GOALS, Rules
+from rollmill.games.yahtzee_turn.rules import GOALS, TurnRules
 
 TURN = "yahtzee-turn"
 
@@ -28,7 +28,7 @@ def meets(goal, dice, face):
 def test_every_hand_meets_the_goals_that_a_player_would_say(dice, sides, face):
     hands = {tuple(sorted(hand)) for hand in product(range(1, sides + 1), repeat=dice)}
     for goal in GOALS:
-        rules = Rules(dice, sides, face, goal)
+        rules = TurnRules(dice, sides, face, goal)
         assert set(filter(rules, hands)) == {hand for hand in hands if meets(goal, hand, face)}
 
 

@@ -9,7 +9,7 @@ from numba import njit
 import rollmill
 from helpers import ROOT, prepare, recorded, stream
 from rollmill.games.yahtzee_turn.bitwise import dice as bits
-from rollmill.games.yahtzee_turn.bitwise.supply import Supply, take_dice
+from rollmill.games.yahtzee_turn.bitwise.supply import ThrowSupply, take_dice
 from rollmill.games.yahtzee_turn.limits import LONGEST_SPAN
 from rollmill.games.yahtzee_turn.tabled import by_hand_kernel, compact_kernel, kernel, words
 from rollmill.games.yahtzee_turn.tabled.by_hand import by_hand
@@ -57,7 +57,7 @@ def test_the_supply_hands_out_each_die_once_and_drops_turns_that_get_none():
     for throw in random:
         hand, no_dice = decode(tuple(throw[:, 0].view(np.int64)))
         expected += [(die, no_dice) for die in hand]
-    source, supply = stream(), Supply.empty()
+    source, supply = stream(), ThrowSupply.empty()
     for count in (5, 3, 3) * 5:
         stands = np.full(64, -1).view(np.uint64)
         take(source, supply, count, stands)

@@ -22,9 +22,9 @@ from rollmill.compiler.front.memory import field_of, pack_tuple
 from rollmill.compiler.front.methods import class_of, method_in, underlying, users_class_of
 from rollmill.compiler.front.tabulating import tabulate
 from rollmill.compiler.front.types import (
+    ConstantChoice,
     Instance,
     Known,
-    OneOf,
     Placeholder,
     Site,
     Transient,
@@ -69,7 +69,7 @@ def attribute(t: Context, whole: Value, name: str, is_called: bool = False) -> V
 
 
 def _has_method(type_: Type, name: str) -> bool:
-    if isinstance(type_, OneOf):
+    if isinstance(type_, ConstantChoice):
         return any(is_method(Value(option), name) for option in type_.samples)
     return is_method(Value(type_), name)
 
@@ -259,7 +259,7 @@ def delete_attribute(t: Context, whole: Value, name: str) -> None:
 
 
 def _changeable(t: Context, owner: Value, name: str) -> type:
-    if isinstance(owner.type, Known | OneOf):
+    if isinstance(owner.type, Known | ConstantChoice):
         t.refuse(f"changes {name} of a constant", owner)
     is_barred = isinstance(owner.type, Instance) and classes.is_ours(owner.type.cls)
     if not isinstance(owner.type, Instance) or (is_barred and t.frame.is_own):

@@ -20,10 +20,10 @@ from rollmill.compiler.front.types import (
     NONE,
     UNBOUND,
     ArrayView,
+    ConstantChoice,
     Fields,
     Int,
     Known,
-    OneOf,
     Tuple,
     Type,
     Union,
@@ -109,7 +109,7 @@ def spread(t: Context, write: Callable[..., Value | None], *values: Value) -> Va
     A choice among constants is split too, wherever they are instances of different users' classes.
     """
     for place, value in enumerate(values):
-        is_mixed = isinstance(value.type, OneOf) and len(value.type.groups) > 1
+        is_mixed = isinstance(value.type, ConstantChoice) and len(value.type.groups) > 1
         if is_mixed or isinstance(value.type, Union):
 
             def rest(member: Value, at: int = place) -> Value:
@@ -130,7 +130,7 @@ def _by_member(t: Context, write: Callable[[Value], Value], union: Value) -> Val
 
 
 def _by_group(t: Context, write: Callable[[Value], Value], choice: Value) -> Value:
-    assert isinstance(choice.type, OneOf)
+    assert isinstance(choice.type, ConstantChoice)
     options, groups = choice.type.options, choice.type.groups
     places = {
         id(option): (number, place)
@@ -142,7 +142,7 @@ def _by_group(t: Context, write: Callable[[Value], Value], choice: Value) -> Val
         table = table_of(Int(0, len(options)), lambda: [places[id(o)][part] for o in options])
         return t.code.op("get", table, choice.ir)
 
-    def case(group: OneOf) -> Value:
+    def case(group: ConstantChoice) -> Value:
         return write(value_of(group, look_up(1)))
 
     return switch(t, look_up(0), [partial(case, group) for group in groups])
@@ -163,7 +163,7 @@ def convert(t: Context, value: Value, type_: Type) -> Value:
             fields: list[ir.Operand] = [ir.zero(ir_type(member)) for member in members]
             fields[tag] = convert(t, value, members[tag]).ir
             made = t.code.pack(tag, *fields)
-        case OneOf(options), OneOf():
+        case ConstantChoice(options), ConstantChoice():
             table = table_of(type_, lambda: [option.value for option in options])
             made = t.code.op("get", table, value.ir)
         case Fields(), Fields():
@@ -188,7 +188,7 @@ def convert(t: Context, value: Value, type_: Type) -> Value:
 
 def _is_laid_out_as(source: Type, type_: Type) -> bool:
     match source, type_:
-        case OneOf(options), OneOf():
+        case ConstantChoice(options), ConstantChoice():
             return type_.options[: len(options)] == options
         case ArrayView(item), ArrayView():
             return _is_laid_out_as(item, type_.item) and packing_of(item) == packing_of(type_.item)

@@ -42,7 +42,15 @@ from rollmill.compiler.front.methods import (
     users_class_of,
 )
 from rollmill.compiler.front.scopes import is_generator
-from rollmill.compiler.front.types import NONE, Fields, Instance, OneOf, Value, known, python_type
+from rollmill.compiler.front.types import (
+    NONE,
+    ConstantChoice,
+    Fields,
+    Instance,
+    Value,
+    known,
+    python_type,
+)
 from rollmill.usercode.sources import is_own
 
 Keywords: TypeAlias = Mapping[str, Value]
@@ -66,7 +74,7 @@ def call(t: Context, callee: Value, arguments: Sequence[Value], keywords: Keywor
             return inline(t, closure_in(t, callee), arguments, keywords)
         if method := special_method(t, callee, "__call__"):
             return _call(t, method, [callee, *arguments], keywords)
-        if isinstance(callee.type, OneOf) and len(callee.type.options) <= _MOST_CALLEES:
+        if isinstance(callee.type, ConstantChoice) and len(callee.type.options) <= _MOST_CALLEES:
             return switch(t, callee.ir, [partial(write, Value(o)) for o in callee.type.options])
         if not callee.is_known or class_of(callee):
             t.refuse("calls a", callee)

@@ -28,7 +28,7 @@ from rollmill.compiler.front.classes import (
     has_written_text,
     is_plain_class,
 )
-from rollmill.compiler.front.types import Known, OneOf, Placeholder, Value, parts_of
+from rollmill.compiler.front.types import ConstantChoice, Known, Placeholder, Value, parts_of
 
 VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 MAPPINGS = (dict, Counter, OrderedDict, defaultdict, MappingProxyType)
@@ -99,7 +99,7 @@ def _parts(constant: Any) -> Iterable[Any]:
 
 def constants_in(value: Value) -> list[Any]:
     """Return all that a constant, or a choice among constants, can be. Else nothing."""
-    options = value.type.options if isinstance(value.type, OneOf) else [value.type]
+    options = value.type.options if isinstance(value.type, ConstantChoice) else [value.type]
     return [option.value for option in options if isinstance(option, Known)]
 
 

@@ -13,9 +13,9 @@ from rollmill.compiler.front.code import LimitedBuilder, TooLargeError
 from rollmill.compiler.front.inference import Inference, UnsupportedError, Variable
 from rollmill.compiler.front.types import (
     NONE,
+    ConstantChoice,
     Fields,
     Known,
-    OneOf,
     Site,
     Transient,
     Value,
@@ -277,7 +277,7 @@ class Context:
     def refuse(self, action: str, *values: Value) -> NoReturn:
         """Bail out. If a literal or a placeholder is among the values, try again without it."""
         for part in (part for value in values for part in parts_of(value.type)):
-            for option in part.options if isinstance(part, OneOf) else [part]:
+            for option in part.options if isinstance(part, ConstantChoice) else [part]:
                 if isinstance(option, Known):
                     self.inferred.thaw(option.value)
             for site in part.sites if isinstance(part, Fields) else ():

@@ -21,11 +21,11 @@ from rollmill.compiler.front.types import (
     known,
     value_of,
 )
-from rollmill.compiler.passes.draws import DicePool
+from rollmill.compiler.passes.draws import SortedDice
 
 
 def _draw(t: Context, kind: str, *operands: ir.Input, data: Any = None) -> ir.Operand:
-    return t.code.op("draw", *operands, detail=ir.Draw(kind, t.place, data))
+    return t.code.op("draw", *operands, detail=ir.DrawDetail(kind, t.place, data))
 
 
 @intrinsic
@@ -70,8 +70,8 @@ def sorted_dice(t: Context, dice: Value, sides: Value) -> Value:
     """Throw dice of constant sides, which can fall in few enough ways for a table of them all."""
     n = as_whole(t, dice)
     thrown = ArrayView(Int(1, sides.constant), Int(n.low, n.high))
-    pool = DicePool(sides.constant, range(int(n.low), int(n.high) + 1))
-    draw = ir.Draw("sorted_dice", t.place, pool)
+    pool = SortedDice(sides.constant, range(int(n.low), int(n.high) + 1))
+    draw = ir.DrawDetail("sorted_dice", t.place, pool)
     return Value(thrown, t.code.op("draw", n.ir, type=ir_type(thrown), detail=draw))
 
 

@@ -14,13 +14,13 @@ from rollmill.compiler.front.types import (
     LIMIT,
     ArrayView,
     Bool,
+    ConstantChoice,
     Fields,
     Float,
     Instance,
     Int,
     Known,
     List,
-    OneOf,
     Placeholder,
     Site,
     Transient,
@@ -160,7 +160,7 @@ class Inference:
                     self.thaw(constant)
                 options[Known(constant)] = None
         found = [*([Int(min(whole), max(whole))] if whole else []), *types]
-        return reduce(self.join, found + ([OneOf(tuple(options))] if options else []))
+        return reduce(self.join, found + ([ConstantChoice(tuple(options))] if options else []))
 
     def join(self, one: Type, other: Type, widen: bool = False) -> Type:
         """Return a type with room for both. To widen is to drop any bound that `other` passes."""
@@ -181,11 +181,11 @@ class Inference:
                 return Int(low, one.high if other.high <= one.high else math.inf)
             case Int(), Int():
                 return Int(min(one.low, other.low), max(one.high, other.high))
-            case OneOf(), OneOf():
+            case ConstantChoice(), ConstantChoice():
                 options = tuple(dict.fromkeys(one.options + other.options))
                 if len(options) > _MOST_OPTIONS:
                     raise UnsupportedError("builds too many different texts or objects")
-                return OneOf(options)
+                return ConstantChoice(options)
             case List(), List():
                 self._merge(one.site.root, other.site.root)
                 return List(one.site, self._join_alike(one.first_length, other.first_length, widen))
@@ -232,7 +232,7 @@ def family_of(type_: Type) -> object:
 
 
 def family_of_constant(constant: object) -> object:
-    return _number_type(constant) or (ArrayView if _is_unpacked(constant) else OneOf)
+    return _number_type(constant) or (ArrayView if _is_unpacked(constant) else ConstantChoice)
 
 
 def _number_type(constant: Any) -> Any:

@@ -31,10 +31,10 @@ from rollmill.compiler.front.types import (
     NONE,
     ArrayView,
     Bool,
+    ConstantChoice,
     Float,
     Int,
     List,
-    OneOf,
     Value,
     ir_type,
     known,
@@ -267,13 +267,13 @@ def members_of(t: Context, row: Value, most: Value = _MOST_MEMBERS) -> Value:
     type_ = lists.item_type(row)
     if isinstance(type_, Int) and type_.high - type_.low < most.constant:
         return known(range(int(type_.low), int(type_.high) + 1))
-    if isinstance(type_, OneOf) and len(type_.options) <= most.constant:
+    if isinstance(type_, ConstantChoice) and len(type_.options) <= most.constant:
         return _distinct(type_)
     return known(range(0) if type_ is None else None)
 
 
 @lru_cache(maxsize=64)
-def _distinct(choice: OneOf) -> Value:
+def _distinct(choice: ConstantChoice) -> Value:
     members = tuple(option.value for option in choice.options)
     try:
         is_distinct = is_inert_constant(members) and len(set(members)) == len(members)

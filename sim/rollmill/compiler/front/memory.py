@@ -9,10 +9,10 @@ from rollmill.compiler.front.inference import family_of, family_of_constant
 from rollmill.compiler.front.types import (
     ArrayView,
     Bool,
+    ConstantChoice,
     Float,
     Int,
     Known,
-    OneOf,
     Tuple,
     Type,
     Union,
@@ -61,7 +61,7 @@ def _encoder(type_: Type) -> Callable[[Any], Any]:
             return int
         case Float():
             return float
-        case OneOf(options):
+        case ConstantChoice(options):
             places = {option: place for place, option in enumerate(options)}
             return lambda constant: places[Known(constant)]
         case ArrayView(item):

@@ -47,11 +47,11 @@ from rollmill.compiler.front.tabulating import MOST_ENTRIES, as_literal, entries
 from rollmill.compiler.front.types import (
     ArrayView,
     Bool,
+    ConstantChoice,
     Fields,
     Float,
     Int,
     List,
-    OneOf,
     Transient,
     Value,
     known,
@@ -143,7 +143,7 @@ def _quick_equality(t: Context, left: Value, right: Value) -> Value | None:
 
 
 def _is_constant_text(value: Value) -> bool:
-    options = value.type.samples if isinstance(value.type, OneOf) else [value.type]
+    options = value.type.samples if isinstance(value.type, ConstantChoice) else [value.type]
     return bool(constants_in(value)) and all(type(o.value) in (str, NoneType) for o in options)  # type: ignore[union-attr]
 
 

@@ -22,9 +22,9 @@ from rollmill.compiler.front.types import (
     LIMIT,
     ArrayView,
     Bool,
+    ConstantChoice,
     Int,
     Known,
-    OneOf,
     Placeholder,
     Tuple,
     Type,
@@ -124,7 +124,7 @@ def _looked_up(t: Context, type_: Type, results: list[Any], place: ir.Operand) -
         int(each) - at == results[0] for at, each in enumerate(results)
     ):
         return value_of(type_, op("add", place, int(results[0])))
-    if isinstance(type_, OneOf) and len(type_.options) == len(results):
+    if isinstance(type_, ConstantChoice) and len(type_.options) == len(results):
         return value_of(type_, place)
     return load(t, type_, table_of(type_, lambda: results), place)
 
@@ -137,7 +137,7 @@ def _size(type_: Type) -> float:
             return 2
         case Int(low, high):
             return high - low + 1
-        case OneOf(options, samples=samples):
+        case ConstantChoice(options, samples=samples):
             is_real = not any(isinstance(each.value, Placeholder) for each in samples)
             return len(options) if is_real else math.nan
         case Tuple(items, None):
@@ -194,7 +194,7 @@ def _domain(leaf: Value) -> Sequence[Any]:
 def _place(t: Context, leaves: list[Value]) -> ir.Operand:
     op, digits = t.code.op, []
     for leaf in leaves:
-        whole = None if isinstance(leaf.type, OneOf) else as_whole(t, leaf)
+        whole = None if isinstance(leaf.type, ConstantChoice) else as_whole(t, leaf)
         digits.append(op("sub", whole.ir, int(whole.low)) if whole else leaf.ir)
     place = digits[0]
     for leaf, digit in zip(leaves[1:], digits[1:], strict=True):

@@ -15,13 +15,13 @@ from rollmill.compiler.front.inference import members_of
 from rollmill.compiler.front.types import (
     ArrayView,
     Bool,
+    ConstantChoice,
     Fields,
     Float,
     Instance,
     Int,
     Known,
     List,
-    OneOf,
     Site,
     Tuple,
     Type,
@@ -118,7 +118,7 @@ def is_ordered(types: Sequence[Type], is_uniform: bool = False, depth: int = 0) 
 def _alternatives(types: Sequence[Type]) -> Iterator[Type]:
     for type_ in types:
         for member in members_of(type_):
-            yield from member.options if isinstance(member, OneOf) else [member]
+            yield from member.options if isinstance(member, ConstantChoice) else [member]
 
 
 def _family(type_: Type, is_uniform: bool) -> object:

@@ -84,7 +84,7 @@ class Known:
 
 
 @dataclass(frozen=True)
-class OneOf:
+class ConstantChoice:
     """One of some constants, such as texts, held as its position among them."""
 
     options: tuple[Known, ...]
@@ -95,14 +95,14 @@ class OneOf:
         return list({type(option.value): option for option in self.options}.values())
 
     @cached_property
-    def groups(self) -> list["OneOf"]:
+    def groups(self) -> list["ConstantChoice"]:
         """The options, split so that each class whose methods may differ is on its own."""
         groups: dict[object, list[Known]] = {}
         for option in self.options:
             cls = type(option.value)
             is_apart = cls is NotImplementedType or is_users(cls) or is_ours(cls)
             groups.setdefault(cls if is_apart else None, []).append(option)
-        return [OneOf(tuple(group)) for group in groups.values()]
+        return [ConstantChoice(tuple(group)) for group in groups.values()]
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ Type: TypeAlias = (
     | Bool
     | Unbound
     | Known
-    | OneOf
+    | ConstantChoice
     | Tuple
     | ArrayView
     | List
@@ -230,14 +230,14 @@ def value_of(type_: Type, operand: Operand) -> Value:
     """Make a value, which is a constant if its type leaves only one."""
     if isinstance(type_, Int) and type_.low == type_.high:
         return known(int(type_.low))
-    if isinstance(type_, OneOf) and len(type_.options) == 1:
+    if isinstance(type_, ConstantChoice) and len(type_.options) == 1:
         return Value(type_.options[0])
     return Value(type_) if isinstance(type_, Known | Unbound) else Value(type_, operand)
 
 
 def ir_type(type_: Type) -> ir.IrType:
     match type_:
-        case Int() | OneOf():
+        case Int() | ConstantChoice():
             return ir.INT
         case Float():
             return ir.FLOAT
@@ -272,7 +272,7 @@ def _array_of(site: Site) -> ir.Array:
 
 def packing_of(item: Type | None) -> ir.Packing:
     is_small = isinstance(item, Int) and item.low >= -128 and item.high < 128
-    is_few = isinstance(item, OneOf) and len(item.options) < 128
+    is_few = isinstance(item, ConstantChoice) and len(item.options) < 128
     return ir.Packing.BYTE if is_small or is_few else ir.Packing.NONE
 
 
@@ -296,7 +296,7 @@ def python_type(type_: Type) -> type:
     match type_:
         case Known():
             return seen_as(type(type_.value))
-        case OneOf(samples=[sample]):
+        case ConstantChoice(samples=[sample]):
             return python_type(sample)
         case Instance(_, cls) | Tuple(record=type() as cls):
             return seen_as(cls)

@@ -129,7 +129,7 @@ class Allocation(NamedTuple):
     is_local: bool = False
 
 
-class Draw(NamedTuple):
+class DrawDetail(NamedTuple):
     """The detail of a `draw`. `DRAWS` in `operations.py` gives the meaning of each kind."""
 
     kind: str

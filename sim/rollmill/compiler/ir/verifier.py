@@ -11,7 +11,7 @@ from rollmill.compiler.ir.liveness import live_in
 from rollmill.compiler.ir.nodes import (
     Constant,
     ConstantTable,
-    Draw,
+    DrawDetail,
     Exit,
     Function,
     Instruction,
@@ -115,7 +115,7 @@ def _constant_text(data: Any) -> str:
 
 def _detail_text(instruction: Instruction) -> str:
     match instruction.detail:
-        case Draw(kind=name) | Exit(reason=name) | Function(name=name) | Register(name=name):
+        case DrawDetail(kind=name) | Exit(reason=name) | Function(name=name) | Register(name=name):
             return f"[{name}]"
         case int() | str():
             return f"[{instruction.detail}]"

@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from rollmill.compiler import ir
-from rollmill.compiler.ir import FLOAT, INT, Builder, Draw, Hint, Input, Operand, Packing
+from rollmill.compiler.ir import FLOAT, INT, Builder, DrawDetail, Hint, Input, Operand, Packing
 from rollmill.sampling.trial_streams import MIXERS, STEPS
 from rollmill.usercode.chance import (
     MOST_DICE_AT_ONCE,
@@ -33,7 +33,7 @@ _MOST_COMPARED = 16
 _COARSE_BITS, _MARGIN = 32, 2.0
 
 
-class DicePool(NamedTuple):
+class SortedDice(NamedTuple):
     """The `data` of `sorted_dice`."""
 
     sides: int
@@ -91,11 +91,11 @@ def _top_bits(b: Builder, bits: int) -> Operand:
     return b.op("lshr", _word(b), 64 - bits)
 
 
-def _settled(b: Builder, draw: Draw, condition: Operand) -> None:
+def _settled(b: Builder, draw: DrawDetail, condition: Operand) -> None:
     b.op("guard", condition, detail=ir.Exit(draw.place, "draws a value on the edge between two"))
 
 
-def _check_digits(b: Builder, draw: Draw) -> None:
+def _check_digits(b: Builder, draw: DrawDetail) -> None:
     """Bail out if the bits that follow the word could change any digit that has been read from it.
 
     Such a digit leaves the rest just short of 1, and each later digit keeps it there, so one check
@@ -111,7 +111,7 @@ def _bits_for(b: Builder, bound: Operand) -> Operand:
     return b.op("sub", 64, b.op("ctlz", b.op("sub", bound, 1)))
 
 
-def _use_bits(b: Builder, draw: Draw, bits: Input) -> None:
+def _use_bits(b: Builder, draw: DrawDetail, bits: Input) -> None:
     with b.when(b.op("slt", b.op("sub", b.read(_BITS_LEFT), bits), 0)):
         _check_digits(b, draw)
         b.write(_FRACTION, _word(b))
@@ -125,12 +125,12 @@ def _digit(b: Builder, bound: Input) -> Operand:
     return b.field(product, 1)
 
 
-def _below(b: Builder, draw: Draw, bound: Operand) -> Operand:
+def _below(b: Builder, draw: DrawDetail, bound: Operand) -> Operand:
     _use_bits(b, draw, _bits_for(b, bound))
     return _digit(b, bound)
 
 
-def _uniform(b: Builder, draw: Draw, bound: Operand) -> Operand:
+def _uniform(b: Builder, draw: DrawDetail, bound: Operand) -> Operand:
     """The draw's `data` is the most that the bound can be, if that is known."""
     if (draw.data or 2**64) <= 1 << SHARED_BITS:
         return _below(b, draw, bound)
@@ -151,7 +151,7 @@ def _table(items: Sequence[int]) -> Operand:
     return ir.Constant(ir.Slice(INT, packing), ir.ConstantTable(lambda: items))
 
 
-def _tabled(b: Builder, draw: Draw, row: Operand) -> Operand:
+def _tabled(b: Builder, draw: DrawDetail, row: Operand) -> Operand:
     """Count the items whose shares start at or below a uniform fraction."""
     width = max(map(len, draw.data))
     starts, is_exact = [], True
@@ -179,14 +179,14 @@ def _tabled(b: Builder, draw: Draw, row: Operand) -> Operand:
     return place
 
 
-def _coin(b: Builder, draw: Draw, chance: Operand) -> Operand:
+def _coin(b: Builder, draw: DrawDetail, chance: Operand) -> Operand:
     edge = b.op("fptosi", b.op("fmul", chance, 2.0**_FRACTION_BITS))
     drawn = _top_bits(b, _FRACTION_BITS)
     _settled(b, draw, b.op("ne", drawn, edge))
     return b.op("slt", drawn, edge)
 
 
-def _weighted(b: Builder, draw: Draw, weights: Operand) -> Operand:
+def _weighted(b: Builder, draw: DrawDetail, weights: Operand) -> Operand:
     def add_up(visit: Callable[[Operand], None]) -> Operand:
         total = b.local(0.0)
         with b.counting(0, b.op("length", weights)) as at:
@@ -207,7 +207,7 @@ def _weighted(b: Builder, draw: Draw, weights: Operand) -> Operand:
     return place.get()
 
 
-def _sorted_dice(b: Builder, draw: Draw, n: Operand) -> Operand:
+def _sorted_dice(b: Builder, draw: DrawDetail, n: Operand) -> Operand:
     """Draw one of the ways for the dice to fall, from a table of them all, already sorted."""
     sides, counts = draw.data
     dice = _table([die for k in counts for way in sorted_throws(k, sides) for die in way])
@@ -218,7 +218,7 @@ def _sorted_dice(b: Builder, draw: Draw, n: Operand) -> Operand:
     return b.op("slice", dice, b.op("add", b.op("get", _table(firsts), at), b.op("mul", way, n)), n)
 
 
-def _dice(b: Builder, draw: Draw, array: Operand, sides: Operand) -> None:
+def _dice(b: Builder, draw: DrawDetail, array: Operand, sides: Operand) -> None:
     """A pool that is small enough for `sorted_dice` must use the same bits here as there."""
     n, ways, too_many = b.op("length", array), b.local(1), MOST_THROWS + 1
     with b.counting(0, b.op("smin", n, MOST_DICE_AT_ONCE)):
@@ -232,7 +232,7 @@ def _dice(b: Builder, draw: Draw, array: Operand, sides: Operand) -> None:
         b.op("set", array, at, b.op("add", _uniform(b, draw, sides), 1))
 
 
-def _shuffle(b: Builder, draw: Draw, array: Operand, places: Operand) -> None:
+def _shuffle(b: Builder, draw: DrawDetail, array: Operand, places: Operand) -> None:
     """Fisher and Yates's shuffle, from the end."""
     length = b.op("length", array)
     with b.counting(0, b.op("smin", places, b.op("sub", length, 1))) as done:
@@ -243,7 +243,7 @@ def _shuffle(b: Builder, draw: Draw, array: Operand, places: Operand) -> None:
         b.op("set", array, other, items[0])
 
 
-def _unit(b: Builder, _: Draw) -> Operand:
+def _unit(b: Builder, _: DrawDetail) -> Operand:
     return b.op("fmul", b.op("fadd", b.op("sitofp", _top_bits(b, UNIT_BITS)), 0.5), 2.0**-UNIT_BITS)
 
 

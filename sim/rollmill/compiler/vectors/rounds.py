@@ -36,7 +36,7 @@ class LanePath(NamedTuple):
     values: dict[Any, Any]
 
 
-class Round:
+class VectorRound:
     """Writes one round into the builder's block."""
 
     def __init__(self, lanes: LaneBuilder, function: ir.Function) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rollmill.games.cards.states import Field, Layout, Values, merged
-from rollmill.games.cards.tables import Cell, Table
+from rollmill.games.cards.states import Field, StateLayout, Values, merged
+from rollmill.games.cards.tables import DrawTable, TableCell
 
 # Partial draws that may be held at once, in about 400 MB.
 MOST_HELD = 4_000_000
@@ -41,7 +41,7 @@ class StepLimit:
         self.spent += steps
 
 
-def count_draws(table: Table, budget: StepLimit) -> dict[int, int]:
+def count_draws(table: DrawTable, budget: StepLimit) -> dict[int, int]:
     """Return how many of the table's draws pass its tests, by its value."""
     budget.spend(len(table.kinds) * len(table.depths) * len(table.numbers) // 4)
     sizes, cells = table.cells()
@@ -57,7 +57,9 @@ def count_draws(table: Table, budget: StepLimit) -> dict[int, int]:
 
 
 class _PartialDraws:
-    def __init__(self, table: Table, sizes: list[int], cells: list[Cell], by_kind: bool) -> None:
+    def __init__(
+        self, table: DrawTable, sizes: list[int], cells: list[TableCell], by_kind: bool
+    ) -> None:
         self.table, self.sizes, self.cells = table, sizes, cells
         self.low, self.high = _still_to_come(table, sizes, cells)
         self.cells_to_come = Counter(cell.kind for cell in cells)
@@ -65,7 +67,7 @@ class _PartialDraws:
         for cell in cells:
             self.cards_to_come[cell.stretch] += sizes[cell.kind]
 
-        layout, low, high = Layout(), self.low[0], self.high[0]
+        layout, low, high = StateLayout(), self.low[0], self.high[0]
         constant = table.numbers[-1].constant
         starts = [*table.thresholds.starts(low, high), constant]
         self.totals = table.thresholds.fields(layout, low, high)
@@ -145,14 +147,14 @@ class _PartialDraws:
         return dict(zip(values.tolist(), counts.tolist(), strict=True))
 
 
-def _usage(layout: Layout, limits: list[int], shared: bool) -> list[Field]:
+def _usage(layout: StateLayout, limits: list[int], shared: bool) -> list[Field]:
     """Give each a field, or all the same one if only one of them is open at a time."""
     if shared:
         return [layout.field(0, max(limits, default=0))] * len(limits)
     return [layout.field(0, limit) for limit in limits]
 
 
-def _still_to_come(table: Table, sizes: list[int], cells: list[Cell]) -> Iterator[Values]:
+def _still_to_come(table: DrawTable, sizes: list[int], cells: list[TableCell]) -> Iterator[Values]:
     """Yield the least and the most that the cells from each one on can add to each number."""
     backwards = cells[::-1]
     worth = np.array([cell.worth for cell in backwards], np.int64).reshape(-1, len(table.numbers))

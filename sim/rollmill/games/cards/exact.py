@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rollmill.games.cards.counting import MOST_HELD, OverBudgetError, StepLimit, count_draws
 from rollmill.games.cards.deck import Deck
 from rollmill.games.cards.events import Event, Number, Test
-from rollmill.games.cards.tables import Table
+from rollmill.games.cards.tables import DrawTable
 from rollmill.solver.budget import Allowance
 
 # Steps of counting, after which an event is out of reach in the default time.
@@ -22,7 +22,7 @@ _MOST_HANDS = 10**24
 _MOST_COMBINED, _MOST_TESTS = 10**12, 10
 
 
-class Answer(NamedTuple):
+class EventChances(NamedTuple):
     # Of each value, or of True and False, given the condition.
     chances: dict[Any, Fraction]
     # The equally likely hands that the chances count, where order does not matter.
@@ -40,7 +40,7 @@ class CardCounter:
 
     def condition(self, allowance: Allowance | None) -> Fraction | None:
         """Return the condition's chance, if it is within the allowance, or without one cheap."""
-        table = Table(self.deck, self.replace, self.given, Number())
+        table = DrawTable(self.deck, self.replace, self.given, Number())
         try:
             ways = count_draws(table, _limit(allowance) if allowance else StepLimit(_FEW_STEPS))
         except OverBudgetError:
@@ -49,7 +49,7 @@ class CardCounter:
 
     def answers(
         self, events: Mapping[str, Event], condition: Fraction, allowance: Allowance
-    ) -> dict[str, Answer]:
+    ) -> dict[str, EventChances]:
         """Answer the events that are within reach. Together they get twice the budget of one."""
         answers, left = {}, 2 * _limit(allowance).steps
         for name, event in events.items():
@@ -80,7 +80,7 @@ class CardCounter:
         budget, chances = _limit(allowance), {}
         for holding in product((False, True), repeat=len(tests)):
             held = list(compress(tests.values(), holding))
-            table = Table(self.deck, self.replace, [*self.given, *held], value)
+            table = DrawTable(self.deck, self.replace, [*self.given, *held], value)
             try:
                 counted = count_draws(table, budget)
             except OverBudgetError:
@@ -99,15 +99,15 @@ class CardCounter:
             joint[tuple(row[at] for at in range(len(events)))] = chance
         return {row: chance for row, chance in joint.items() if chance}
 
-    def _answer(self, event: Event, condition: Fraction, budget: StepLimit) -> Answer:
+    def _answer(self, event: Event, condition: Fraction, budget: StepLimit) -> EventChances:
         if isinstance(event, Number):
-            table = Table(self.deck, self.replace, self.given, event)
+            table = DrawTable(self.deck, self.replace, self.given, event)
         else:
-            table = Table(self.deck, self.replace, [*self.given, event], Number())
+            table = DrawTable(self.deck, self.replace, [*self.given, event], Number())
         meeting = table.total * condition
         chances = {value: ways / meeting for value, ways in count_draws(table, budget).items()}
         if not isinstance(event, Number):
             chance = sum(chances.values(), Fraction(0))
             chances = {True: chance, False: 1 - chance}
         are_hands = not self.replace and table.stretches == [self.draw] and meeting <= _MOST_HANDS
-        return Answer(chances, int(meeting) if are_hands else None)
+        return EventChances(chances, int(meeting) if are_hands else None)

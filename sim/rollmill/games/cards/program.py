@@ -35,7 +35,7 @@ _COMPARISONS = {
 
 
 @dataclass(frozen=True)
-class Program:
+class EventProgram:
     kinds: list[CardSet]
     tables: Tables
     rows: int
@@ -54,11 +54,11 @@ def build_program(
     draw: int,
     replace: bool,
     combined: Sequence[Sequence[int]] = (),
-) -> Program:
+) -> EventProgram:
     """Each of `combined` is one more output: the events' outcomes times these strides, added up."""
     asked = [*events, given] if given else events
     kinds = split_into_kinds(deck, [cards for event in asked for cards in sets_in(event)])
-    builder = _Builder(deck, kinds, draw, replace)
+    builder = _ProgramBuilder(deck, kinds, draw, replace)
     outputs = list(map(builder.output, events))
     outputs += [builder.combination(outputs, strides) for strides in combined]
     given_row = builder.row(builder.test(given)) if given else NO_ROW
@@ -72,7 +72,7 @@ def build_program(
         named=max((len(event.sets) for event in asked if isinstance(event, Chain)), default=0),
         replace=replace,
     )
-    return Program(kinds, tables, builder.rows, builder.largest <= np.iinfo(np.int8).max)
+    return EventProgram(kinds, tables, builder.rows, builder.largest <= np.iinfo(np.int8).max)
 
 
 def _negated(condition: _Sum) -> _Sum:
@@ -83,7 +83,7 @@ def _wrapped(number: int) -> int:
     return (number + 2**15) % 2**16 - 2**15
 
 
-class _Builder:
+class _ProgramBuilder:
     def __init__(self, deck: Deck, kinds: list[CardSet], draw: int, replace: bool) -> None:
         self.deck, self.kinds, self.replace = deck, kinds, replace
         self.rows = draw

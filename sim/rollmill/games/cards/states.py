@@ -43,7 +43,7 @@ class Field:
         return self.moved(keys, -self.read(keys) if closed else taken)
 
 
-class Layout:
+class StateLayout:
     def __init__(self) -> None:
         self.bits = 0
 
@@ -103,7 +103,7 @@ class Thresholds:
             for at, number in enumerate(self.numbers)
         ]
 
-    def fields(self, layout: Layout, low: Values, high: Values) -> list[Field]:
+    def fields(self, layout: StateLayout, low: Values, high: Values) -> list[Field]:
         return [
             layout.field(
                 min(0, max(start + int(low[at]), -1 - int(high[at]))),

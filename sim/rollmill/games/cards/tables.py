@@ -14,14 +14,14 @@ from rollmill.games.cards.events import Chain, Number, Test, numbers_in, sets_in
 from rollmill.games.cards.states import Thresholds
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     kind: int
     stretch: int
     # What each card in it adds to each of the table's numbers.
     worth: tuple[int, ...]
 
 
-class Table:
+class DrawTable:
     """The draws that pass all of `tests`, to be told apart by `value`."""
 
     def __init__(self, deck: Deck, replace: bool, tests: list[Test], value: Number) -> None:
@@ -43,7 +43,7 @@ class Table:
             for start, end in pairwise([0, *self.depths])
         )
 
-    def cells(self) -> tuple[list[int], list[Cell]]:
+    def cells(self) -> tuple[list[int], list[TableCell]]:
         """Return the size of each kind, and kind by kind the cells that the chains leave open."""
         sizes: Counter[tuple[tuple[int, ...] | None, ...]] = Counter()
         for kind in self.kinds:
@@ -52,7 +52,7 @@ class Table:
         # Those that add nothing go last, where they only fill the places that are left.
         rows = sorted(sizes, key=lambda row: not any(map(any, filter(None, row))))
         cells = [
-            Cell(kind, stretch, worth)
+            TableCell(kind, stretch, worth)
             for kind, row in enumerate(rows)
             for stretch, worth in enumerate(row)
             if worth is not None

@@ -14,7 +14,7 @@ from rollmill._errors import ConfigError, located
 from rollmill.games.card_names import read_cards
 from rollmill.games.holdem.compatible import graph_if_crowded
 from rollmill.games.holdem.overlap import rough_fit
-from rollmill.games.holdem.ranges import Range, card_number, read_range
+from rollmill.games.holdem.ranges import HandRange, card_number, read_range
 from rollmill.games.holdem.table import BOARD_CARDS, lay_table
 from rollmill.games.joint_tables import JointTables, joint_chances
 from rollmill.games.metrics import Metric, Number
@@ -29,7 +29,7 @@ from rollmill.sampling.streams import Stream
 from rollmill.solver.limits import Exhausted
 
 if TYPE_CHECKING:
-    from rollmill.games.holdem.playing.dealer import Dealer
+    from rollmill.games.holdem.playing.dealer import HoldemDealer
 
 _MOST_PLAYERS = 10
 _LONGEST_LABEL = 24
@@ -40,7 +40,7 @@ _MOST_SHARED, _MOST_SOLVED_TOGETHER, _MOST_COUNTED_TOGETHER = 2**12, 2**12, 2**1
 _CROWDED_TRIALS = {0.05: 10**6, 0.005: 10**5, 1e-9: 10**4}
 
 
-def _read_hands(value: object) -> tuple[Range, ...]:
+def _read_hands(value: object) -> tuple[HandRange, ...]:
     if isinstance(value, str) and len(parts := re.split(r"(?i) vs?\.? ", value)) > 1:
         value = parts
     typed = read_list(value, '["AsAh", "QQ+,AKs", "random"], one for each player', _MOST_PLAYERS)
@@ -80,7 +80,7 @@ class HoldemParameters(Parameters):
 
 class Holdem(Setup, CountsTogether):
     def __init__(self, parameters: HoldemParameters) -> None:
-        ranges: tuple[Range, ...] = parameters.hands
+        ranges: tuple[HandRange, ...] = parameters.hands
         self.table = lay_table(ranges, parameters.board, parameters.dead)
         self.abandoned = threading.Event()
         known = {"board": parameters.board, "dead": parameters.dead}
@@ -187,10 +187,10 @@ class Holdem(Setup, CountsTogether):
         chances = np.array(deals, object) * Fraction(1, sum(deals))
         return joint_chances(metrics, names, chances.reshape([len(m.outcomes) for m in metrics]))
 
-    def _dealer(self) -> "Dealer":
-        from rollmill.games.holdem.playing.dealer import Dealer
+    def _dealer(self) -> "HoldemDealer":
+        from rollmill.games.holdem.playing.dealer import HoldemDealer
 
-        return Dealer(self.table, self.abandoned)
+        return HoldemDealer(self.table, self.abandoned)
 
 
 def _headlines(seat: int, text: str) -> Iterator[Headline]:

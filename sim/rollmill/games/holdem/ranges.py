@@ -31,7 +31,7 @@ _TOKEN = re.compile(r"\[/?[^\[\]]*\]|[^\s,;\[\]]+|[\[\]]")
 _EXAMPLES = "write hands as in AsKh, AKs, AKo, QQ, 77+, ATs+, 99-22, AQo:0.75 or random"
 
 
-class Range(NamedTuple):
+class HandRange(NamedTuple):
     text: str
     hands: Weighted
     # What the reader made of anything that a user may have meant otherwise.
@@ -50,7 +50,7 @@ def card_number(card: Card) -> int:
     return 4 * card.rank + card.suit
 
 
-def read_range(value: object) -> Range:
+def read_range(value: object) -> HandRange:
     if isinstance(value, list | tuple) and all(isinstance(part, str) for part in value):
         value = ", ".join(value)
     if isinstance(value, int) and 22 <= value <= 99:
@@ -61,10 +61,10 @@ def read_range(value: object) -> Range:
 
 
 @lru_cache(maxsize=1024)
-def _read_text(text: str) -> Range:
+def _read_text(text: str) -> HandRange:
     cards = find_cards(text)
     if cards and len(cards) == 2:
-        return Range("".join(map(str, cards)), ((_hand_of(cards), 1),))
+        return HandRange("".join(map(str, cards)), ((_hand_of(cards), 1),))
     _refuse_loose_cards(text)
     weights: dict[Hand, Fraction] = {}
     notes = []
@@ -81,7 +81,7 @@ def _read_text(text: str) -> Range:
     if not (common := gcd(*whole.values())):
         raise ConfigError(f"no hand of {quoted(text)} has a weight of 1e-{_WEIGHT_PLACES} or more")
     hands = tuple((hand, weight // common) for hand, weight in whole.items() if weight)
-    return Range(text, hands, tuple(notes))
+    return HandRange(text, hands, tuple(notes))
 
 
 def _refuse_loose_cards(text: str) -> None:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from rollmill._errors import ConfigError, key_error
 from rollmill.games.holdem.overlap import seats_that_cannot_fit
-from rollmill.games.holdem.ranges import Range, Weighted
+from rollmill.games.holdem.ranges import HandRange, Weighted
 from rollmill.games.poker.hands import CARD_NAMES
 from rollmill.parsing.names import quoted
 
 BOARD_CARDS = 5
 
 
-class Table(NamedTuple):
+class HoldemTable(NamedTuple):
     seats: tuple[Weighted, ...]
     board: tuple[int, ...]
     # The board, the dead cards and the known hands, in ascending order.
@@ -32,7 +32,9 @@ class Table(NamedTuple):
         return BOARD_CARDS - len(self.board)
 
 
-def lay_table(ranges: Sequence[Range], board: Sequence[int], dead: Sequence[int]) -> Table:
+def lay_table(
+    ranges: Sequence[HandRange], board: Sequence[int], dead: Sequence[int]
+) -> HoldemTable:
     known = tuple(seat for seat, each in enumerate(ranges) if len(each.hands) == 1)
     places: dict[int, str] = {}
     for seat in known:
@@ -56,7 +58,7 @@ def lay_table(ranges: Sequence[Range], board: Sequence[int], dead: Sequence[int]
     ranged = tuple(seat for seat in range(len(seats)) if seat not in known + random)
     if crowd := seats_that_cannot_fit({seat: seats[seat] for seat in ranged}):
         raise _overcrowded({seat: ranges[seat] for seat in crowd}, places)
-    return Table(seats, tuple(board), tuple(sorted(places)), known, ranged, random)
+    return HoldemTable(seats, tuple(board), tuple(sorted(places)), known, ranged, random)
 
 
 def _take_out(places: dict[int, str], cards: Iterable[int], key: str, place: str) -> None:
@@ -67,7 +69,7 @@ def _take_out(places: dict[int, str], cards: Iterable[int], key: str, place: str
         places[card] = place
 
 
-def _hands_left(seat: int, typed: Range, places: dict[int, str]) -> Weighted:
+def _hands_left(seat: int, typed: HandRange, places: dict[int, str]) -> Weighted:
     left = tuple(each for each in typed.hands if places.keys().isdisjoint(each[0]))
     if left:
         return left
@@ -82,7 +84,7 @@ def _hands_left(seat: int, typed: Range, places: dict[int, str]) -> Weighted:
     )
 
 
-def _overcrowded(crowd: dict[int, Range], places: dict[int, str]) -> ConfigError:
+def _overcrowded(crowd: dict[int, HandRange], places: dict[int, str]) -> ConfigError:
     players = _listed(f"{seat + 1} ({quoted(each.text)})" for seat, each in crowd.items())
     needed = {card for each in crowd.values() for hand, _ in each.hands for card in hand}
     hopeless = seats_that_cannot_fit({seat: each.hands for seat, each in crowd.items()})

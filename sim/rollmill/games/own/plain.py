@@ -86,7 +86,7 @@ class WatchedCopy(Copy):
 _copy_of = lru_cache(maxsize=32)(WatchedCopy)
 
 
-class Player:
+class TrialPlayer:
     """Plays a cell's trials, each from its number."""
 
     def __init__(self, program: Program, key: TrialKey, copy: Copy | None = None) -> None:
@@ -191,15 +191,15 @@ class Player:
 
 
 def count_trials(program: Program, key: TrialKey, trials: Sequence[int]) -> Counts:
-    return Player(program, key).counts(trials)
+    return TrialPlayer(program, key).counts(trials)
 
 
 def list_trials(program: Program, key: TrialKey, trials: Sequence[int]) -> list[Row]:
-    return Player(program, key).rows(trials)
+    return TrialPlayer(program, key).rows(trials)
 
 
 def blame_variety(program: Program, key: TrialKey, trials: range, metric: str) -> NoReturn:
-    player = Player(program, key)
+    player = TrialPlayer(program, key)
     next(filter(None, map(player.trial, trials)))
     raise player.mistake(too_many_outcomes(metric))
 

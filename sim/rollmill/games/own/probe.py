@@ -15,7 +15,7 @@ from typing import Any
 
 from rollmill._errors import ConfigError
 from rollmill.games.metrics import YES_NO, Metric, number_named
-from rollmill.games.own.plain import Copy, Player, Row, WatchedCopy
+from rollmill.games.own.plain import Copy, Row, TrialPlayer, WatchedCopy
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import RESULT, by_metric, metric_named, outcome_of
 from rollmill.sampling.trial_streams import TrialKey
@@ -59,7 +59,7 @@ class Examination:
 
 def probe(program: Program) -> Probe:
     """Find the metrics with the least work, since every cell of a sweep needs them at once."""
-    player = Player(program, PROBE_KEY, Copy(program))
+    player = TrialPlayer(program, PROBE_KEY, Copy(program))
     rows: list[Row] = []
     # The metrics that were text which looks like a number.
     textual: set[str] = set()
@@ -111,7 +111,7 @@ def probe(program: Program) -> Probe:
 
 def examine(program: Program, most_trials: int) -> Examination:
     """Play the first trials, some of them twice, to see that they keep no state and repeat."""
-    player, meter = Player(program, PROBE_KEY, WatchedCopy(program)), _Meter()
+    player, meter = TrialPlayer(program, PROBE_KEY, WatchedCopy(program)), _Meter()
     rows: list[Row] = []
     with child.prints_held():
         # The first trial is checked alone, since a second might undo what it changed.
@@ -119,7 +119,7 @@ def examine(program: Program, most_trials: int) -> Examination:
             with player.watched(), meter.running():
                 while len(rows) < traced and meter.cost < _TRACED_COST:
                     rows.append(player.trial(len(rows)))
-        again = Player(program, PROBE_KEY, Copy(program))
+        again = TrialPlayer(program, PROBE_KEY, Copy(program))
         with _array_bytes("numpy" in dict(program.code.versions)) as most_bytes:
             repeated = again.rows(range(len(rows)))
         if repeated != rows:

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from rollmill._errors import ConfigError, RunError
-from rollmill.games.own.plain import Copy, Player
+from rollmill.games.own.plain import Copy, TrialPlayer
 from rollmill.games.own.program import Program
 from rollmill.games.own.returns import by_metric, metric_named
 from rollmill.games.replays import Drawn, Ending, Event
@@ -54,7 +54,7 @@ def replay(program: Program, key: TrialKey, trial: int, show: Callable[[Event], 
                     show(pickle.load(events))
             return ending
     with staying_put(), program.code.settings.in_force():
-        debugged = _play(Player(program, key, Copy(program)), trial, show)
+        debugged = _play(TrialPlayer(program, key, Copy(program)), trial, show)
     if debugged.result != ending.result and not debugged.error:
         logging.getLogger("rollmill").warning(
             "a run gets %s from this trial. The debugger changed something, or the game depends "
@@ -65,14 +65,14 @@ def replay(program: Program, key: TrialKey, trial: int, show: Callable[[Event], 
 
 
 def _replay_to_file(program: Program, key: TrialKey, trial: int, diary: Path) -> Ending:
-    player = Player(program, key)
+    player = TrialPlayer(program, key)
     with diary.open("wb", buffering=0) as file:
         printed = _Printed(lambda event: pickle.dump(event, file))
         with redirect_stdout(printed), redirect_stderr(printed), player.watched():
             return _play(player, trial, printed.show)
 
 
-def _play(player: Player, trial: int, show: Callable[[Event], None]) -> Ending:
+def _play(player: TrialPlayer, trial: int, show: Callable[[Event], None]) -> Ending:
     watcher, before = _DrawWatcher(show), sys.getprofile()
     result = error = None
     sys.setprofile(watcher)

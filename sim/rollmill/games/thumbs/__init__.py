@@ -41,7 +41,7 @@ STRATEGIES = {
 
 
 @dataclass(frozen=True)
-class View:
+class RoundView:
     own: int
     others: tuple[int, ...]
     raises: tuple[Fraction, ...] = field(repr=False)
@@ -80,7 +80,7 @@ class Thumbs(ListedSetup, CountsTogether):
         read = partial(read_chances, read=partial(read_count, what="the call", most=most))
         others = (given.fingers,) * (given.players - 1)
         self.calls = [
-            strategy.ask(View(own, others, self.raises), read) if chance else {0: Fraction(1)}
+            strategy.ask(RoundView(own, others, self.raises), read) if chance else {0: Fraction(1)}
             for own, chance in enumerate(self.raises)
         ]
         bounds = _row_bounds(given)

@@ -38,7 +38,7 @@ _ROWS_AT_ONCE = 5
 _BLOCKS_TALLIED = 15
 
 
-class Round(NamedTuple):
+class RoundLayout(NamedTuple):
     # For each word: the product of its digits' bounds, and how many players it serves.
     words: NDArray[np.int64]
     bound: int
@@ -48,16 +48,16 @@ class Round(NamedTuple):
     call_pages: NDArray[np.uint8]
 
 
-def lay_out(plan: DigitPlan, coins: bool, calls: Weights) -> Round:
+def lay_out(plan: DigitPlan, coins: bool, calls: Weights) -> RoundLayout:
     starts = np.flatnonzero(plan[:, 1])
     words = np.column_stack([plan[starts, 1], np.diff(starts, append=len(plan))])
     table = np.pad(calls.table, (0, -len(calls.table) % _PAGE)).astype(np.uint8)
     pages = np.tile(table.reshape(-1, _PAGE), LANES_8 // _PAGE)
-    return Round(words, int(plan[0, 0]), coins, calls.span, pages)
+    return RoundLayout(words, int(plan[0, 0]), coins, calls.span, pages)
 
 
 def count_rounds(
-    stream: Stream, trials: int, layout: Round, counts: Counts, shift: int = 0
+    stream: Stream, trials: int, layout: RoundLayout, counts: Counts, shift: int = 0
 ) -> None:
     """Add each total's count, and then the hits and misses, to `counts`.
 
@@ -87,7 +87,7 @@ def _unpacked(row: Row) -> Row:
 def _count(
     stream: Stream,
     blocks: int,
-    layout: Round,
+    layout: RoundLayout,
     rows: WordRows,
     totals: Rows,
     lines: Rows,
@@ -120,7 +120,7 @@ def _packed(left: Lanes, right: Lanes) -> Lanes:
 
 
 @inline
-def _add_raises(layout: Round, word: int, words: Row, total: Row, owns: Row) -> None:
+def _add_raises(layout: RoundLayout, word: int, words: Row, total: Row, owns: Row) -> None:
     """Add the raises of the players who share one word. The first word holds the caller's."""
     bound, span, players = layout.bound, layout.words[word, 0], layout.words[word, 1]
     for at in range(0, BLOCK, 2 * LANES_8):

@@ -20,14 +20,14 @@ from rollmill.games.solutions import JointDistribution, Solution
 from rollmill.games.strategies import digest_of, load_strategy
 from rollmill.games.thumbs_match.best_play import SEATS, winning_chance, with_best_response
 from rollmill.games.thumbs_match.exact import endings_by_winner, match_chances
-from rollmill.games.thumbs_match.moves import View, tabulate_moves
+from rollmill.games.thumbs_match.moves import MatchView, tabulate_moves
 from rollmill.games.together import CountsTogether, Group, Together, from_whole_table
 from rollmill.parsing.names import canonical
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.weights import SPARE_BITS, pack_weights
 
 if TYPE_CHECKING:
-    from rollmill.games.thumbs_match.kernel import Rules
+    from rollmill.games.thumbs_match.kernel import MatchRules
 
 MOST_POSITIONS = 1024
 # A crowd's calls have to fit in memory when they are recorded.
@@ -139,7 +139,7 @@ class Match(ListedSetup, CountsTogether, StrategyAdviser):
         return float(max(chance(seat, True) - chance(seat, False) for seat in seats))
 
     @cached_property
-    def _rules(self) -> "Rules":
+    def _rules(self) -> "MatchRules":
         from rollmill.games.thumbs_match.kernel import state_rules
 
         return state_rules(self.moves, self.weights, self.again)
@@ -175,7 +175,7 @@ class Match(ListedSetup, CountsTogether, StrategyAdviser):
         return joint_chances(self.metrics, names, table, longest if type(longest) is float else 0.0)
 
 
-def _favour_extremes(view: View) -> dict[Any, float]:
+def _favour_extremes(view: MatchView) -> dict[Any, float]:
     """A strategy as a user might write it, with chances that no small table holds."""
     raises = {0: 0.4142135623730951, view.hands: 0.5857864376269049}
     if not view.calling:

@@ -53,7 +53,7 @@ def value_calls(
             if responder is None
             else _extremes(responder, hands[responder], guesses, raises)
         )
-        ending = (pair for each in options if (pair := _in_turn(*each, if_right)))
+        ending = (pair for said, shown in options if (pair := _in_turn(said, shown, if_right)))
         # Both calls lead to each other, so what is best for one is best for the other.
         best = (min if responder else max)(ending, key=lambda pair: sum(c.value() for c in pair))
         calls[at, 0], calls[at, 1] = best

@@ -25,7 +25,7 @@ from rollmill.sampling.weights import Weights
 PLAYING, COUNTED = range(2)
 
 
-class Rules(NamedTuple):
+class MatchRules(NamedTuple):
     """States are numbered position * players + caller. After them comes one for each winner."""
 
     mixes: Mixes
@@ -46,7 +46,7 @@ class Crowd(NamedTuple):
     shortfall: Row
 
 
-def state_rules(moves: Moves, weights: Weights, again: bool) -> Rules:
+def state_rules(moves: Moves, weights: Weights, again: bool) -> MatchRules:
     players = moves.mix_at.shape[1]
     number_of = {hands: number for number, hands in enumerate(moves.positions)}
     after = []
@@ -62,10 +62,12 @@ def state_rules(moves: Moves, weights: Weights, again: bool) -> Rules:
     calling = np.eye(players, dtype=bool)
     mix_at = np.where(calling, moves.mix_at[:, None, :, 1], moves.mix_at[:, None, :, 0])
     start = number_of[max(number_of)] * players
-    return Rules(with_heads(weights), mix_at.reshape(-1, players), np.array(after, np.int64), start)
+    return MatchRules(
+        with_heads(weights), mix_at.reshape(-1, players), np.array(after, np.int64), start
+    )
 
 
-def new_crowd(rules: Rules) -> Crowd:
+def new_crowd(rules: MatchRules) -> Crowd:
     waiting, moved = np.zeros((2, sum(rules.mix_at.shape), 2), np.int64)
     moves, shortfall = aligned((2, BLOCK + MARGIN), np.int16)
     return Crowd(waiting, moved, new_supply(), moves, shortfall)
@@ -73,7 +75,13 @@ def new_crowd(rules: Rules) -> Crowd:
 
 @kernel
 def count_matches(
-    stream: Stream, trials: int, size: int, rules: Rules, crowd: Crowd, counts: Counts, none: Rows
+    stream: Stream,
+    trials: int,
+    size: int,
+    rules: MatchRules,
+    crowd: Crowd,
+    counts: Counts,
+    none: Rows,
 ) -> None:
     """Count by winner and length, in crowds of `size`. `none` is a trace with no room."""
     states, players = rules.mix_at.shape
@@ -91,7 +99,7 @@ def count_matches(
 
 
 @kernel
-def play_round(stream: Stream, rules: Rules, crowd: Crowd, trace: Rows) -> None:
+def play_round(stream: Stream, rules: MatchRules, crowd: Crowd, trace: Rows) -> None:
     """Play one call of every match. If `trace` has rows, each takes one seat's moves, by state."""
     traced = 0
     for state in range(len(rules.after)):
@@ -120,7 +128,13 @@ def play_round(stream: Stream, rules: Rules, crowd: Crowd, trace: Rows) -> None:
 
 @inline
 def _play_calls(
-    stream: Stream, rules: Rules, state: int, crowd: Crowd, calls: int, trace: Rows, traced: int
+    stream: Stream,
+    rules: MatchRules,
+    state: int,
+    crowd: Crowd,
+    calls: int,
+    trace: Rows,
+    traced: int,
 ) -> None:
     for seat in range(rules.mix_at.shape[1]):
         draw_run(stream, crowd.supply, rules.mixes, rules.mix_at[state, seat], crowd.moves, calls)

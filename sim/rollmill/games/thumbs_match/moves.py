@@ -18,7 +18,7 @@ CALL = 1 << CALL_BITS
 
 
 @dataclass(frozen=True)
-class View:
+class MatchView:
     hands: int
     others: tuple[int, ...]
     calling: bool
@@ -41,10 +41,10 @@ def tabulate_moves(strategies: Sequence[Strategy], hands: int) -> Moves:
     positions = list(product(range(1, hands + 1), repeat=players))
     mix_at = np.zeros((len(positions), players, 2), np.int64)
     numbers: dict[tuple[tuple[int, Fraction], ...], int] = {}
-    asked: dict[tuple[int, View], int] = {}
+    asked: dict[tuple[int, MatchView], int] = {}
     for at, position in enumerate(positions):
         for (seat, strategy), calling in product(enumerate(strategies), (False, True)):
-            view = View(position[seat], position[seat + 1 :] + position[:seat], calling)
+            view = MatchView(position[seat], position[seat + 1 :] + position[:seat], calling)
             key = id(strategy.function), view
             if key not in asked:
                 mix = strategy.ask(view, partial(read_chances, read=partial(_read_move, view)))
@@ -54,7 +54,7 @@ def tabulate_moves(strategies: Sequence[Strategy], hands: int) -> Moves:
     return Moves(positions, list(map(dict, numbers)), mix_at, strides)
 
 
-def _read_move(view: View, answer: object) -> int:
+def _read_move(view: MatchView, answer: object) -> int:
     if not view.calling:
         return read_count(answer, "the raise", view.hands)
     if not isinstance(answer, tuple | list) or len(answer) != 2:

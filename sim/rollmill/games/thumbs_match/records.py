@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmill.games.model import Ragged, Records
-from rollmill.games.thumbs_match.kernel import PLAYING, Crowd, Rules, new_crowd, play_round
+from rollmill.games.thumbs_match.kernel import PLAYING, Crowd, MatchRules, new_crowd, play_round
 from rollmill.games.thumbs_match.moves import CALL, CALL_BITS
 from rollmill.sampling.blocks import Row, Rows
 from rollmill.sampling.streams import Stream
@@ -15,7 +15,7 @@ from rollmill.sampling.streams import Stream
 _MOST_MOVES = 2**22
 
 
-def record_matches(stream: Stream, size: int, rules: Rules, longest: int) -> Iterator[Records]:
+def record_matches(stream: Stream, size: int, rules: MatchRules, longest: int) -> Iterator[Records]:
     crowd = new_crowd(rules)
     while True:
         yield from _in_parts(*_follow(stream, size, rules, crowd), longest)
@@ -40,7 +40,7 @@ def _in_parts(
 
 
 def _follow(
-    stream: Stream, size: int, rules: Rules, crowd: Crowd
+    stream: Stream, size: int, rules: MatchRules, crowd: Crowd
 ) -> tuple[NDArray[np.int64], Row, Rows]:
     """Return each match's length, and then match by match each call's caller and moves by seat."""
     states, players = rules.mix_at.shape

@@ -23,14 +23,14 @@ from rollmill.games.yahtzee_game.advice import expected_scores, legal_moves
 from rollmill.games.yahtzee_game.policy import Policy
 from rollmill.games.yahtzee_game.rules import LOWEST_SCORE, PERFECT_SCORE
 from rollmill.games.yahtzee_game.start import Start
-from rollmill.games.yahtzee_game.strategies import Strategy
+from rollmill.games.yahtzee_game.strategies import GameStrategy
 from rollmill.sampling.streams import Stream
 
 
 class _WholeGame(Setup, Adviser):
     batch_trials = 2**17
 
-    def __init__(self, start: Start, strategy: Strategy) -> None:
+    def __init__(self, start: Start, strategy: GameStrategy) -> None:
         self.params = {"rules": start.rules.name, "strategy": strategy.name, "method": self.method}
         self.params |= start.params
         self.identity = {**self.params, "strategy": strategy.player.plays}
@@ -60,7 +60,7 @@ class PlainGame(_WholeGame, ListedSetup, CountsTogether):
     default_trials = 10**7
     headlines = (Headline("mean score", "mean(score)"),)
 
-    def __init__(self, start: Start, strategy: Strategy) -> None:
+    def __init__(self, start: Start, strategy: GameStrategy) -> None:
         super().__init__(start, strategy)
         rules = start.rules
         boxes = zip(rules.boxes, rules.box_points, strict=True)
@@ -118,7 +118,7 @@ class PerfectGameBySplitting(_WholeGame):
     default_trials = 2 * 10**7
     metrics = (Metric("score", (str(PERFECT_SCORE),)),)
 
-    def __init__(self, start: Start, strategy: Strategy) -> None:
+    def __init__(self, start: Start, strategy: GameStrategy) -> None:
         super().__init__(start, strategy)
         if start.spoilt:
             self.notes = (f"{PERFECT_SCORE} is out of reach from this position: its chance is 0.",)

@@ -34,7 +34,7 @@ _CHASE_DIGESTS = {
 }
 
 
-class Strategy(NamedTuple):
+class GameStrategy(NamedTuple):
     # As users see it.
     name: str
     player: Player
@@ -42,12 +42,12 @@ class Strategy(NamedTuple):
     after: Callable[[Sequence[Move]], Player]
 
 
-def read_strategy(value: object, start: Start, folder: Path) -> Strategy:
+def read_strategy(value: object, start: Start, folder: Path) -> GameStrategy:
     if isinstance(value, str) and canonical(value) in STRATEGIES:
         name = canonical(value)
         never_perfect = name == "perfect" and start.rules.top_score != PERFECT_SCORE
         player = Player(start.rules, "greedy" if never_perfect else name)
-        return Strategy(name, player, lambda _: player)
+        return GameStrategy(name, player, lambda _: player)
     if isinstance(value, str | Path):
         name = _file_name(value)
         with _blamed_on(name):
@@ -77,7 +77,7 @@ def _file_name(value: str | Path) -> str:
     raise ConfigError(f'{unknown("strategy", name, STRATEGIES)} Your own goes as "file.py".')
 
 
-def _own_strategy(name: str, strategy: object, start: Start) -> Strategy:
+def _own_strategy(name: str, strategy: object, start: Start) -> GameStrategy:
     rules = start.rules
     with _blamed_on(name):
         keep, box = without_numba([_decision(strategy, each) for each in ("keep", "box")])
@@ -95,7 +95,7 @@ def _own_strategy(name: str, strategy: object, start: Start) -> Strategy:
             return Player(rules, "chase")
         return Player(rules, digest, policy.pack())
 
-    return Strategy(name, after(()), after)
+    return GameStrategy(name, after(()), after)
 
 
 def _decision(strategy: object, name: str) -> Callable[..., Any]:

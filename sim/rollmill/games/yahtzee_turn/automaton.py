@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn import limits
-from rollmill.games.yahtzee_turn.policy import Policy, Stage
-from rollmill.games.yahtzee_turn.rules import Rules, throw_codes, throws
+from rollmill.games.yahtzee_turn.policy import Stage, TurnPolicy
+from rollmill.games.yahtzee_turn.rules import TurnRules, throw_codes, throws
 
 SPAN_MASK = limits.LONGEST_SPAN
 GOAL_BIT = SPAN_MASK.bit_length()
@@ -63,7 +63,7 @@ class _Plan(NamedTuple):
     numbers_by_step: list[list[int]]
 
 
-def build_automaton(rules: Rules, policy: Policy) -> Automaton:
+def build_automaton(rules: TurnRules, policy: TurnPolicy) -> Automaton:
     builder, stages = _Builder(rules), policy.stages
     last_holds = stages[policy.order[-1]].next_holds if stages else policy.first_holds
     # Every roll is planned before any is written, so that too large a table is refused early.
@@ -84,7 +84,7 @@ def _sorted_positions(dice: int, sides: int) -> NDArray[np.intp]:
 
 
 class _Builder:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: TurnRules) -> None:
         self.rules, self.dice_in_step = rules, limits.dice_in_step(rules)
         self.throws = [throw_codes(dice, rules) for dice in range(self.dice_in_step + 1)]
         self.hands = dict(zip(rules.hands_after(()), throws(rules.dice, rules.sides), strict=True))

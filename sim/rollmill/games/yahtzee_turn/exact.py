@@ -14,15 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmill.games.openings import Dice
-from rollmill.games.yahtzee_turn.policy import Policy
-from rollmill.games.yahtzee_turn.rules import Rules, throws
+from rollmill.games.yahtzee_turn.policy import TurnPolicy
+from rollmill.games.yahtzee_turn.rules import TurnRules, throws
 
 # From a stage, or None for the last roll, and the dice held, to the ways to each next hold, or
 # after the last roll to each number of matches, and whether the goal shows.
 _Ways: TypeAlias = Callable[[int | None, Dice], Counter[tuple[Any, bool]]]
 
 
-def turn_chances(rules: Rules, policy: Policy) -> dict[str, list[Fraction]]:
+def turn_chances(rules: TurnRules, policy: TurnPolicy) -> dict[str, list[Fraction]]:
     ways_from, (first,) = _ways(rules, policy), policy.first_holds
     # Ways to each hold: in all, and without the goal having shown.
     states: dict[Any, list[int]] = {first: [1, 1]}
@@ -47,7 +47,7 @@ def turn_chances(rules: Rules, policy: Policy) -> dict[str, list[Fraction]]:
     }
 
 
-def turn_pairs(rules: Rules, policy: Policy) -> NDArray[Any]:
+def turn_pairs(rules: TurnRules, policy: TurnPolicy) -> NDArray[Any]:
     """Return the chance of each number of matches with each first roll to show the goal."""
     ways_from, (first,) = _ways(rules, policy), policy.first_holds
     stages = (*policy.order, None)
@@ -67,7 +67,7 @@ def turn_pairs(rules: Rules, policy: Policy) -> NDArray[Any]:
     return table[rules.fewest_matches :]
 
 
-def goal_chances(rules: Rules, policy: Policy) -> dict[Dice, Fraction]:
+def goal_chances(rules: TurnRules, policy: TurnPolicy) -> dict[Dice, Fraction]:
     """Return the chance that the goal shows after each first hold, working back from the end."""
     ways_from = _ways(rules, policy)
     holds = [policy.first_holds, *(policy.stages[stage].next_holds for stage in policy.order)]
@@ -86,7 +86,7 @@ def goal_chances(rules: Rules, policy: Policy) -> dict[Dice, Fraction]:
     return {held: 1 - Fraction(ways, total) for held, ways in misses.items()}
 
 
-def _ways(rules: Rules, policy: Policy) -> _Ways:
+def _ways(rules: TurnRules, policy: TurnPolicy) -> _Ways:
     meets_goal, matches = cache(rules), cache(rules.matches)
 
     @cache

@@ -3,7 +3,7 @@
 from math import comb
 
 from rollmill._errors import ConfigError
-from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.rules import TurnRules
 
 MOST_HANDS = 50_000
 MOST_SPLITS = 5_000_000
@@ -31,7 +31,7 @@ def count_hands(dice: int, sides: int) -> int:
     return comb(dice + sides - 1, dice)
 
 
-def check_size(rules: Rules, rolls: int, solved: bool) -> None:
+def check_size(rules: TurnRules, rolls: int, solved: bool) -> None:
     """Refuse what is too large for any strategy, or for `optimal` if it is to be solved."""
     dice = f"{rules.dice} dice of {rules.sides} sides"
     if (hands := count_hands(rules.dice, rules.sides)) > MOST_HANDS:
@@ -50,7 +50,7 @@ def check_size(rules: Rules, rolls: int, solved: bool) -> None:
         )
 
 
-def dice_in_step(rules: Rules) -> int:
+def dice_in_step(rules: TurnRules) -> int:
     if rules.sides**rules.dice <= LONGEST_SPAN:
         return rules.dice
     most = max(dice for dice in range(1, rules.dice) if rules.sides**dice <= _SPLIT_SPAN)

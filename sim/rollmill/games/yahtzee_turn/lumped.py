@@ -12,16 +12,16 @@ from functools import lru_cache
 from math import comb
 
 from rollmill.games.form_bounds import FormBound
-from rollmill.games.yahtzee_turn.rules import GROUP_GOALS, Rules
+from rollmill.games.yahtzee_turn.rules import GROUP_GOALS, TurnRules
 
 
-def can_lump(strategy: str | None, rules: Rules) -> bool:
+def can_lump(strategy: str | None, rules: TurnRules) -> bool:
     measures_what_is_held = bool(rules.face) == (strategy == "target")
     is_known = strategy in ("target", "abandon", "stick")
     return is_known and measures_what_is_held and rules.goal in GROUP_GOALS
 
 
-def lumped_bound(rules: Rules, rolls: int, parameter: str, metric: str) -> FormBound | None:
+def lumped_bound(rules: TurnRules, rolls: int, parameter: str, metric: str) -> FormBound | None:
     if parameter == "sides":
         thrown = rules.dice * rolls
         return FormBound(False, thrown, 2, f"a turn throws {thrown} dice at most")
@@ -33,7 +33,7 @@ def lumped_bound(rules: Rules, rolls: int, parameter: str, metric: str) -> FormB
     return FormBound(True, states, 1, reason, covers_numbers=metric == "matches")
 
 
-def lumped_chances(strategy: str, rules: Rules, rolls: int) -> dict[str, list[Fraction]]:
+def lumped_chances(strategy: str, rules: TurnRules, rolls: int) -> dict[str, list[Fraction]]:
     """Return what `turn_chances` does, for a case that `can_lump` accepts."""
     # By the number of dice held, and whether the goal has shown.
     states = {(0, False): Fraction(1)}
@@ -56,7 +56,7 @@ def lumped_chances(strategy: str, rules: Rules, rolls: int) -> dict[str, list[Fr
 
 
 @lru_cache(maxsize=256)
-def _roll(strategy: str, rules: Rules, held: int) -> dict[tuple[int, int], Fraction]:
+def _roll(strategy: str, rules: TurnRules, held: int) -> dict[tuple[int, int], Fraction]:
     """Return the chance of each pair of the dice kept next and the matches showing."""
     ways: Counter[tuple[int, int]] = Counter()
     thrown, has_face = rules.dice - held, bool(held) or strategy == "target"

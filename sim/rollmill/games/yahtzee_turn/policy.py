@@ -11,7 +11,7 @@ from rollmill._errors import ConfigError
 from rollmill.games.openings import Dice, Keep, Opening
 from rollmill.games.strategies import Strategy, digest_of
 from rollmill.games.yahtzee_turn import limits, sizing
-from rollmill.games.yahtzee_turn.rules import Rules, throws
+from rollmill.games.yahtzee_turn.rules import TurnRules, throws
 
 
 class Stage(NamedTuple):
@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Policy:
+class TurnPolicy:
     # What may be held before the first roll.
     first_holds: list[Dice]
     # The distinct stages, and which of them follows each roll but the last.
@@ -44,7 +44,7 @@ class Turn:
 
     __slots__ = ("_held", "_read", "_rolls_left", "dice", "face", "goal", "sides")
 
-    def __init__(self, dice: Dice, held: Dice, rolls_left: int, rules: Rules) -> None:
+    def __init__(self, dice: Dice, held: Dice, rolls_left: int, rules: TurnRules) -> None:
         self.dice, self.sides, self.face, self.goal = dice, rules.sides, rules.face, rules
         self._held, self._rolls_left = held, rolls_left
         self._read: set[str] = set()
@@ -63,30 +63,32 @@ class Turn:
         return f"Turn(dice={self.dice}, held={self.held}, rolls_left={self.rolls_left})"
 
 
-def tabulate_turn(strategy: Strategy, rules: Rules, rolls: int, opening: Opening | None) -> Policy:
+def tabulate_turn(
+    strategy: Strategy, rules: TurnRules, rolls: int, opening: Opening | None
+) -> TurnPolicy:
     """Dice that are showing count as a first roll, before which they were all held."""
     size = sizing.TableSize(rules) if sizing.may_be_too_large(rules, rolls) else None
     if opening is None:
         return tabulate_rolls(strategy, rules, rolls, [()], size)
     showing, rolls_left = opening.showing, opening.rolls_left
     if not rolls_left:
-        return Policy([showing])
+        return TurnPolicy([showing])
     if isinstance(opening.move, Keep):
         kept = opening.move.dice
     else:
         kept = strategy.ask(Turn(showing, (), rolls_left, rules), partial(_read_kept, showing))
     rest = tabulate_rolls(strategy, rules, rolls_left, [kept], size)
     stages = Stage({showing: (kept,)}, [kept]), *rest.stages
-    return Policy([showing], stages, (0, *(stage + 1 for stage in rest.order)))
+    return TurnPolicy([showing], stages, (0, *(stage + 1 for stage in rest.order)))
 
 
 def tabulate_rolls(
     strategy: Strategy,
-    rules: Rules,
+    rules: TurnRules,
     rolls: int,
     first_holds: list[Dice],
     size: sizing.TableSize | None = None,
-) -> Policy:
+) -> TurnPolicy:
     asker = _Asker(strategy, rules, size)
     stages: list[Stage] = []
     numbers: dict[object, int] = {}
@@ -110,11 +112,11 @@ def tabulate_rolls(
             stages.append(stage)
         settled = stage.next_holds == holds and not asker.reads_rolls_left
         holds = stage.next_holds
-    return Policy(first_holds, tuple(stages), tuple(order))
+    return TurnPolicy(first_holds, tuple(stages), tuple(order))
 
 
 class _Asker:
-    def __init__(self, strategy: Strategy, rules: Rules, size: sizing.TableSize | None) -> None:
+    def __init__(self, strategy: Strategy, rules: TurnRules, size: sizing.TableSize | None) -> None:
         self.strategy, self.rules, self.size = strategy, rules, size
         self.reads_rolls_left = False
         # Equal answers are one object, whose id is far quicker to hash than many dice.

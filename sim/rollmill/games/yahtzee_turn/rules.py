@@ -12,7 +12,7 @@ GOALS = (*GROUP_GOALS, "full-house", "small-straight", "large-straight")
 
 
 @dataclass(frozen=True)
-class Rules:
+class TurnRules:
     dice: int
     sides: int
     face: int | None
@@ -64,6 +64,6 @@ def throws(dice: int, sides: int) -> tuple[Dice, ...]:
 
 
 @lru_cache(maxsize=128)
-def throw_codes(dice: int, rules: Rules) -> list[int]:
+def throw_codes(dice: int, rules: TurnRules) -> list[int]:
     faces = [rules.code((face,)) for face in range(1, rules.sides + 1)]
     return list(map(sum, combinations_with_replacement(faces, dice)))

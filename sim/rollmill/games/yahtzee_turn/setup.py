@@ -25,8 +25,8 @@ from rollmill.games.yahtzee_turn.exact import goal_chances, turn_chances, turn_p
 from rollmill.games.yahtzee_turn.limits import check_size
 from rollmill.games.yahtzee_turn.lumped import can_lump, lumped_bound, lumped_chances
 from rollmill.games.yahtzee_turn.parameters import STRATEGIES, TurnParameters
-from rollmill.games.yahtzee_turn.policy import Policy, tabulate_rolls, tabulate_turn
-from rollmill.games.yahtzee_turn.rules import GROUP_GOALS, Rules
+from rollmill.games.yahtzee_turn.policy import TurnPolicy, tabulate_rolls, tabulate_turn
+from rollmill.games.yahtzee_turn.rules import GROUP_GOALS, TurnRules
 from rollmill.sampling.streams import Stream
 
 # The bit kernel drops one turn in twenty for each five dice, so long turns lose its lead.
@@ -43,7 +43,7 @@ class YahtzeeTurn(ListedSetup, Adviser, Parametric, CountsTogether):
         face = given.face or (given.sides if built_in == "target" else None)
         if face and face > given.sides:
             raise key_error("face", f"a die with {given.sides} sides has no face {face}")
-        rules, opening = Rules(given.dice, given.sides, face, given.goal), _read_opening(given)
+        rules, opening = TurnRules(given.dice, given.sides, face, given.goal), _read_opening(given)
         # Those that are played, counting the one that shows.
         rolls = opening.rolls_left + 1 if opening else given.rolls
         self.rules, self.rolls, self.opening = rules, rolls, opening
@@ -166,7 +166,7 @@ class YahtzeeTurn(ListedSetup, Adviser, Parametric, CountsTogether):
         )
 
 
-def _metrics(rules: Rules, rolls: range) -> tuple[Metric, ...]:
+def _metrics(rules: TurnRules, rolls: range) -> tuple[Metric, ...]:
     return (
         Metric.numeric("matches", range(rules.fewest_matches, rules.dice + 1)),
         Metric("reached-on", (*map(str, rolls), "never")),
@@ -180,7 +180,7 @@ def _read_opening(given: TurnParameters) -> Opening | None:
     return read_opening(given.showing, given.rolls_left, given.move, **size)
 
 
-def _notes_on(strategy: str | None, rules: Rules) -> tuple[str, ...]:
+def _notes_on(strategy: str | None, rules: TurnRules) -> tuple[str, ...]:
     """Say so if a built-in strategy does not play for what is measured."""
     groups, blind = rules.goal in GROUP_GOALS, strategy in ("abandon", "stick")
     if blind and groups and rules.face:
@@ -197,5 +197,7 @@ def _built_in(name: str) -> Strategy:
 
 
 @lru_cache(maxsize=64)
-def _built_in_policy(name: str, rules: Rules, rolls: int, opening: Opening | None) -> Policy:
+def _built_in_policy(
+    name: str, rules: TurnRules, rolls: int, opening: Opening | None
+) -> TurnPolicy:
     return tabulate_turn(_built_in(name), rules, rolls, opening)

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn import limits
-from rollmill.games.yahtzee_turn.rules import Rules, throw_codes, throws
+from rollmill.games.yahtzee_turn.rules import TurnRules, throw_codes, throws
 
 
-def may_be_too_large(rules: Rules, rolls: int) -> bool:
+def may_be_too_large(rules: TurnRules, rolls: int) -> bool:
     """Tell whether the table would pass its limit if all were held and nothing were shared."""
     step, sides = limits.dice_in_step(rules), rules.sides
     entries = sum(
@@ -46,7 +46,7 @@ def telling_first(holds: list[Dice]) -> list[Dice]:
 class TableSize:
     """Raises an error as soon as the table is sure to be too large."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: TurnRules) -> None:
         self.rules = rules
         # Rolls with the same holds may turn out to be one, so only the latest of them counts.
         self.rolls: dict[tuple[Dice, ...], _RollSize] = {}
@@ -92,7 +92,7 @@ class TableSize:
 
 
 class _RollSize:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: TurnRules) -> None:
         self.rules, self.step, self.entries = rules, limits.dice_in_step(rules), 0
         self.marks: dict[int, set[int]] = defaultdict(set)
 
@@ -109,7 +109,9 @@ class _RollSize:
 
 
 @lru_cache(maxsize=128)
-def _following(thrown: int, dice: int, rules: Rules) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
+def _following(
+    thrown: int, dice: int, rules: TurnRules
+) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
     """Return which of `throws` each throw makes with each of more dice, and weights to hash by."""
     places = {code: at for at, code in enumerate(throw_codes(thrown + dice, rules))}
     more = throw_codes(dice, rules)

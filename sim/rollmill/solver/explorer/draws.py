@@ -12,7 +12,7 @@ from itertools import accumulate, combinations_with_replacement
 from typing import Any
 
 from rollmill.compiler import ir
-from rollmill.compiler.ir import BOOL, FLOAT, INT, Builder, Draw, Operand, Packing
+from rollmill.compiler.ir import BOOL, FLOAT, INT, Builder, DrawDetail, Operand, Packing
 from rollmill.solver.explorer.workspace import Note, cut, field, note
 
 # Whether a comparison holds when its first operand is the lower.
@@ -46,7 +46,7 @@ class DrawsAsCuts:
         return ir.rewrite(function, {"draw": rule})
 
     def _among(
-        self, b: Builder, draw: Draw, rows: Sequence[Sequence[int]], row: Operand
+        self, b: Builder, draw: DrawDetail, rows: Sequence[Sequence[int]], row: Operand
     ) -> Operand:
         """Draw a place in one of these rows of weights above 0, as if they were joined up."""
         with field(b, draw.place, Note.TABLED, b.op("add", row, len(self.rows))):
@@ -54,12 +54,12 @@ class DrawsAsCuts:
         place = cut(b, draw.place, b.op("get", _table(list(map(len, rows))), row))
         return b.op("add", b.op("get", _table([0, *accumulate(map(len, rows))]), row), place)
 
-    def _tabled(self, b: Builder, draw: Draw, row: Operand) -> Operand:
+    def _tabled(self, b: Builder, draw: DrawDetail, row: Operand) -> Operand:
         places = [at for weights in draw.data for at, weight in enumerate(weights) if weight]
         rows = [list(filter(None, weights)) for weights in draw.data]
         return b.op("get", _table(places), self._among(b, draw, rows, row))
 
-    def _sorted_dice(self, b: Builder, draw: Draw, n: Operand) -> Operand:
+    def _sorted_dice(self, b: Builder, draw: DrawDetail, n: Operand) -> Operand:
         sides, counts = draw.data
         throws = [list(combinations_with_replacement(range(1, sides + 1), k)) for k in counts]
         rows = [list(map(_orders, each)) for each in throws]
@@ -81,7 +81,7 @@ def _find_coins(function: ir.Function) -> None:
                     block.instructions.remove(drawn)  # type: ignore[arg-type]
                     is_below = _BELOW[test.op] != bool(side)
                     test.op, test.operands = "draw", (test.operands[1 - side],)
-                    test.detail = Draw("coin", drawn.detail.place, is_below)  # type: ignore[union-attr]
+                    test.detail = DrawDetail("coin", drawn.detail.place, is_below)  # type: ignore[union-attr]
                     break
 
 
@@ -93,7 +93,7 @@ def _table(items: list[int], packing: Packing = Packing.NONE) -> Operand:
     return ir.Constant(ir.Slice(INT, packing), ir.ConstantTable(lambda: items))
 
 
-def _coin(b: Builder, draw: Draw, chance: Operand) -> Operand:
+def _coin(b: Builder, draw: DrawDetail, chance: Operand) -> Operand:
     """The result is turned round if the draw's data is False."""
     done = b.new_block(BOOL)
     b.op("guard", b.op("feq", chance, chance), detail=ir.Exit(draw.place, "compares with NaN"))
@@ -106,7 +106,7 @@ def _coin(b: Builder, draw: Draw, chance: Operand) -> Operand:
     return b.op("xor", done.parameters[0], draw.data is False)
 
 
-def _weighted(b: Builder, draw: Draw, weights: Any) -> Operand:
+def _weighted(b: Builder, draw: DrawDetail, weights: Any) -> Operand:
     are_floats = weights.type.item is FLOAT
 
     def is_possible(place: Operand) -> Operand:
@@ -130,7 +130,7 @@ def _weighted(b: Builder, draw: Draw, weights: Any) -> Operand:
     return place
 
 
-def _dice(b: Builder, draw: Draw, dice: Operand, sides: Operand) -> None:
+def _dice(b: Builder, draw: DrawDetail, dice: Operand, sides: Operand) -> None:
     with b.counting(0, b.op("length", dice)) as thrown:
         face = b.op("add", cut(b, draw.place, sides), 1)
         head = b.enter(thrown)

@@ -32,11 +32,11 @@ _KEEP_TO_THEMSELVES = ("append", "extend", "insert", "remove", "pop")
 
 def in_terms_of_chance(tree: Definition, function: FunctionType, chance: str) -> Definition:
     """Return a copy of a function's tree that draws from the variable named `chance`."""
-    rewritten: Definition = _Rewriter(tree, function, chance).visit(copy.deepcopy(tree))
+    rewritten: Definition = _GeneratorRewriter(tree, function, chance).visit(copy.deepcopy(tree))
     return ast.fix_missing_locations(rewritten)
 
 
-class _Rewriter(ast.NodeTransformer):
+class _GeneratorRewriter(ast.NodeTransformer):
     def __init__(
         self,
         tree: Definition,
@@ -208,7 +208,7 @@ def _returns_new_list(helper: FunctionType, callers: tuple[object, ...]) -> bool
     *before, last = body_of(tree)
     if any(isinstance(node, ast.Return) for node in in_scope(before)):
         return False
-    reader = _Rewriter(tree, helper, "", callers)
+    reader = _GeneratorRewriter(tree, helper, "", callers)
     match last:
         case ast.Return(ast.Name(name)):
             return reader._is_sole_owner(name, before)

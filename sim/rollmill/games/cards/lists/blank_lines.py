@@ -6,13 +6,13 @@ size does: of 23 + 17 cards and then 19 more, the deck is the 40, because nobody
 
 from rollmill._errors import ConfigError
 from rollmill.games.cards.lists.entries import MAIN, SIDEBOARD, cards
-from rollmill.games.cards.lists.sections import Section, zones_of
+from rollmill.games.cards.lists.sections import ListSection, zones_of
 
 USUAL_SIZES = (40, 60, 99, 100)
 _LARGEST_SIDEBOARD = 15
 
 
-def ends_in_a_sideboard(sections: list[Section], totals: list[int]) -> bool:
+def ends_in_a_sideboard(sections: list[ListSection], totals: list[int]) -> bool:
     """Tell whether the last section is a sideboard that nothing marks as one."""
     zones = zones_of(sections)
     deck = [each for each, zone in zip(sections, zones, strict=True) if zone == MAIN]
@@ -43,5 +43,5 @@ def ends_in_a_sideboard(sections: list[Section], totals: list[int]) -> bool:
     )
 
 
-def _main_cards(section: Section) -> int:
+def _main_cards(section: ListSection) -> int:
     return sum(entry.copies for entry in section.entries if entry.zone == MAIN)

@@ -39,7 +39,7 @@ def zone_named(heading: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CardEntry:
     name: str
     copies: int
     groups: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class DeckList:
     grouped: Counter[str] = field(default_factory=Counter)
     card_spellings: dict[str, str] = field(default_factory=dict)
     group_spellings: dict[str, str] = field(default_factory=dict)
-    left_out: list[Entry] = field(default_factory=list)
+    left_out: list[CardEntry] = field(default_factory=list)
     # Lines that are no cards: titles, totals and footers.
     skipped: list[str] = field(default_factory=list)
     # Whatever the reader had to guess, or found odd.
@@ -67,7 +67,7 @@ class DeckList:
     def size(self) -> int:
         return self.copies.total()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: CardEntry) -> None:
         if entry.zone != MAIN:
             self.left_out.append(entry)
             return

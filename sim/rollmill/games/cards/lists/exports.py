@@ -6,7 +6,14 @@ from xml.sax import ContentHandler, SAXParseException
 from xml.sax.xmlreader import AttributesImpl
 
 from rollmill._errors import ConfigError, located
-from rollmill.games.cards.lists.entries import MAIN, SIDEBOARD, DeckList, Entry, folded, zone_named
+from rollmill.games.cards.lists.entries import (
+    MAIN,
+    SIDEBOARD,
+    CardEntry,
+    DeckList,
+    folded,
+    zone_named,
+)
 from rollmill.games.cards.lists.lines import is_comment, read_card
 from rollmill.parsing.names import quoted
 from rollmill.parsing.numbers import read_switch
@@ -27,7 +34,7 @@ def read_ydk(lines: list[str]) -> DeckList:
         if line.startswith(("#", "!")) and (named := zone_named(line[1:])):
             zone = named
         elif re.fullmatch("[0-9]{1,8}", line):
-            listed.add(Entry(line, 1, zone=zone))
+            listed.add(CardEntry(line, 1, zone=zone))
         elif line and not line.startswith("#"):
             raise ConfigError(
                 f"line {number}: cannot read {quoted(line)}; a .ydk list has a number of up to "
@@ -67,7 +74,7 @@ def read_hearthstone(lines: list[str]) -> DeckList:
         if card := _HEARTHSTONE_CARD.fullmatch(line):
             least_indent = least_indent or len(card[1]) or 1
             zone = SIDEBOARD if len(card[1]) > least_indent else MAIN
-            listed.add(Entry(card[3], int(card[2]), zone=zone))
+            listed.add(CardEntry(card[3], int(card[2]), zone=zone))
         elif re.match(r"#\s*[0-9]+x ", line):
             raise ConfigError(
                 f'line {number}: cannot read {quoted(line)}; write a card as "# 2x (4) Fireball"'
@@ -113,17 +120,17 @@ def read_xml(text: str) -> DeckList:
     return listed
 
 
-def _cod_entry(attributes: dict[str, str], zone: str) -> Entry:
+def _cod_entry(attributes: dict[str, str], zone: str) -> CardEntry:
     name, number = attributes.get("name", ""), attributes.get("number", "")
     if not folded(name) or not re.fullmatch("[0-9]{1,6}", number):
         raise ConfigError('expected <card number="4" name="Shock"/>')
-    return Entry(name, int(number), zone=zone)
+    return CardEntry(name, int(number), zone=zone)
 
 
-def _dek_entry(attributes: dict[str, str]) -> Entry:
+def _dek_entry(attributes: dict[str, str]) -> CardEntry:
     name, quantity = attributes.get("name", ""), attributes.get("quantity", "")
     if not folded(name) or not re.fullmatch("[0-9]{1,6}", quantity):
         raise ConfigError('expected <Cards Quantity="4" Sideboard="false" Name="Shock" />')
     with located("Sideboard"):
         aside = read_switch(attributes.get("sideboard", False))
-    return Entry(name, int(quantity), zone=SIDEBOARD if aside else MAIN)
+    return CardEntry(name, int(quantity), zone=SIDEBOARD if aside else MAIN)

@@ -7,7 +7,7 @@ from rollmill.games.cards.lists.entries import (
     COMMANDER,
     MAIN,
     SIDEBOARD,
-    Entry,
+    CardEntry,
     folded,
     zone_named,
 )
@@ -83,7 +83,7 @@ def read_heading(line: str) -> Heading | None:
     return Heading(line) if zone_named(line) or is_card_type(line) else None
 
 
-def read_card(line: str) -> Entry | None:
+def read_card(line: str) -> CardEntry | None:
     line = _COMMENT.sub(r"\1\2", re.sub(r"^[*•-] ", "", line))
     line, aside = re.subn(r"^SB: ?(?=.*[^0-9 ])", "", line, flags=re.IGNORECASE)
     match = next(filter(None, (count.fullmatch(line) for count in _COUNTS)), None)
@@ -102,7 +102,7 @@ def read_card(line: str) -> Entry | None:
     # Such a name would pass for a card of its own, and its copies would go uncounted.
     if not folded(name) or _UNREAD.search(name):
         return None
-    return Entry(name, int(match["copies"]), (*categories, *groups), marked or zone)
+    return CardEntry(name, int(match["copies"]), (*categories, *groups), marked or zone)
 
 
 def _without_trimmings(text: str) -> tuple[str, list[str], str | None]:

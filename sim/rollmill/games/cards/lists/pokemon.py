@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from rollmill._errors import ConfigError
-from rollmill.games.cards.lists.entries import Entry, folded
+from rollmill.games.cards.lists.entries import CardEntry, folded
 from rollmill.parsing.names import quoted
 
 _SET = r" [A-Z][A-Z0-9]{1,4}(?:-[A-Z]{1,4})?"
@@ -14,13 +14,13 @@ _PRINTING = re.compile(rf"{_SET}{_NUMBER}\b")
 _ENDING = re.compile(rf"(?:{_SET}|(?<=Energy)(?: Energy)?){_NUMBER}$")
 
 
-def is_pokemon_list(headings: list[str], entries: list[Entry]) -> bool:
+def is_pokemon_list(headings: list[str], entries: list[CardEntry]) -> bool:
     """One name can hold the like of "SSP 57" by chance, but not most of a list."""
     printed = sum(bool(_PRINTING.search(entry.name)) for entry in entries)
     return "pokemon" in map(folded, headings) or 2 * printed >= len(entries)
 
 
-def without_printing(entry: Entry) -> Entry:
+def without_printing(entry: CardEntry) -> CardEntry:
     name = _ENDING.sub("", entry.name)
     # Such a name would pass for a card of its own, and its copies would go uncounted.
     if printing := _PRINTING.search(name):

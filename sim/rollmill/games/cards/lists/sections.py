@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from rollmill._errors import ConfigError
-from rollmill.games.cards.lists.entries import COMMANDER, COMPANION, LEADER, MAIN, Entry, folded
+from rollmill.games.cards.lists.entries import COMMANDER, COMPANION, LEADER, MAIN, CardEntry, folded
 from rollmill.games.cards.lists.frame import Line
 from rollmill.games.cards.lists.lines import (
     Heading,
@@ -23,12 +23,12 @@ _MOST_WORDS_IN_A_HEADING = 3
 
 
 @dataclass
-class Section:
+class ListSection:
     heading: Heading | None = None
     line: int = 0
     # Whether the heading is in a comment, as in "// Sideboard".
     commented: bool = False
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[CardEntry] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -51,20 +51,20 @@ class Section:
         return bool(number and self.size < number)
 
 
-def split_into_sections(lines: list[Line]) -> list[Section]:
-    sections, commented = [Section()], _headings_in_comments(lines)
+def split_into_sections(lines: list[Line]) -> list[ListSection]:
+    sections, commented = [ListSection()], _headings_in_comments(lines)
     for at, line in lines:
         last = sections[-1]
         if not line:
             if last.entries and not last.is_short:
-                sections.append(Section())
+                sections.append(ListSection())
         elif is_comment(line):
             if at in commented:
-                sections.append(Section(commented[at], at, commented=True))
+                sections.append(ListSection(commented[at], at, commented=True))
         elif entry := read_card(line):
             last.entries.append(replace(entry, line=at))
         elif heading := read_heading(line):
-            sections.append(Section(heading, at))
+            sections.append(ListSection(heading, at))
         else:
             raise ConfigError(f"line {at}: cannot read {quoted(line)}; {HOW_TO_LIST}")
     # One card of the same count is chance, unless the list has clearer totals too.
@@ -110,7 +110,7 @@ def _headings_in_comments(lines: list[Line]) -> dict[int, Heading]:
     return zones | clear | (short if laid_out else {})
 
 
-def _split_at_totals(section: Section, fewest: int) -> list[Section]:
+def _split_at_totals(section: ListSection, fewest: int) -> list[ListSection]:
     """Take "24 Lands" as a heading where `fewest` or more lines under it come to that many."""
     parts, entries, at = [replace(section, entries=[])], section.entries, 0
     while at < len(entries):
@@ -118,7 +118,7 @@ def _split_at_totals(section: Section, fewest: int) -> list[Section]:
         if is_card_type(entry.name):
             while end < len(entries) and not is_card_type(entries[end].name):
                 end += 1
-        under = Section(Heading(entry.name), entries=entries[at + 1 : end])
+        under = ListSection(Heading(entry.name), entries=entries[at + 1 : end])
         if len(under.entries) >= fewest and under.size == entry.copies:
             parts.append(under)
         else:
@@ -127,7 +127,7 @@ def _split_at_totals(section: Section, fewest: int) -> list[Section]:
     return parts
 
 
-def zones_of(sections: list[Section]) -> list[str]:
+def zones_of(sections: list[ListSection]) -> list[str]:
     """Return the zone that each section's cards are in, unless a card names its own."""
     zones: list[str] = []
     zone, has_subheadings, has_main = MAIN, False, False

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from rollmill._errors import ConfigError, located
-from rollmill.games.cards.lists.entries import MAIN, DeckList, Entry, folded, zone_named
+from rollmill.games.cards.lists.entries import MAIN, CardEntry, DeckList, folded, zone_named
 from rollmill.games.cards.lists.frame import stated_total
 from rollmill.parsing.names import quoted
 from rollmill.parsing.numbers import read_switch, read_whole
@@ -119,7 +119,7 @@ def _rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, l
         raise ConfigError(f"line {start + reader.line_num}: not valid CSV: {error}") from None
 
 
-def _entry(name: str, copies: int, row: dict[str, str], zone: str) -> Entry:
+def _entry(name: str, copies: int, row: dict[str, str], zone: str) -> CardEntry:
     groups = []
     for column, cell in row.items():
         if cell and column.removeprefix("is ") in _SWITCHES:
@@ -131,4 +131,4 @@ def _entry(name: str, copies: int, row: dict[str, str], zone: str) -> Entry:
                     groups.append(label)
                 elif named != MAIN:
                     zone = named
-    return Entry(name, copies, tuple(groups), zone)
+    return CardEntry(name, copies, tuple(groups), zone)

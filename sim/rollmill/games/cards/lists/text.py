@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rollmill._errors import ConfigError
 from rollmill.games.cards.lists.blank_lines import USUAL_SIZES, ends_in_a_sideboard
-from rollmill.games.cards.lists.entries import LEADER, MAIN, SIDEBOARD, DeckList, Entry, cards
+from rollmill.games.cards.lists.entries import LEADER, MAIN, SIDEBOARD, CardEntry, DeckList, cards
 from rollmill.games.cards.lists.frame import YEARS, Framed, Line, is_decoration, without_frame
 from rollmill.games.cards.lists.lines import (
     Heading,
@@ -17,7 +17,12 @@ from rollmill.games.cards.lists.lines import (
     read_heading,
 )
 from rollmill.games.cards.lists.pokemon import is_pokemon_list, without_printing
-from rollmill.games.cards.lists.sections import HOW_TO_LIST, Section, split_into_sections, zones_of
+from rollmill.games.cards.lists.sections import (
+    HOW_TO_LIST,
+    ListSection,
+    split_into_sections,
+    zones_of,
+)
 from rollmill.parsing.names import quoted
 
 _LONGEST_LINE = 500
@@ -131,7 +136,7 @@ def _read(framed: Framed) -> DeckList:
     return listed
 
 
-def _opens_with_a_leader(entries: list[Entry]) -> bool:
+def _opens_with_a_leader(entries: list[CardEntry]) -> bool:
     """A One Piece list puts its leader, which is never drawn, above the fifty cards."""
     return (
         all(_ONE_PIECE_CARD.match(entry.name) for entry in entries)
@@ -140,7 +145,7 @@ def _opens_with_a_leader(entries: list[Entry]) -> bool:
     )
 
 
-def _possible_headings(section: Section) -> Iterator[str]:
+def _possible_headings(section: ListSection) -> Iterator[str]:
     for entry, *under in zip(
         section.entries, section.entries[1:], section.entries[2:], strict=False
     ):
@@ -149,7 +154,7 @@ def _possible_headings(section: Section) -> Iterator[str]:
             yield f"Line {entry.line} counts as {cards(entry.copies)}; a heading is {heading}."
 
 
-def _check_heading(section: Section, is_pokemon: bool) -> Iterator[str]:
+def _check_heading(section: ListSection, is_pokemon: bool) -> Iterator[str]:
     heading = section.heading
     if heading is None or heading.zone or heading.number == 0 == section.size:
         return

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import comb, inf
 
 from rollmill.games.holdem.exact.matchups import list_matchups
-from rollmill.games.holdem.table import Table
+from rollmill.games.holdem.table import HoldemTable
 from rollmill.sampling.cache import read_sealed, write_sealed
 from rollmill.sampling.sources import module_digest
 from rollmill.solver.budget import Allowance
@@ -18,7 +18,10 @@ _WORTH_CACHING = 10**7
 
 
 def exact_deals(
-    table: Table, abandoned: threading.Event, allowance: Allowance, strides: Sequence[int] = ()
+    table: HoldemTable,
+    abandoned: threading.Event,
+    allowance: Allowance,
+    strides: Sequence[int] = (),
 ) -> list[list[int]]:
     """Return each metric's weighed deals by outcome. Raise `Exhausted` if they are too many.
 
@@ -42,7 +45,7 @@ def exact_deals(
     return deals
 
 
-def _board_classes(table: Table) -> int:
+def _board_classes(table: HoldemTable) -> int:
     """Count the classes of `runouts` that can matter, without listing them."""
 
     def shapes(cards: int) -> int:

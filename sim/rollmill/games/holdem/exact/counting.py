@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rollmill.games.holdem.exact.matchups import Matchups
 from rollmill.games.holdem.exact.runouts import runouts, strengths
 from rollmill.games.holdem.exact.showdowns import FIRST_KIND, Notepad, count_boards
-from rollmill.games.holdem.table import Table
+from rollmill.games.holdem.table import HoldemTable
 from rollmill.games.poker.hands import CARD_NAMES, HANDS
 from rollmill.usercode.patience import StoppedError
 
@@ -21,7 +21,7 @@ _MOST_RESULTS = 2**20
 
 
 def count_deals(
-    table: Table, matchups: Matchups, abandoned: threading.Event, strides: Sequence[int] = ()
+    table: HoldemTable, matchups: Matchups, abandoned: threading.Event, strides: Sequence[int] = ()
 ) -> list[list[int]]:
     """Return the weighed deals of each outcome, for each share and then for each kind of hand."""
     players, chunk = len(table.seats), _CHUNKS[table.to_come]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rollmill.games.holdem.ranges import Hand, Weighted
-from rollmill.games.holdem.table import Table
+from rollmill.games.holdem.table import HoldemTable
 from rollmill.solver.budget import Allowance
 
 Swap = tuple[int, ...]
@@ -24,7 +24,7 @@ class Matchups(NamedTuple):
     weights: NDArray[Any]
 
 
-def list_matchups(table: Table, allowance: Allowance) -> Matchups | None:
+def list_matchups(table: HoldemTable, allowance: Allowance) -> Matchups | None:
     """Return None if they are too many for the memory allowed."""
     swaps = _harmless_swaps(table)
     huge = len(swaps) * prod(max(weight for _, weight in hands) for hands in table.seats) >= 2**63
@@ -54,7 +54,7 @@ def list_matchups(table: Table, allowance: Allowance) -> Matchups | None:
     return Matchups(cards, weights * np.floor_divide(len(swaps), unmoved).astype(weights.dtype))
 
 
-def _harmless_swaps(table: Table) -> list[Swap]:
+def _harmless_swaps(table: HoldemTable) -> list[Swap]:
     """Return the permutations of suits that leave the known cards and every range as they are."""
 
     def keeps(swap: Swap, hands: Weighted) -> bool:

@@ -34,7 +34,7 @@ _GOOD_ENOUGH = 3
 _ATTEMPTS = 20_000
 
 
-class Crowd(NamedTuple):
+class CrowdedRanges(NamedTuple):
     # A seat's hands are grouped by their tracked cards. These are its first group's number,
     seat_starts: Numbers
     # and for each group: its tracked cards as bits, its weight, and its first hand's number.
@@ -49,7 +49,7 @@ class Crowd(NamedTuple):
     scales: Numbers
 
 
-def plan_crowd(ranges: Sequence[Weighted]) -> Crowd | None:
+def plan_crowd(ranges: Sequence[Weighted]) -> CrowdedRanges | None:
     """Track the cards that clash most in pilot deals. Return None if none of these ever fits."""
     tracked: list[int] = []
     for next_size in (*_TRACKED, None):
@@ -63,14 +63,14 @@ def plan_crowd(ranges: Sequence[Weighted]) -> Crowd | None:
     return crowd if fitted else None
 
 
-def track_cards(ranges: Sequence[Weighted], tracked: Sequence[int]) -> Crowd:
+def track_cards(ranges: Sequence[Weighted], tracked: Sequence[int]) -> CrowdedRanges:
     def bits(entry: tuple[Hand, int]) -> int:
         return sum(1 << tracked.index(card) for card in entry[0] if card in tracked)
 
     seats = [[list(group) for _, group in groupby(sorted(each, key=bits), bits)] for each in ranges]
     groups = [group for seat in seats for group in seat]
     hands = [entry for group in groups for entry in group]
-    crowd = Crowd(
+    crowd = CrowdedRanges(
         seat_starts=np.array([0, *accumulate(map(len, seats))]),
         tracked=np.array([bits(group[0]) for group in groups]),
         weights=np.array([sum(weight for _, weight in group) for group in groups]),
@@ -91,13 +91,13 @@ def track_cards(ranges: Sequence[Weighted], tracked: Sequence[int]) -> Crowd:
 
 
 @inline
-def _ways_after(crowd: Crowd, seat: int, used: int, group: int) -> int:
+def _ways_after(crowd: CrowdedRanges, seat: int, used: int, group: int) -> int:
     cards = crowd.tracked[group]
     return int(crowd.ways[seat + 1, np.uint64(used | cards)] * (used & cards == 0))
 
 
 @kernel
-def _add_up_ways(crowd: Crowd, seat: int) -> None:
+def _add_up_ways(crowd: CrowdedRanges, seat: int) -> None:
     for used in range(crowd.ways.shape[1]):
         if bit_count(used) <= 2 * seat:
             total = 0
@@ -107,7 +107,7 @@ def _add_up_ways(crowd: Crowd, seat: int) -> None:
 
 
 @inline
-def _draw_hand(stream: Stream, crowd: Crowd, seat: int, used: int) -> tuple[int, int]:
+def _draw_hand(stream: Stream, crowd: CrowdedRanges, seat: int, used: int) -> tuple[int, int]:
     """Return the numbers of a group and of a hand in it, or -1 for a draw in the excess."""
     draw = next_below(stream, crowd.ways[seat, used] * crowd.scales[seat])
     for group in range(crowd.seat_starts[seat], crowd.seat_starts[seat + 1]):
@@ -124,7 +124,9 @@ def _draw_hand(stream: Stream, crowd: Crowd, seat: int, used: int) -> tuple[int,
 
 
 @kernel
-def draw_crowded(stream: Stream, crowd: Crowd, fitted: int, drawn: Rows, clashes: Numbers) -> int:
+def draw_crowded(
+    stream: Stream, crowd: CrowdedRanges, fitted: int, drawn: Rows, clashes: Numbers
+) -> int:
     """Go on filling `drawn` after its first `fitted` deals, and return how many it then has.
 
     `clashes` counts for each card the attempts that it spoils.

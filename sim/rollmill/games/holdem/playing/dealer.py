@@ -14,12 +14,12 @@ from rollmill.games.holdem.playing.aliases import (
     new_drawn,
     new_words,
 )
-from rollmill.games.holdem.playing.crowding import Crowd, draw_crowded, plan_crowd
-from rollmill.games.holdem.playing.kernel import Layout, Workspace, play_deals
+from rollmill.games.holdem.playing.crowding import CrowdedRanges, draw_crowded, plan_crowd
+from rollmill.games.holdem.playing.kernel import DealLayout, DealWorkspace, play_deals
 from rollmill.games.holdem.playing.ranking import BOARD_ROWS
 from rollmill.games.holdem.playing.walking import Walk, WalkSpace, plan_walk, walk_hands
 from rollmill.games.holdem.ranges import Weighted
-from rollmill.games.holdem.table import Table
+from rollmill.games.holdem.table import HoldemTable
 from rollmill.games.poker.hands import CARD_NAMES, HANDS
 from rollmill.sampling.blocks import BLOCK, Rows, new_rows, new_scratch, plan_digits
 from rollmill.sampling.joint_tally import tally_combinations
@@ -32,14 +32,14 @@ _LOGGED_BLOCKS = 128
 _planning = threading.Lock()
 
 
-class Dealer:
-    def __init__(self, table: Table, abandoned: threading.Event) -> None:
+class HoldemDealer:
+    def __init__(self, table: HoldemTable, abandoned: threading.Event) -> None:
         self.players, self.abandoned = len(table.seats), abandoned
         with _planning:
             self.aliases, self.crowd, self.walk = _plan_ranges(table.ranges)
         self.layout = _lay_out(table)
         rows = len(table.out) + 2 * len(table.ranged) + len(self.layout.plan)
-        self.space = Workspace(
+        self.space = DealWorkspace(
             words=new_words(len(table.ranged)),
             scratch=new_scratch(),
             drawn=new_drawn(len(table.ranged)),
@@ -97,7 +97,7 @@ class Dealer:
             play_deals(stream, min(left, BLOCK), self.layout, self.aliases, self.space, counts, log)
         return counts
 
-    def _draw_crowded(self, stream: Stream, crowd: Crowd) -> None:
+    def _draw_crowded(self, stream: Stream, crowd: CrowdedRanges) -> None:
         fitted, clashes = 0, np.zeros(len(CARD_NAMES), np.int64)
         while fitted < BLOCK:
             if self.abandoned.is_set():
@@ -106,7 +106,7 @@ class Dealer:
 
 
 @lru_cache(maxsize=32)
-def _plan_ranges(ranges: tuple[Weighted, ...]) -> tuple[Aliases, Crowd | None, Walk | None]:
+def _plan_ranges(ranges: tuple[Weighted, ...]) -> tuple[Aliases, CrowdedRanges | None, Walk | None]:
     """Choose by a pilot from a fixed stream, so that the same ranges are always dealt alike."""
     if graph := graph_if_crowded(ranges):
         return alias_tables(()), None, plan_walk(graph)
@@ -121,7 +121,7 @@ def _plan_ranges(ranges: tuple[Weighted, ...]) -> tuple[Aliases, Crowd | None, W
     raise key_error("hands", "these ranges hardly ever fit together; widen some of them")
 
 
-def _lay_out(table: Table) -> Layout:
+def _lay_out(table: HoldemTable) -> DealLayout:
     row_of = {card: row for row, card in enumerate(reversed(table.out))}
     fresh = iter(range(len(table.out), len(CARD_NAMES)))
     hands = {seat: [row_of[card] for card in table.seats[seat][0][0]] for seat in table.known}
@@ -130,4 +130,4 @@ def _lay_out(table: Table) -> Layout:
     places += [row for seat in sorted(hands) for row in hands[seat]]
     left = len(CARD_NAMES) - len(table.out) - 2 * len(table.ranged)
     draws = 2 * len(table.random) + table.to_come
-    return Layout(len(table.out), plan_digits(range(left, left - draws, -1)), np.array(places))
+    return DealLayout(len(table.out), plan_digits(range(left, left - draws, -1)), np.array(places))

@@ -26,7 +26,7 @@ _CARD_MASK = 2**CARD_BITS - 1
 _ENDLESS = 2**62
 
 
-class Layout(NamedTuple):
+class DealLayout(NamedTuple):
     # How many rows of cards are known, and the draws that fill the last rows.
     known: int
     plan: DigitPlan
@@ -34,7 +34,7 @@ class Layout(NamedTuple):
     places: NDArray[np.int64]
 
 
-class Workspace(NamedTuple):
+class DealWorkspace(NamedTuple):
     words: NDArray[np.uint64]
     scratch: Scratch
     drawn: Rows
@@ -51,9 +51,9 @@ class Workspace(NamedTuple):
 def play_deals(
     stream: Stream,
     trials: int,
-    layout: Layout,
+    layout: DealLayout,
     aliases: Aliases,
-    space: Workspace,
+    space: DealWorkspace,
     counts: Counts,
     log: Rows,
 ) -> None:

@@ -12,7 +12,7 @@ from rollmill.compiler.front.translation import UntranslatableError
 from rollmill.compiler.ir import Exit
 from rollmill.games.metrics import outcome_name
 from rollmill.games.own.compiled.kernel import write_kernel
-from rollmill.games.own.compiled.logs import Log
+from rollmill.games.own.compiled.logs import TrialLog
 from rollmill.games.own.compiled.runner import CompiledEngine, KernelRun
 from rollmill.games.own.compiled.trial import Varying, start_of
 from rollmill.games.own.engines import EndlessTrialError, Engine, PlainEngine, Stop, in_python
@@ -111,7 +111,7 @@ def _bails_if_same(
     engine: CompiledEngine, expected: Examination, stop: Stop
 ) -> Counter[int] | None:
     """Return how many trials left by each exit, unless the kernel played any other differently."""
-    log = Log(engine.kernel.lanes, engine.program.metrics, expected.planned, {})
+    log = TrialLog(engine.kernel.lanes, engine.program.metrics, expected.planned, {})
     bails = dict(KernelRun(engine, PROBE_KEY, range(expected.planned), stop).bails(None, log))
     for trial, row in enumerate(expected.rows):
         if trial not in bails and log.row(trial) != tuple(map(outcome_name, row)):

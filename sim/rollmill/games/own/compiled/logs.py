@@ -21,7 +21,7 @@ _WIDEST_TABLE = 2**16
 _EXACT_AS_FLOAT = 2**53
 
 
-class Log:
+class TrialLog:
     def __init__(
         self,
         lanes: Sequence[Lane],

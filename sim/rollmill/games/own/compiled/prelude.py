@@ -62,23 +62,18 @@ def _heads_and_tails(p: Any) -> list[int]:
     return [heads, tosses - heads]
 
 
-class _Decide(Intrinsic):
-    def __call__(self) -> None:
-        """Being callable makes it a method."""
-
-
 def _write_decision(t: Context, chance: Value, /, *given: Value, **seen: Value) -> Value:
     decision: Value = unpack_tuple(t, chance)[0].constant(t, chance, *given, **seen)
     return decision
 
 
 @dataclass
-class Chance:
+class CompiledChance:
     # Constants: what writes the code of a decision, and whether the code is for the explorer.
     decider: Any
     is_explored: bool
 
-    decide = _Decide(_write_decision)
+    decide = Intrinsic(_write_decision)
 
     def die(self, sides: int = 6) -> Any:
         return below(sides) + 1
@@ -126,7 +121,7 @@ class Chance:
             kinds = tuple(cards)
             if self.is_explored:
                 return ShuffledDeck(kinds, self.shuffled(kinds))
-            return ListedDeck(kinds, as_list(kinds))
+            return CompiledListedDeck(kinds, as_list(kinds))
         totals, total, place = blank(len(cards)), 0, 0
         for count in cards.values():
             total += within(count, 0, 2**32)
@@ -134,7 +129,9 @@ class Chance:
             place += 1  # noqa: SIM113
         keys = cards.keys()
         kinds = keys if isinstance(keys, tuple) else tuple(keys)
-        return WeightedDeck(kinds, totals) if self.is_explored else CountedDeck(kinds, totals)
+        return (
+            WeightedDeck(kinds, totals) if self.is_explored else CompiledCountedDeck(kinds, totals)
+        )
 
     def given(self, condition: Any) -> None:
         if not condition:
@@ -145,7 +142,7 @@ class Chance:
 
 
 @dataclass
-class ListedDeck:
+class CompiledListedDeck:
     kinds: Any
     left: Any
 
@@ -167,7 +164,7 @@ class ListedDeck:
 
 
 @dataclass
-class CountedDeck:
+class CompiledCountedDeck:
     """Running totals, so that a draw has no branch, and works on all of them at once."""
 
     kinds: Any
@@ -196,8 +193,8 @@ class CountedDeck:
 
 
 # A draw with no code of its own here is compiled from its meaning.
-for _name in DRAWS.keys() - vars(Chance).keys():
-    setattr(Chance, _name, getattr(meaning.Chance, _name))
+for _name in DRAWS.keys() - vars(CompiledChance).keys():
+    setattr(CompiledChance, _name, getattr(meaning.Chance, _name))
 # While a trial is translated, the current chance is the value that its function is given.
 stands_for(current)(intrinsic(lambda _: current()))
 stands_for(borrowed)(intrinsic(lambda t, *_: t.bail("makes a draw that only its library has")))
@@ -210,8 +207,8 @@ def _numpy_whole(number: Any) -> Any:
     return whole(number)
 
 
-def new_chance(decider: Any, is_explored: bool) -> Chance:
-    return Chance(decider, is_explored)
+def new_chance(decider: Any, is_explored: bool) -> CompiledChance:
+    return CompiledChance(decider, is_explored)
 
 
 def _weighted(weights: Any) -> Any:

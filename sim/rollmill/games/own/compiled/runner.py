@@ -16,8 +16,8 @@ from rollmill.compiler.passes.arrays import ARENA_BYTES
 from rollmill.games.model import Records
 from rollmill.games.own.columns import columns_of_rows
 from rollmill.games.own.compiled.kernel import Kernel
-from rollmill.games.own.compiled.logs import Log
-from rollmill.games.own.compiled.skeleton import NO_EXIT, SLOT_WORDS, SMALL, WIDEST_ROW, Control
+from rollmill.games.own.compiled.logs import TrialLog
+from rollmill.games.own.compiled.skeleton import NO_EXIT, SLOT_WORDS, SMALL, WIDEST_ROW, ControlWord
 from rollmill.games.own.engines import Engine, PlainEngine, Stop
 from rollmill.games.own.plain import Row, counts_of
 from rollmill.games.own.program import Program
@@ -65,7 +65,7 @@ class CompiledEngine(Engine):
             if bits is None:
                 total = total.plus(self.log(key, rest[:_LOGGED_TRIALS], stop).counts())
             else:
-                table = _Table(self, bits)
+                table = _CountTable(self, bits)
                 played = KernelRun(self, key, rest, stop)
                 played.finish(table=table)
                 total = total.plus(table.counts(played.done - len(played.by_python)))
@@ -80,7 +80,7 @@ class CompiledEngine(Engine):
         metrics = self.program.metrics
         while trials and self._row_bits and len(metrics) <= WIDEST_ROW:
             table, played = _RowTable(self._row_bits), KernelRun(self, key, trials, stop)
-            log = Log(self.kernel.lanes, metrics, len(table.slots), {})
+            log = TrialLog(self.kernel.lanes, metrics, len(table.slots), {})
             played.finish(table, log)
             taken = np.flatnonzero(table.slots)
             log.entries = log.entries[taken]
@@ -95,9 +95,9 @@ class CompiledEngine(Engine):
     def records(self, key: TrialKey, trials: range, stop: Stop) -> Records:
         return self.log(key, trials, stop).columns()
 
-    def log(self, key: TrialKey, trials: range, stop: Stop) -> Log:
+    def log(self, key: TrialKey, trials: range, stop: Stop) -> TrialLog:
         played = KernelRun(self, key, trials, stop)
-        log = Log(self.kernel.lanes, self.program.metrics, len(trials), played.by_python)
+        log = TrialLog(self.kernel.lanes, self.program.metrics, len(trials), played.by_python)
         played.finish(log=log)
         return log
 
@@ -107,19 +107,21 @@ class KernelRun:
 
     def __init__(self, engine: CompiledEngine, key: TrialKey, trials: range, stop: Stop) -> None:
         self._engine, self._key, self._trials, self._stop = engine, key, trials, stop
-        self._control = np.array([*[0] * len(Control), *engine.arguments], np.int64)
-        self._control[Control.TRIALS] = len(trials)
+        self._control = np.array([*[0] * len(ControlWord), *engine.arguments], np.int64)
+        self._control[ControlWord.TRIALS] = len(trials)
         unsigned = self._control.view(np.uint64)
-        unsigned[Control.KEY_LOW], unsigned[Control.KEY_HIGH] = key
-        unsigned[Control.FIRST] = trials.start
+        unsigned[ControlWord.KEY_LOW], unsigned[ControlWord.KEY_HIGH] = key
+        unsigned[ControlWord.FIRST] = trials.start
         # The trials that the kernel bailed out of, by their places in the range.
         self.by_python: dict[int, Row] = {}
 
     @property
     def done(self) -> int:
-        return int(self._control[Control.DONE])
+        return int(self._control[ControlWord.DONE])
 
-    def finish(self, table: "_Table | _RowTable | None" = None, log: Log | None = None) -> None:
+    def finish(
+        self, table: "_CountTable | _RowTable | None" = None, log: TrialLog | None = None
+    ) -> None:
         """Play to the end of the range, or until the table is full."""
         waiting: list[int] = []
         since = time.monotonic()
@@ -132,11 +134,11 @@ class KernelRun:
             self._play_in_python(waiting)
 
     def bails(
-        self, table: "_Table | _RowTable | None", log: Log | None
+        self, table: "_CountTable | _RowTable | None", log: TrialLog | None
     ) -> Iterator[tuple[int, int]]:
         """Play on, and yield the place and the exit of each trial that the kernel gives up."""
         control = self._control
-        control[Control.SHIFT], control[Control.ROOM] = table.shape if table else (0, 1)
+        control[ControlWord.SHIFT], control[ControlWord.ROOM] = table.shape if table else (0, 1)
         arrays = (table.slots if table else None, log.entries if log else None)
         addresses = [None if each is None else each.ctypes.data for each in arrays]
         addresses += [ctypes.addressof(self._stop.flag), control.ctypes.data]
@@ -145,10 +147,10 @@ class KernelRun:
                 self._engine.play(arena, *addresses)
                 if self._stop():
                     raise StoppedError
-                if control[Control.EXIT] == NO_EXIT:
+                if control[ControlWord.EXIT] == NO_EXIT:
                     return
-                yield self.done, int(control[Control.EXIT])
-                control[Control.DONE] += 1
+                yield self.done, int(control[ControlWord.EXIT])
+                control[ControlWord.DONE] += 1
 
     def _play_in_python(self, places: list[int]) -> None:
         numbers = [self._trials[place] for place in places]
@@ -156,7 +158,7 @@ class KernelRun:
         self.by_python.update(zip(places, rows, strict=True))
 
 
-class _Table:
+class _CountTable:
     """The counters and the hash table that a kernel counts in. `skeleton.py` gives their layout."""
 
     def __init__(self, engine: CompiledEngine, bits: int) -> None:

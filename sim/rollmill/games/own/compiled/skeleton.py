@@ -26,7 +26,7 @@ SPARE_SLOTS = 2048
 _FIBONACCI = 0x9E3779B97F4A7C15
 
 
-class Control(IntEnum):
+class ControlWord(IntEnum):
     """The words by which Python and the kernel talk. The trial's arguments follow them."""
 
     # Trials played, and where to stop.
@@ -49,15 +49,15 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
     starts = b.op("slot", detail=(INT, draws.START_WORDS * _CHUNK))
     arguments = [
         b.load(each.type, b.offset(INT, control, at))
-        for at, each in enumerate(trial.entry.parameters, len(Control))
+        for at, each in enumerate(trial.entry.parameters, len(ControlWord))
     ]
-    done, leave = b.local(b.load(INT, control, Control.DONE)), b.new_block(INT, INT)
+    done, leave = b.local(b.load(INT, control, ControlWord.DONE)), b.new_block(INT, INT)
     b.write(ARENA, arena)
     with b.loop() as leave_unless:
-        left = b.op("sub", b.load(INT, control, Control.TRIALS), done.get())
+        left = b.op("sub", b.load(INT, control, ControlWord.TRIALS), done.get())
         leave_unless(b.op("sgt", left, 0))
         leave_unless(b.op("eq", b.op("poll", stop), 0))
-        leave_unless(b.op("sgt", b.load(INT, control, Control.ROOM), 0))
+        leave_unless(b.op("sgt", b.load(INT, control, ControlWord.ROOM), 0))
         b.op("call", control, done.get(), starts, detail=seeder(_CHUNK))
         chunk = b.op("smin", left, max(1, min(_CHUNK, SPARE_SLOTS // metrics)))
         with b.counting(0, chunk) as at:
@@ -90,8 +90,8 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
         done.set(b.op("add", done.get(), chunk))
     b.jump(leave, done.get(), NO_EXIT)
     b.block = leave
-    b.store(control, Control.DONE, leave.parameters[0])
-    b.store(control, Control.EXIT, leave.parameters[1])
+    b.store(control, ControlWord.DONE, leave.parameters[0])
+    b.store(control, ControlWord.EXIT, leave.parameters[1])
     b.op("return", b.pack())
     return play
 
@@ -100,8 +100,8 @@ def seeder(trials: int) -> ir.Function:
     """Return `seed(control, done, starts)`, which fills a row for each word of the starts."""
     seed = ir.Function.taking("seed", ADDRESS, INT, ADDRESS)
     b, (control, done, starts), seed.is_inlined = Builder(seed), seed.entry.parameters, False
-    keys = [b.load(INT, control, word) for word in (Control.KEY_LOW, Control.KEY_HIGH)]
-    first = b.op("wrapping_add", b.load(INT, control, Control.FIRST), done)
+    keys = [b.load(INT, control, word) for word in (ControlWord.KEY_LOW, ControlWord.KEY_HIGH)]
+    first = b.op("wrapping_add", b.load(INT, control, ControlWord.FIRST), done)
     with b.counting(0, trials) as at:
         for row, word in enumerate(draws.seed(b, keys, b.op("wrapping_add", first, at))):
             b.store(starts, b.op("add", at, row * trials), word)
@@ -124,7 +124,7 @@ def _finder() -> ir.Function:
     """Return `find(table, control, lane, bits)`, which gives the place of a count by hashing."""
     find = ir.Function.taking("find", ADDRESS, ADDRESS, INT, INT, result=INT)
     b, (table, control, lane, bits), find.is_inlined = Builder(find), find.entry.parameters, False
-    shift = b.load(INT, control, Control.SHIFT)
+    shift = b.load(INT, control, ControlWord.SHIFT)
     mixed = b.op("wrapping_mul", b.op("wrapping_add", bits, b.op("mul", lane, 1597)), _FIBONACCI)
     slot = b.local(b.op("lshr", mixed, shift))
     with b.loop() as leave_unless:
@@ -136,7 +136,9 @@ def _finder() -> ir.Function:
         is_taken = b.op("ne", its_lane, 0)
         with b.when(b.op("xor", is_taken, True)):
             b.store(words, 0, b.pack(lane, bits))
-            b.store(control, Control.ROOM, b.op("sub", b.load(INT, control, Control.ROOM), 1))
+            b.store(
+                control, ControlWord.ROOM, b.op("sub", b.load(INT, control, ControlWord.ROOM), 1)
+            )
         leave_unless(is_taken)
         slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
     b.op("return", b.op("add", b.op("mul", slot.get(), SLOT_WORDS), 2))
@@ -148,7 +150,7 @@ def _row_counter(width: int) -> ir.Function:
     count = ir.Function.taking("count_row", ADDRESS, ADDRESS, ADDRESS, *[INT] * width)
     b, (counts, rows, control, *words) = Builder(count), count.entry.parameters
     count.is_inlined = True
-    shift, mixed = b.load(INT, control, Control.SHIFT), ir.operand(words[0])
+    shift, mixed = b.load(INT, control, ControlWord.SHIFT), ir.operand(words[0])
     for lane, bits in zip(words[::2], words[1::2], strict=True):
         mixed = b.op(
             "wrapping_mul", b.op("wrapping_add", b.op("xor", mixed, lane), bits), _FIBONACCI
@@ -162,7 +164,9 @@ def _row_counter(width: int) -> ir.Function:
         with b.when(b.op("xor", is_taken, True)):
             for at, word in enumerate(words):
                 b.store(row, at, word)
-            b.store(control, Control.ROOM, b.op("sub", b.load(INT, control, Control.ROOM), 1))
+            b.store(
+                control, ControlWord.ROOM, b.op("sub", b.load(INT, control, ControlWord.ROOM), 1)
+            )
         leave_unless(is_taken)
         slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
     b.store(counts, slot.get(), b.op("add", b.load(INT, counts, slot.get()), 1))

@@ -18,7 +18,7 @@ from rollmill.compiler.llvm.budget import machine_code
 from rollmill.compiler.llvm.printer import assembly
 from rollmill.games.model import Records
 from rollmill.games.own.compiled.runner import CompiledEngine
-from rollmill.games.own.compiled.skeleton import NO_EXIT, Control
+from rollmill.games.own.compiled.skeleton import NO_EXIT, ControlWord
 from rollmill.games.own.engines import Engine, Stop
 from rollmill.games.own.probe import PROBE_KEY
 from rollmill.games.tallies import Counts
@@ -112,16 +112,18 @@ def in_lanes(engine: CompiledEngine, width: int, vectors: int, stop: Stop) -> Co
 
     def play(arena: int, table: int | None, log: int | None, flag: int, control: int) -> None:
         words, addresses = (
-            (ctypes.c_int64 * len(Control)).from_address(control),
+            (ctypes.c_int64 * len(ControlWord)).from_address(control),
             (arena, table, log, flag, control),
         )
-        trials = words[Control.TRIALS]
+        trials = words[ControlWord.TRIALS]
         while log is None:
             play_chunks(*addresses)
-            words[Control.TRIALS] = end = min(trials, words[Control.DONE] + chunk_size(metrics))
+            words[ControlWord.TRIALS] = end = min(
+                trials, words[ControlWord.DONE] + chunk_size(metrics)
+            )
             engine.play(*addresses)
-            words[Control.TRIALS] = trials
-            if words[Control.EXIT] != NO_EXIT or words[Control.DONE] < end or end == trials:
+            words[ControlWord.TRIALS] = trials
+            if words[ControlWord.EXIT] != NO_EXIT or words[ControlWord.DONE] < end or end == trials:
                 return
         engine.play(*addresses)
 

@@ -8,9 +8,9 @@ from rollmill.compiler import ir
 from rollmill.compiler.ir import ADDRESS, BOOL, INT, Builder, Constant, Operand
 from rollmill.compiler.passes import draws
 from rollmill.compiler.passes.arrays import lower_arrays
-from rollmill.compiler.vectors.rounds import Round
+from rollmill.compiler.vectors.rounds import VectorRound
 from rollmill.compiler.vectors.values import FALSE, LaneBuilder
-from rollmill.games.own.compiled.skeleton import SPARE_SLOTS, Control, count_outcomes, seeder
+from rollmill.games.own.compiled.skeleton import SPARE_SLOTS, ControlWord, count_outcomes, seeder
 
 # A chunk that takes more rounds than this is left to the usual kernel, which can be stopped.
 _MOST_ROUNDS = 2**18
@@ -27,10 +27,12 @@ def vector_loop(trial: ir.Function, metrics: int, width: int, vectors: int) -> i
     chunk, room = chunk_size(metrics), chunk_size(metrics) + width
     starts = b.op("slot", detail=(INT, draws.START_WORDS * room))
     with b.loop() as leave_unless:
-        done = b.load(INT, control, Control.DONE)
-        leave_unless(b.op("sle", b.op("add", done, chunk), b.load(INT, control, Control.TRIALS)))
+        done = b.load(INT, control, ControlWord.DONE)
+        leave_unless(
+            b.op("sle", b.op("add", done, chunk), b.load(INT, control, ControlWord.TRIALS))
+        )
         leave_unless(b.op("eq", b.op("poll", stop), 0))
-        leave_unless(b.op("sgt", b.load(INT, control, Control.ROOM), 0))
+        leave_unless(b.op("sgt", b.load(INT, control, ControlWord.ROOM), 0))
         b.op("call", control, done, starts, detail=seeder(room))
         is_whole, counted, columns = _play_chunk(
             LaneBuilder(b, width), vectors, trial, starts, chunk
@@ -41,7 +43,7 @@ def vector_loop(trial: ir.Function, metrics: int, width: int, vectors: int) -> i
                 each if isinstance(each, Constant) else b.load(INT, each, at) for each in columns
             ]
             count_outcomes(b, table, control, list(map(b.pack, words[::2], words[1::2])))
-        b.store(control, Control.DONE, b.op("add", done, chunk))
+        b.store(control, ControlWord.DONE, b.op("add", done, chunk))
     b.op("return", b.pack())
     return play
 
@@ -61,7 +63,7 @@ def _play_chunk(
     columns: dict[int, Operand] = {}
     with b.loop() as leave_unless:
         for _ in range(vectors):
-            one_round, waiting = Round(lanes, lowered), b.op("slot", detail=(masks, 1))
+            one_round, waiting = VectorRound(lanes, lowered), b.op("slot", detail=(masks, 1))
             starting, first_words = _admit(lanes, b.load(masks, waiting), starts, started, chunk)
             ended, outcomes = one_round.write(starting, draws.starting_registers(first_words))
             for at, word in enumerate(word for outcome in outcomes for word in outcome):

@@ -8,7 +8,7 @@ from rollmill.games.yahtzee_game.exact.turn import (
     NEXT_CARD,
     WHOLE_TURN,
     Payouts,
-    Turn,
+    TurnMemory,
     end_turn,
     plays_alike,
     upper_after,
@@ -21,7 +21,7 @@ from rollmill.sampling.compiler import kernel
 
 def futures_of(rules: Rules, policy: Policy) -> NDArray[np.float64]:
     """Return them by card and upper total, with an upper bonus that is yet to be earned."""
-    payouts, turn = Payouts.of(rules, policy), Turn.empty()
+    payouts, turn = Payouts.of(rules, policy), TurnMemory.empty()
     futures = np.zeros(policy.rows.shape[:2])
     cards = np.flatnonzero(policy.rows[:, :, 0].any(axis=1))
     fullest_first = np.argsort(np.bitwise_count(cards % 2 ** len(rules.boxes)))[::-1]
@@ -32,7 +32,7 @@ def futures_of(rules: Rules, policy: Policy) -> NDArray[np.float64]:
 
 @kernel
 def _value_card(
-    payouts: Payouts, policy: Policy, card: int, turn: Turn, futures: NDArray[np.float64]
+    payouts: Payouts, policy: Policy, card: int, turn: TurnMemory, futures: NDArray[np.float64]
 ) -> None:
     listed, endings = -1, 0
     for upper in range(UPPER_TOTALS):

@@ -22,7 +22,7 @@ from rollmill.games.yahtzee_game.exact.turn import (
     WHOLE_TURN,
     Onset,
     Payouts,
-    Turn,
+    TurnMemory,
     end_turn,
     plays_alike,
     upper_after,
@@ -59,7 +59,7 @@ class _Endings(NamedTuple):
 def distributions(start: Start, policy: Policy) -> list[NDArray[np.float64]]:
     """Return the chances of each metric's outcomes, in the metrics' order."""
     rules, onset = start.rules, _onset(start.decided_by(policy).opening)
-    payouts, turn = Payouts.of(rules, policy), Turn.empty()
+    payouts, turn = Payouts.of(rules, policy), TurnMemory.empty()
     room = len(policy.rows) * UPPER_TOTALS
     slices = _Slices(
         np.full(room, _UNREACHED, np.int16), np.zeros(room, np.int16), np.zeros(room, np.int64)
@@ -114,7 +114,7 @@ def _list_endings(
     states: NDArray[np.int64],
     onset: Onset,
     slices: _Slices,
-    turn: Turn,
+    turn: TurnMemory,
 ) -> _Endings:
     room = len(states) * len(turn.chances)
     spans = np.empty((len(states), 2), np.int64)
@@ -150,7 +150,7 @@ def _explore(
     states: NDArray[np.int64],
     onset: Onset,
     slices: _Slices,
-    turn: Turn,
+    turn: TurnMemory,
     endings: _Endings,
 ) -> int:
     """List the states' endings, widen the slices that they lead to, and return how many."""

@@ -31,7 +31,7 @@ _FIVE_OF = np.array([dice[0] if len(set(dice)) == 1 else 0 for dice in HANDS], n
 _MOST_POINTS = 50
 _MOST_MOVES = 16
 
-# The columns of `Turn.endings`.
+# The columns of `TurnMemory.endings`.
 BOX, POINTS, FIVE_ALIKE, GAIN, NEXT_CARD = range(5)
 
 
@@ -63,7 +63,7 @@ class Payouts(NamedTuple):
         return cls(table, joker_payouts(rules), *bonuses, table.max(axis=0), flawless)
 
 
-class Turn(NamedTuple):
+class TurnMemory(NamedTuple):
     """Working memory. The first few `endings` and `chances` are the result."""
 
     kept: NDArray[np.float64]
@@ -75,7 +75,7 @@ class Turn(NamedTuple):
     chances: NDArray[np.float64]
 
     @classmethod
-    def empty(cls) -> "Turn":
+    def empty(cls) -> "TurnMemory":
         tally = np.zeros((_MOST_MOVES, _MOST_POINTS + 1, 2))
         return cls(
             np.zeros(KEEP_COUNT),
@@ -89,7 +89,7 @@ class Turn(NamedTuple):
 
 @inline
 def _note_ending(
-    payouts: Payouts, card: int, hand: int, box: int, chance: float, turn: Turn, found: int
+    payouts: Payouts, card: int, hand: int, box: int, chance: float, turn: TurnMemory, found: int
 ) -> int:
     face, points = _FIVE_OF[hand], payouts.points[hand, box]
     if face and card >> YAHTZEE & 1 and card >> (face - 1) & 1:
@@ -115,7 +115,7 @@ def _throw(kept: NDArray[np.float64], hands: NDArray[np.float64]) -> None:
 
 
 @subroutine
-def _hold(row: NDArray[np.uint8], by_arrival: bool, turn: Turn) -> None:
+def _hold(row: NDArray[np.uint8], by_arrival: bool, turn: TurnMemory) -> None:
     """Replace the chances of the keeps with those a throw and a hold later."""
     if by_arrival:
         for keep in range(KEEP_COUNT):
@@ -133,7 +133,7 @@ def _hold(row: NDArray[np.uint8], by_arrival: bool, turn: Turn) -> None:
 
 
 @subroutine
-def _write(payouts: Payouts, card: int, row: Any, by_arrival: bool, turn: Turn) -> Any:
+def _write(payouts: Payouts, card: int, row: Any, by_arrival: bool, turn: TurnMemory) -> Any:
     """Tally a throw and the choice of a box, and return how many endings there are."""
     # Not a bare 0, for which Numba would compile the helper a second time.
     found: Any = np.int64(0)
@@ -153,7 +153,7 @@ def _write(payouts: Payouts, card: int, row: Any, by_arrival: bool, turn: Turn) 
 
 @subroutine
 def end_turn(
-    payouts: Payouts, policy: Policy, card: int, upper: int, onset: Onset, turn: Turn
+    payouts: Payouts, policy: Policy, card: int, upper: int, onset: Onset, turn: TurnMemory
 ) -> Any:
     """List the endings of a turn from that state, and return how many there are."""
     for keep in range(KEEP_COUNT):

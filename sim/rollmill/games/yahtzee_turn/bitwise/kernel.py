@@ -22,7 +22,7 @@ from rollmill.games.yahtzee_turn.bitwise.dice import (
 )
 from rollmill.games.yahtzee_turn.bitwise.supply import (
     Planes,
-    Supply,
+    ThrowSupply,
     load_die,
     load_row,
     store_die,
@@ -41,20 +41,22 @@ KEPT = 15
 TURNS = 64 * GENERATORS
 
 
-class Round(NamedTuple):
-    supply: Supply
+class BitRound(NamedTuple):
+    supply: ThrowSupply
     planes: Planes
     # Under `abandon` the held face, and under `target` which dice are held.
     held: Planes
 
     @classmethod
-    def empty(cls, rolls: int) -> "Round":
+    def empty(cls, rolls: int) -> "BitRound":
         planes = aligned((FIVE_BY_ROLL + rolls, GENERATORS), np.uint64)
-        return cls(Supply.empty(), planes, aligned((5, GENERATORS), np.uint64))
+        return cls(ThrowSupply.empty(), planes, aligned((5, GENERATORS), np.uint64))
 
 
 @kernel
-def play_turns(stream: Stream, trials: int, face: int | None, round_: Round, sums: Counts) -> None:
+def play_turns(
+    stream: Stream, trials: int, face: int | None, round_: BitRound, sums: Counts
+) -> None:
     """Add up each plane over the first `trials` turns that stand."""
     planes = round_.planes
     while sums[STANDS] < trials:
@@ -72,7 +74,7 @@ def play_turns(stream: Stream, trials: int, face: int | None, round_: Round, sum
 
 
 @kernel
-def trace_round(stream: Stream, face: int | None, round_: Round, trace: Planes) -> None:
+def trace_round(stream: Stream, face: int | None, round_: BitRound, trace: Planes) -> None:
     _play_round(stream, face, round_, trace)
 
 
@@ -87,7 +89,7 @@ def _keep_first(stands: Planes, wanted: int) -> None:
 
 
 @inline
-def _play_round(stream: Stream, face: int | None, round_: Round, trace: Any) -> None:
+def _play_round(stream: Stream, face: int | None, round_: BitRound, trace: Any) -> None:
     stands = round_.planes[STANDS]
     for at in range(0, GENERATORS, LANES_64):
         store(stands, at, filled(stands, -1))
@@ -102,7 +104,7 @@ def _play_round(stream: Stream, face: int | None, round_: Round, trace: Any) -> 
 
 
 @inline
-def _find_group(round_: Round, trace: Any) -> None:
+def _find_group(round_: BitRound, trace: Any) -> None:
     words, places, held = round_.supply.words, _places(round_.supply), round_.held
     for at in range(0, GENERATORS, LANES_64):
         marks, sizes = largest_groups(_load_hand(words, places, at))
@@ -118,7 +120,7 @@ def _find_group(round_: Round, trace: Any) -> None:
 
 
 @inline
-def _grow_group(round_: Round, roll: int, trace: Any) -> None:
+def _grow_group(round_: BitRound, roll: int, trace: Any) -> None:
     words, places, planes = round_.supply.words, _places(round_.supply), round_.planes
     for at in range(0, GENERATORS, LANES_64):
         thrown = _load_hand(words, places, at)[:3]
@@ -131,7 +133,7 @@ def _grow_group(round_: Round, roll: int, trace: Any) -> None:
 
 
 @inline
-def _keep_face(round_: Round, roll: int, face: int, trace: Any) -> None:
+def _keep_face(round_: BitRound, roll: int, face: int, trace: Any) -> None:
     words, places, held = round_.supply.words, _places(round_.supply), round_.held
     wanted = filled(held, -(face & 1)), filled(held, -(face >> 1 & 1)), filled(held, -(face >> 2))
     for at in range(0, GENERATORS, LANES_64):
@@ -157,7 +159,7 @@ def _keep_die(held: Planes, at: int, roll: int, thrown: Die, wanted: Die) -> tup
 
 
 @inline
-def _places(supply: Supply) -> tuple[int, ...]:
+def _places(supply: ThrowSupply) -> tuple[int, ...]:
     """Read before a loop: the compiler must assume that each store in it could alter them."""
     places = supply.places
     return places[0], places[1], places[2], places[3], places[4]

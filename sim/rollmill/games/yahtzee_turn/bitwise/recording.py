@@ -18,7 +18,7 @@ from rollmill.games.yahtzee_turn.bitwise.kernel import (
     STANDS,
     TURNS,
     TWO,
-    Round,
+    BitRound,
     trace_round,
 )
 from rollmill.games.yahtzee_turn.bitwise.supply import Planes
@@ -54,7 +54,7 @@ class _Recorder:
     """Hands out turns in order. Those that open with no pair go on as `turns.py` describes."""
 
     def __init__(self, stream: Stream, rolls: int, face: int | None) -> None:
-        self.stream, self.face, self.round = stream, face, Round.empty(rolls)
+        self.stream, self.face, self.round = stream, face, BitRound.empty(rolls)
         self.trace = aligned((rolls, KEPT + 5, GENERATORS), np.uint64)
         # Padded, since rows that are a power of two apart compete for one set of the cache.
         self.by_byte = aligned((_FIRST_ROLL + _ROLL_BYTES * rolls, TURNS + 64), np.uint8)

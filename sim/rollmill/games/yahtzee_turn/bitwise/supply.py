@@ -22,7 +22,7 @@ _RANDOM_ROWS, _NO_DICE, _THROW_ROWS = 13, 15, 16
 _DIE = 3 * GENERATORS
 
 
-class Supply(NamedTuple):
+class ThrowSupply(NamedTuple):
     # The latest two throws, as one flat array. No roll takes dice from more.
     words: Planes
     # How many dice have been taken, and how many made.
@@ -31,7 +31,7 @@ class Supply(NamedTuple):
     places: NDArray[np.int64]
 
     @classmethod
-    def empty(cls) -> "Supply":
+    def empty(cls) -> "ThrowSupply":
         words = aligned(2 * _THROW_ROWS * GENERATORS, np.uint64)
         return cls(words, np.zeros(2, np.int64), np.zeros(5, np.int64))
 
@@ -59,7 +59,7 @@ def store_die(planes: Planes, at: int, die: Die) -> None:
 
 
 @inline
-def take_dice(stream: Stream, supply: Supply, count: int, stands: Planes) -> None:
+def take_dice(stream: Stream, supply: ThrowSupply, count: int, stands: Planes) -> None:
     """Point the first places at fresh dice, and drop from `stands` the turns that get none."""
     taken, made = supply.dice[0], supply.dice[1]
     if made < taken + count:

@@ -6,7 +6,7 @@ fewer. Those are played in order from a stream of their own, which keeps fewer t
 
 import numpy as np
 
-from rollmill.games.yahtzee_turn.bitwise.kernel import FIVE_BY_ROLL, ONE, TWO, Round, play_turns
+from rollmill.games.yahtzee_turn.bitwise.kernel import FIVE_BY_ROLL, ONE, TWO, BitRound, play_turns
 from rollmill.sampling.blocks import Counts
 from rollmill.sampling.streams import Stream, side_stream
 
@@ -21,7 +21,7 @@ def count_turns(stream: Stream, trials: int, rolls: int, face: int | None) -> li
 
 def _sum_planes(stream: Stream, trials: int, rolls: int, face: int | None) -> Counts:
     aside, sums = side_stream(stream), np.zeros(FIVE_BY_ROLL + rolls, np.int64)
-    play_turns(stream, trials, face, Round.empty(rolls), sums)
+    play_turns(stream, trials, face, BitRound.empty(rolls), sums)
     if face is None and rolls > 1 and sums[TWO] < trials:
         later = _sum_planes(aside, trials - int(sums[TWO]), rolls - 1, face)
         sums[TWO:] += np.insert(later, FIVE_BY_ROLL, 0)[TWO:]

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn.automaton import Automaton
-from rollmill.games.yahtzee_turn.policy import Policy
-from rollmill.games.yahtzee_turn.rules import Rules, throws
+from rollmill.games.yahtzee_turn.policy import TurnPolicy
+from rollmill.games.yahtzee_turn.rules import TurnRules, throws
 from rollmill.sampling.streams import aligned
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -62,7 +62,7 @@ class ByHand(NamedTuple):
     first: int
 
 
-def by_hand(rules: Rules, policy: Policy, automaton: Automaton) -> ByHand | None:
+def by_hand(rules: TurnRules, policy: TurnPolicy, automaton: Automaton) -> ByHand | None:
     """Return None if the policy does not fit such tables."""
     if rules.dice > _MOST_DICE or rules.sides > _MOST_SIDES:
         return None
@@ -135,7 +135,9 @@ def _two_bytes(dice: Dice) -> tuple[int, ...]:
     return tuple(sum(weights[die - 1] for die in dice) % 256 for weights in _WEIGHTS)
 
 
-def _pairs_of_dice(rules: Rules, dice_in_step: int) -> tuple[tuple[tuple[int, ...], ...], Bytes]:
+def _pairs_of_dice(
+    rules: TurnRules, dice_in_step: int
+) -> tuple[tuple[tuple[int, ...], ...], Bytes]:
     # Only six dice take two steps, and then each has three.
     sizes = [min(2, dice_in_step - first) for first in range(0, dice_in_step, 2)]
     steps = rules.dice // dice_in_step

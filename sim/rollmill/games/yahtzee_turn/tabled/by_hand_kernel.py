@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.rules import TurnRules
 from rollmill.games.yahtzee_turn.tabled.by_hand import (
     CLASS_OF,
     FIRST_CLASS,
@@ -46,7 +46,7 @@ _HOLD, _WAITING = 2, 3
 
 
 def count_turns(
-    stream: Stream, trials: int, rules: Rules, policy: ByHand, pairs: TurnPairs | None = None
+    stream: Stream, trials: int, rules: TurnRules, policy: ByHand, pairs: TurnPairs | None = None
 ) -> list[int]:
     # One outcome more, for the turns that fill up the last block.
     matches = np.zeros(rules.dice - rules.fewest_matches + 2, np.int64)

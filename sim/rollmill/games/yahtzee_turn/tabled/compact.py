@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn.automaton import GOAL_BIT, SPAN_MASK, STATE_SHIFT, Automaton, Roll
-from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.rules import TurnRules
 
 THROWN_MASK = 7
 GOAL = THROWN_MASK + 1
@@ -34,7 +34,7 @@ class Compact(NamedTuple):
     first: int
 
 
-def compact(rules: Rules, automaton: Automaton) -> Compact | None:
+def compact(rules: TurnRules, automaton: Automaton) -> Compact | None:
     """Return None if the automaton is too large for this form."""
     if rules.dice > min(THROWN_MASK, 2 * automaton.dice_in_step):
         return None
@@ -62,7 +62,7 @@ def compact(rules: Rules, automaton: Automaton) -> Compact | None:
     )
 
 
-def _lay_out(rules: Rules, holds: dict[int, Dice]) -> tuple[dict[int, int], int]:
+def _lay_out(rules: TurnRules, holds: dict[int, Dice]) -> tuple[dict[int, int], int]:
     """Return each hold's code by its code in the automaton, and the size of the roll's table."""
     codes, size = {}, 0
     for wide, held in holds.items():
@@ -90,7 +90,7 @@ def _narrowed(endings: NDArray[np.uint32], next_codes: dict[int, int] | None) ->
     return narrow
 
 
-def _span_registers(rules: Rules, dice_in_step: int) -> NDArray[np.uint8]:
+def _span_registers(rules: TurnRules, dice_in_step: int) -> NDArray[np.uint8]:
     thrown = np.arange(THROWN_MASK + 1) - np.arange(0, rules.dice, dice_in_step)[:, None]
     spans = rules.sides ** thrown.clip(0, dice_in_step)
     return np.tile(np.hstack([spans & 255, spans >> 8]), WIDEST_REGISTER // 16).astype(np.uint8)

@@ -5,7 +5,7 @@ Words are drawn in the general kernel's order, and stand for the same dice.
 
 import numpy as np
 
-from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.rules import TurnRules
 from rollmill.games.yahtzee_turn.tabled.compact import GOAL, HOLD_SHIFT, THROWN_MASK, Compact
 from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs, add_waits
 from rollmill.games.yahtzee_turn.tabled.words import WordSupply, look_up_and_refill, take_row
@@ -30,7 +30,7 @@ _HOLD_MASK = 2**16 - 2**HOLD_SHIFT
 
 
 def count_turns(
-    stream: Stream, trials: int, rules: Rules, table: Compact, pairs: TurnPairs | None = None
+    stream: Stream, trials: int, rules: TurnRules, table: Compact, pairs: TurnPairs | None = None
 ) -> list[int]:
     matches = np.zeros(rules.dice - rules.fewest_matches + 1, np.int64)
     waiting = np.zeros(len(table.starts), np.int64)

@@ -16,7 +16,7 @@ from rollmill.games.yahtzee_turn.automaton import (
     Automaton,
     Entries,
 )
-from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.rules import TurnRules
 from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs
 from rollmill.games.yahtzee_turn.tabled.words import WordSupply, take_row
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
@@ -50,7 +50,7 @@ class Work(NamedTuple):
     pairs: TurnPairs
 
     @classmethod
-    def of(cls, rules: Rules, automaton: Automaton, pairs: TurnPairs | None = None) -> "Work":
+    def of(cls, rules: TurnRules, automaton: Automaton, pairs: TurnPairs | None = None) -> "Work":
         outcomes = rules.dice - rules.fewest_matches + len(automaton.rolls) + 2
         return cls(
             new_rows(3, np.uint32),
@@ -62,7 +62,11 @@ class Work(NamedTuple):
 
 
 def count_turns(
-    stream: Stream, trials: int, rules: Rules, automaton: Automaton, pairs: TurnPairs | None = None
+    stream: Stream,
+    trials: int,
+    rules: TurnRules,
+    automaton: Automaton,
+    pairs: TurnPairs | None = None,
 ) -> list[int]:
     work = Work.of(rules, automaton, pairs)
     play_turns(stream, trials, automaton.entries, automaton.steps, work, _NO_TRACE)

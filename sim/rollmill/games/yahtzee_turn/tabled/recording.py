@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rollmill.games.model import Ragged, Records
 from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn.automaton import SPAN_MASK, STATE_SHIFT, Automaton
-from rollmill.games.yahtzee_turn.rules import Rules
+from rollmill.games.yahtzee_turn.rules import TurnRules
 from rollmill.games.yahtzee_turn.sorting import sort_hands
 from rollmill.games.yahtzee_turn.tabled.kernel import STATES, WORDS, Work, play_turns
 from rollmill.sampling.blocks import BLOCK, Rows, new_rows
@@ -28,7 +28,7 @@ class _Holds(NamedTuple):
     dice: NDArray[np.int16]
 
 
-class _Columns(NamedTuple):
+class _TurnColumns(NamedTuple):
     # By turn, roll and die.
     dice: NDArray[np.int16]
     # One list after another, and their lengths by turn and roll.
@@ -38,7 +38,7 @@ class _Columns(NamedTuple):
     outcomes: NDArray[np.uint16]
 
 
-def record_turns(stream: Stream, rules: Rules, automaton: Automaton) -> Iterator[Records]:
+def record_turns(stream: Stream, rules: TurnRules, automaton: Automaton) -> Iterator[Records]:
     steps, holds, work = automaton.steps, _list_holds(rules, automaton), Work.of(rules, automaton)
     trace = aligned((*steps.shape[:2], 2, BLOCK), np.uint32)
     hand, size = new_rows(rules.dice, np.uint16), (len(steps), rules.dice)
@@ -47,7 +47,9 @@ def record_turns(stream: Stream, rules: Rules, automaton: Automaton) -> Iterator
     while True:
         dice = np.empty((turns, *size), np.int16)
         sizes = np.empty((turns, len(steps) - 1), np.uint8)
-        columns = _Columns(dice, np.empty(dice.size, np.int16), sizes, np.empty((2, turns), "u2"))
+        columns = _TurnColumns(
+            dice, np.empty(dice.size, np.int16), sizes, np.empty((2, turns), "u2")
+        )
         held = _record(
             stream, automaton.entries, steps, throwing, holds, work, trace, hand, columns
         )
@@ -59,7 +61,7 @@ def record_turns(stream: Stream, rules: Rules, automaton: Automaton) -> Iterator
         }
 
 
-def _list_holds(rules: Rules, automaton: Automaton) -> _Holds:
+def _list_holds(rules: TurnRules, automaton: Automaton) -> _Holds:
     numbers = np.zeros(len(automaton.entries), np.uint32)
     rows: dict[Dice, int] = {}
     for roll in {id(roll): roll for roll in automaton.rolls}.values():
@@ -80,7 +82,7 @@ def _record(
     work: Work,
     trace: Rows,
     hand: Rows,
-    columns: _Columns,
+    columns: _TurnColumns,
 ) -> int:
     """Fill the columns, and return how many dice were held."""
     held = 0

@@ -12,9 +12,9 @@ from rollmill.games.yahtzee_game.custom.prelude.views import (
     SAW_CARD,
     SAW_HELD,
     SAW_UPPER,
+    GameTurn,
     Payments,
     Scorecard,
-    Turn,
 )
 from rollmill.games.yahtzee_game.positions import ARRIVAL_COUNT, HAND_COUNT, HOLDS
 from rollmill.games.yahtzee_game.scoring import BOX_ROOM
@@ -71,7 +71,7 @@ def ask(
             held = form.arrival_keeps[place]
             if not form.kept[held]:
                 continue
-            turn = Turn(dice, form.keeps, held * KEEP_ROW, left, marks)
+            turn = GameTurn(dice, form.keeps, held * KEEP_ROW, left, marks)
             form.asked[ARRIVAL], marks[SAW_HELD] = form.arrivals[place], False
             for time in range(times):
                 answer = _kept_dice(keep(turn, card)) if left else _chosen_box(box(turn, card))

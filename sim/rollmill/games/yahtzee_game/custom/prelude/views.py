@@ -19,7 +19,7 @@ BOX_NUMBERS = {box: number for number, name in enumerate(BOXES) for box in (name
 
 
 @dataclass
-class Turn:
+class GameTurn:
     _dice: tuple[int, ...]
     # A row of `_keeps` has a keep's size and then its dice.
     _keeps: Any
