@@ -173,5 +173,5 @@ def test_the_front_ends_ir_plays_as_python_when_it_is_interpreted(game):
         except ir.BailedError as ending:
             assert (ending.exit, expected) == (None, None)
         else:
-            names = [trial.lanes[lane - 1].name(bits) for lane, bits in outcomes]
+            names = [trial.tags[tag - 1].name(bits) for tag, bits in outcomes]
             assert names == [outcome_of(expected[metric]) for metric in metrics]

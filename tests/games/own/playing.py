@@ -52,7 +52,7 @@ def compiled_rows(program, trials):
     copy = Copy(program)
     with mock.patch.object(kernels, "translate_trial", _translated_and_verified):
         kernel = kernels.write_kernel(copy.function, copy.arguments, program.metrics, Place("", 0))
-    log = TrialLog(kernel.lanes, program.metrics, trials, {})
+    log = TrialLog(kernel.tags, program.metrics, trials, {})
     run = KernelRun(CompiledEngine(program, kernel), KEY, range(trials), Stop())
     bails = dict(run.bails(None, log))
     rows = [None if at in bails else log.row(at) for at in range(trials)]

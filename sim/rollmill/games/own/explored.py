@@ -76,7 +76,7 @@ class GameGraphs:
             raise UnexplorableError(Exit(start, "starts a game that caches calls to a library"))
         try:
             with staying_put(), reads_refused():
-                function, lanes = translate_trial(
+                function, tags = translate_trial(
                     copy.function, copy.arguments, self._metrics, start, self._decisions, True
                 )
         except UntranslatableError as error:
@@ -84,12 +84,12 @@ class GameGraphs:
         for each in function.instructions():
             if each.op in ("bail", "guard") and each.detail.reason == SET_ORDER:
                 raise UnexplorableError(each.detail)
-        others = {self._metrics[lane.metric] for lane in lanes if lane.type is not int}
+        others = {self._metrics[tag.metric] for tag in tags if tag.type is not int}
         self._whole_numbers = set(self._metrics) - others
         self._explorer = Explorer(
             function,
             self._metrics,
-            lambda lane, bits: lanes[lane - 1].name(bits),
+            lambda tag, bits: tags[tag - 1].name(bits),
             start,
             self._decisions.most_fields,
         )

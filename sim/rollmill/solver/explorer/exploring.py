@@ -60,7 +60,7 @@ class Explorer:
         place: Place,
         most_fields: int = 1,
     ) -> None:
-        """`function` returns a (lane, bits) pair for each metric, which `outcome_of` names."""
+        """`function` returns a (tag, bits) pair for each metric, which `outcome_of` names."""
         self._draws = DrawsAsCuts()
         self._function = without_structs(lazily_shuffled(self._draws.rewrite(function)))
         for callee in ir.functions_from(self._function)[1:]:
@@ -141,7 +141,7 @@ class Explorer:
 
     def _outcomes(self, wanted: Sequence[str], words: list[int]) -> dict[str, str] | None:
         pairs = zip(wanted, words[::2], words[1::2], strict=False)
-        named = {name: self._outcome_of(lane, bits) if lane else "0" for name, lane, bits in pairs}
+        named = {name: self._outcome_of(tag, bits) if tag else "0" for name, tag, bits in pairs}
         return named if words else None
 
     def _odds(self, kind: int, words: list[int]) -> Odds:

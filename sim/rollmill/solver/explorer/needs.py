@@ -65,7 +65,7 @@ class Needs:
 
 
 class NeedsAnalysis:
-    """The needs at each cut of a function that has no structs, and returns (lane, bits) pairs."""
+    """The needs at each cut of a function that has no structs, and returns (tag, bits) pairs."""
 
     def __init__(
         self, function: ir.Function, wanted: Collection[int], may_be_totals: Collection[int]
@@ -94,11 +94,11 @@ class NeedsAnalysis:
         elif last.op == "return":
             needs.totals = {}
             for metric in self._wanted:
-                lane, bits = last.operands[2 * metric : 2 * metric + 2]
+                tag, bits = last.operands[2 * metric : 2 * metric + 2]
                 if metric in self._may_be_totals:
                     needs.add(bits, {metric: 1})
                 else:
-                    needs.need(lane, bits)
+                    needs.need(tag, bits)
         for instruction in reversed(block.instructions):
             self._step_back(needs, instruction)
         return needs

@@ -37,7 +37,7 @@ class Note(IntEnum):
     # weights, as whole numbers or as the bits of floats,
     WHOLE_WEIGHTS = 2
     FLOAT_WEIGHTS = 3
-    # the lane and the bits of each metric, or nothing if the trial is not counted,
+    # the tag and the bits of each metric, or nothing if the trial is not counted,
     END = 4
     # or whatever the game's `decide` notes, in this field and further ones.
     DECISION = 5

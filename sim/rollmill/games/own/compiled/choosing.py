@@ -111,7 +111,7 @@ def _bails_if_same(
     engine: CompiledEngine, expected: Examination, stop: Stop
 ) -> Counter[int] | None:
     """Return how many trials left by each exit, unless the kernel played any other differently."""
-    log = TrialLog(engine.kernel.lanes, engine.program.metrics, expected.planned, {})
+    log = TrialLog(engine.kernel.tags, engine.program.metrics, expected.planned, {})
     bails = dict(KernelRun(engine, PROBE_KEY, range(expected.planned), stop).bails(None, log))
     for trial, row in enumerate(expected.rows):
         if trial not in bails and log.row(trial) != tuple(map(outcome_name, row)):

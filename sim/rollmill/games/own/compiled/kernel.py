@@ -10,7 +10,7 @@ from rollmill.compiler.llvm.printer import assembly
 from rollmill.compiler.passes import lower
 from rollmill.games.own.compiled.deciding import CompiledDecisions
 from rollmill.games.own.compiled.skeleton import play_loop
-from rollmill.games.own.compiled.trial import Lane, Varying, translate_trial
+from rollmill.games.own.compiled.trial import OutcomeTag, Varying, translate_trial
 from rollmill.games.own.decisions.strategies import Strategies
 from rollmill.usercode.failures import Place
 
@@ -18,8 +18,8 @@ from rollmill.usercode.failures import Place
 @dataclass(frozen=True)
 class Kernel:
     assembly: str
-    # Lane n is at place n - 1.
-    lanes: list[Lane]
+    # Tag n is at place n - 1.
+    tags: list[OutcomeTag]
     exits: list[ir.Exit]
     # When work on it started, by `time.monotonic`.
     began: float
@@ -42,5 +42,5 @@ def write_kernel(
     lowered, exits = lower(trial.function)
     lowered.is_inlined = True
     return Kernel(
-        assembly(play_loop(lowered, len(metrics))), trial.lanes, exits, began, trial.function
+        assembly(play_loop(lowered, len(metrics))), trial.tags, exits, began, trial.function
     )

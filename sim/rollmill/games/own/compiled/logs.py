@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rollmill.games.metrics import outcome_name
 from rollmill.games.model import COUNTED, Coded, Records
 from rollmill.games.own.columns import as_float, is_varied
-from rollmill.games.own.compiled.trial import FLOAT_MASK, Lane
+from rollmill.games.own.compiled.trial import FLOAT_MASK, OutcomeTag
 from rollmill.games.own.plain import Row, counts_of
 from rollmill.games.tallies import Counts
 
@@ -24,30 +24,30 @@ _EXACT_AS_FLOAT = 2**53
 class TrialLog:
     def __init__(
         self,
-        lanes: Sequence[Lane],
+        tags: Sequence[OutcomeTag],
         metrics: tuple[str, ...],
         trials: int,
         by_python: Mapping[int, Row],
     ) -> None:
-        self._lanes, self._metrics, self._by_python = lanes, metrics, by_python
-        # A lane and bits for each trial and metric. Lane 0 means that the kernel counted nothing.
+        self._tags, self._metrics, self._by_python = tags, metrics, by_python
+        # A tag and bits for each trial and metric. Tag 0 means that the kernel counted nothing.
         self.entries = np.zeros((trials, len(metrics), 2), np.int64)
 
     def row(self, trial: int) -> tuple[str, ...]:
         keys = self.entries[trial].tolist()
-        return tuple(self._lanes[lane - 1].name(bits) for lane, bits in keys if lane)
+        return tuple(self._tags[tag - 1].name(bits) for tag, bits in keys if tag)
 
     def counts(self) -> Counts:
         hits: dict[str, Any] = defaultdict(Counter)
         floats = defaultdict(list)
         for place, metric in enumerate(self._metrics):
-            for lane, _, bits in self._by_lane(place):
-                if (values := _as_floats(lane, bits)) is not None:
+            for tag, _, bits in self._by_tag(place):
+                if (values := _as_floats(tag, bits)) is not None:
                     floats[metric].append(values)
                 else:
                     distinct, codes = _coded(bits)
                     for each, count in zip(distinct, np.bincount(codes).tolist(), strict=True):
-                        hits[metric][lane.name(each)] += count
+                        hits[metric][tag.name(each)] += count
         joined = {metric: np.concatenate(parts) for metric, parts in floats.items()}
         counted = int(np.count_nonzero(self.entries[:, 0, 0]))
         own = Counts.of(len(self.entries) - len(self._by_python), counted, hits, joined)
@@ -66,14 +66,14 @@ class TrialLog:
 
     def _floats(self, place: int) -> NDArray[np.float64] | None:
         """Return a metric's values, if they are all numbers and too varied to be worth naming."""
-        parts = [(trials, _as_floats(lane, bits)) for lane, trials, bits in self._by_lane(place)]
+        parts = [(trials, _as_floats(tag, bits)) for tag, trials, bits in self._by_tag(place)]
         if not any(values is not None and is_varied(values) for _, values in parts):
             return None
         column = np.zeros(len(self.entries))
-        for lane, trials, bits in self._by_lane(place):
-            if lane.type is not float and not _are_exact_wholes(lane, bits):
+        for tag, trials, bits in self._by_tag(place):
+            if tag.type is not float and not _are_exact_wholes(tag, bits):
                 return None
-            column[trials] = _as_floats(lane, bits) if lane.type is float else bits
+            column[trials] = _as_floats(tag, bits) if tag.type is float else bits
         for trial, row in self._by_python.items():
             if row and (value := as_float(row[place])) is None:
                 return None
@@ -83,37 +83,39 @@ class TrialLog:
     def _names(self, place: int) -> Coded:
         names: dict[str, int] = {}
         column = np.zeros(len(self.entries), np.int32)
-        for lane, trials, bits in self._by_lane(place):
+        for tag, trials, bits in self._by_tag(place):
             distinct, codes = _coded(bits)
-            recoded = [names.setdefault(lane.name(each), len(names)) for each in distinct]
+            recoded = [names.setdefault(tag.name(each), len(names)) for each in distinct]
             column[trials] = np.array(recoded, np.int32)[codes]
         for trial, row in self._by_python.items():
             if row:
                 column[trial] = names.setdefault(outcome_name(row[place]), len(names))
         return Coded(column, list(names) or [""])
 
-    def _by_lane(self, place: int) -> Iterator[tuple[Lane, NDArray[np.intp] | slice, Integers]]:
-        """Yield each lane of a metric that has trials, with those trials and their bits."""
+    def _by_tag(
+        self, place: int
+    ) -> Iterator[tuple[OutcomeTag, NDArray[np.intp] | slice, Integers]]:
+        """Yield each tag of a metric that has trials, with those trials and their bits."""
         numbers, bits = self.entries[:, place].T
-        for number, lane in enumerate(self._lanes, 1):
-            if lane.metric == place:
+        for number, tag in enumerate(self._tags, 1):
+            if tag.metric == place:
                 is_here = numbers == number
                 trials = slice(None) if is_here.all() else np.flatnonzero(is_here)
                 if len(own := bits[trials]):
-                    yield lane, trials, np.ascontiguousarray(own)
+                    yield tag, trials, np.ascontiguousarray(own)
 
 
-def _as_floats(lane: Lane, bits: Integers) -> NDArray[np.float64] | None:
-    """Return a lane's values, if they are floats, or whole numbers that are spread thinly."""
-    if lane.type is float:
+def _as_floats(tag: OutcomeTag, bits: Integers) -> NDArray[np.float64] | None:
+    """Return a tag's values, if they are floats, or whole numbers that are spread thinly."""
+    if tag.type is float:
         return (bits ^ FLOAT_MASK).view(np.float64)
-    if _are_exact_wholes(lane, bits) and np.ptp(bits) >= _WIDEST_TABLE:
+    if _are_exact_wholes(tag, bits) and np.ptp(bits) >= _WIDEST_TABLE:
         return bits.astype(np.float64)
     return None
 
 
-def _are_exact_wholes(lane: Lane, bits: Integers) -> bool:
-    return lane.type is int and -_EXACT_AS_FLOAT < bits.min() <= bits.max() < _EXACT_AS_FLOAT
+def _are_exact_wholes(tag: OutcomeTag, bits: Integers) -> bool:
+    return tag.type is int and -_EXACT_AS_FLOAT < bits.min() <= bits.max() < _EXACT_AS_FLOAT
 
 
 def _coded(bits: Integers) -> tuple[list[int], NDArray[Any]]:

@@ -80,7 +80,7 @@ class CompiledEngine(Engine):
         metrics = self.program.metrics
         while trials and self._row_bits and len(metrics) <= WIDEST_ROW:
             table, played = _RowTable(self._row_bits), KernelRun(self, key, trials, stop)
-            log = TrialLog(self.kernel.lanes, metrics, len(table.slots), {})
+            log = TrialLog(self.kernel.tags, metrics, len(table.slots), {})
             played.finish(table, log)
             taken = np.flatnonzero(table.slots)
             log.entries = log.entries[taken]
@@ -97,7 +97,7 @@ class CompiledEngine(Engine):
 
     def log(self, key: TrialKey, trials: range, stop: Stop) -> TrialLog:
         played = KernelRun(self, key, trials, stop)
-        log = TrialLog(self.kernel.lanes, self.program.metrics, len(trials), played.by_python)
+        log = TrialLog(self.kernel.tags, self.program.metrics, len(trials), played.by_python)
         played.finish(log=log)
         return log
 
@@ -162,8 +162,8 @@ class _CountTable:
     """The counters and the hash table that a kernel counts in. `skeleton.py` gives their layout."""
 
     def __init__(self, engine: CompiledEngine, bits: int) -> None:
-        self._lanes, self._metrics = engine.kernel.lanes, engine.program.metrics
-        counters = len(self._lanes) * len(SMALL)
+        self._tags, self._metrics = engine.kernel.tags, engine.program.metrics
+        counters = len(self._tags) * len(SMALL)
         room = np.zeros(counters + 2**bits * SLOT_WORDS, np.int64)
         self._counters = room[:counters].reshape(-1, len(SMALL))[::-1]
         self.slots = room[counters:].reshape(-1, SLOT_WORDS)
@@ -174,8 +174,8 @@ class _CountTable:
         hits: dict[str, Any] = defaultdict(Counter)
         rows, columns = self._counters.nonzero()
         small = np.stack([rows + 1, columns + SMALL.start, self._counters[rows, columns]], axis=1)
-        for lane, bits, count in small.tolist() + self.slots[self.slots[:, 0] != 0, :3].tolist():
-            metric, name = self._lanes[lane - 1]
+        for tag, bits, count in small.tolist() + self.slots[self.slots[:, 0] != 0, :3].tolist():
+            metric, name = self._tags[tag - 1]
             hits[self._metrics[metric]][name(bits)] += count
         return Counts.of(trials, sum(hits.get(self._metrics[0], {}).values()), hits)
 

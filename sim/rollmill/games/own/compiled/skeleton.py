@@ -1,7 +1,7 @@
 """The loop that every kernel has around its trial, and the counting of outcomes.
 
-Small bits have a counter each, in rows that lie before the table, with lane 1 last. The rest are
-counted in a hash table with open addressing, whose slots are (lane, bits, count, unused). Lane 0
+Small bits have a counter each, in rows that lie before the table, with tag 1 last. The rest are
+counted in a hash table with open addressing, whose slots are (tag, bits, count, unused). Tag 0
 marks a free slot. Given a log, the kernel counts nothing and writes each trial's outcomes there.
 Given both, it counts whole rows: the log is a hash table of rows, and the table has their counts.
 """
@@ -112,30 +112,30 @@ def seeder(trials: int) -> ir.Function:
 def count_outcomes(b: Builder, table: Operand, control: Operand, outcomes: list[Operand]) -> None:
     find = _finder()
     for outcome in outcomes:
-        lane, bits = b.field(outcome, 0), b.field(outcome, 1)
+        tag, bits = b.field(outcome, 0), b.field(outcome, 1)
         column = b.op("wrapping_sub", bits, SMALL.start)
-        counter = b.local(b.op("wrapping_add", b.op("mul", lane, -len(SMALL)), column))
+        counter = b.local(b.op("wrapping_add", b.op("mul", tag, -len(SMALL)), column))
         with b.when(b.op("uge", column, len(SMALL)), Hint.UNLIKELY):
-            counter.set(b.op("call", table, control, lane, bits, detail=find))
+            counter.set(b.op("call", table, control, tag, bits, detail=find))
         b.store(table, counter.get(), b.op("add", b.load(INT, table, counter.get()), 1))
 
 
 def _finder() -> ir.Function:
-    """Return `find(table, control, lane, bits)`, which gives the place of a count by hashing."""
+    """Return `find(table, control, tag, bits)`, which gives the place of a count by hashing."""
     find = ir.Function.taking("find", ADDRESS, ADDRESS, INT, INT, result=INT)
-    b, (table, control, lane, bits), find.is_inlined = Builder(find), find.entry.parameters, False
+    b, (table, control, tag, bits), find.is_inlined = Builder(find), find.entry.parameters, False
     shift = b.load(INT, control, ControlWord.SHIFT)
-    mixed = b.op("wrapping_mul", b.op("wrapping_add", bits, b.op("mul", lane, 1597)), _FIBONACCI)
+    mixed = b.op("wrapping_mul", b.op("wrapping_add", bits, b.op("mul", tag, 1597)), _FIBONACCI)
     slot = b.local(b.op("lshr", mixed, shift))
     with b.loop() as leave_unless:
         words = b.offset(INT, table, b.op("mul", slot.get(), SLOT_WORDS))
-        its_lane, its_bits = b.load(INT, words, 0), b.load(INT, words, 1)
+        its_tag, its_bits = b.load(INT, words, 0), b.load(INT, words, 1)
         leave_unless(
-            b.op("or", b.op("ne", its_lane, lane), b.op("ne", its_bits, bits)), Hint.UNLIKELY
+            b.op("or", b.op("ne", its_tag, tag), b.op("ne", its_bits, bits)), Hint.UNLIKELY
         )
-        is_taken = b.op("ne", its_lane, 0)
+        is_taken = b.op("ne", its_tag, 0)
         with b.when(b.op("xor", is_taken, True)):
-            b.store(words, 0, b.pack(lane, bits))
+            b.store(words, 0, b.pack(tag, bits))
             b.store(
                 control, ControlWord.ROOM, b.op("sub", b.load(INT, control, ControlWord.ROOM), 1)
             )
@@ -146,14 +146,14 @@ def _finder() -> ir.Function:
 
 
 def _row_counter(width: int) -> ir.Function:
-    """Return `count_row(counts, rows, control, *words)`, which counts a row of lanes and bits."""
+    """Return `count_row(counts, rows, control, *words)`, which counts a row of tags and bits."""
     count = ir.Function.taking("count_row", ADDRESS, ADDRESS, ADDRESS, *[INT] * width)
     b, (counts, rows, control, *words) = Builder(count), count.entry.parameters
     count.is_inlined = True
     shift, mixed = b.load(INT, control, ControlWord.SHIFT), ir.operand(words[0])
-    for lane, bits in zip(words[::2], words[1::2], strict=True):
+    for tag, bits in zip(words[::2], words[1::2], strict=True):
         mixed = b.op(
-            "wrapping_mul", b.op("wrapping_add", b.op("xor", mixed, lane), bits), _FIBONACCI
+            "wrapping_mul", b.op("wrapping_add", b.op("xor", mixed, tag), bits), _FIBONACCI
         )
     slot = b.local(b.op("lshr", mixed, shift))
     with b.loop() as leave_unless:

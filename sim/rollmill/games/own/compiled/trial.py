@@ -1,6 +1,6 @@
 """One trial of a game in the IR: calling its function, and coding what that returns.
 
-An outcome is coded as a lane, which stands for a metric and a type of value, and 64 bits.
+An outcome is coded as a tag, which stands for a metric and a type of value, and 64 bits.
 """
 
 import struct
@@ -33,7 +33,7 @@ _UNUSUAL = "returns something unusual"
 FLOAT_MASK = 0x7FF8 << 48
 
 
-class Lane(NamedTuple):
+class OutcomeTag(NamedTuple):
     metric: int
     name: Callable[[int], str]
 
@@ -45,10 +45,10 @@ class Lane(NamedTuple):
 
 
 class CompiledTrial(NamedTuple):
-    # It returns a struct, with a (lane, bits) struct for each metric.
+    # It returns a struct, with a (tag, bits) struct for each metric.
     function: ir.Function
-    # Lane n is at place n - 1.
-    lanes: list[Lane]
+    # Tag n is at place n - 1.
+    tags: list[OutcomeTag]
 
 
 def translate_trial(
@@ -62,18 +62,18 @@ def translate_trial(
 ) -> CompiledTrial:
     """Arguments are worked in as constants, but those that are `varying` become parameters."""
     settings = known((decisions or CompiledDecisions(None)).write), known(is_explored)
-    lanes: list[Lane] = []
+    tags: list[OutcomeTag] = []
 
     def trial(t: Context) -> Value:
-        lanes.clear()
+        tags.clear()
         keywords = {name: known(value) for name, value in arguments.items()}
         keywords |= {name: _parameter(t, *ends) for name, ends in (varying or {}).items()}
         chance = t.call(known(prelude.new_chance), *settings)
         CURRENT.set(chance)
         returned = t.call(known(function), chance, keywords=keywords)
-        return spread(t, partial(_keys, t, metrics, lanes), returned)
+        return spread(t, partial(_keys, t, metrics, tags), returned)
 
-    return CompiledTrial(translate(trial, at), lanes)
+    return CompiledTrial(translate(trial, at), tags)
 
 
 def _parameter(t: Context, least: Any, most: Any) -> Value:
@@ -88,8 +88,8 @@ def start_of(function: Callable[..., Any]) -> Place:
     return Place(code.co_filename, code.co_firstlineno) if code else Place("game", 1)
 
 
-def _keys(t: Context, metrics: tuple[str, ...], lanes: list[Lane], returned: Value) -> Value:
-    """Return each metric's lane and bits. All checks come before anything is counted."""
+def _keys(t: Context, metrics: tuple[str, ...], tags: list[OutcomeTag], returned: Value) -> Value:
+    """Return each metric's tag and bits. All checks come before anything is counted."""
     constants = constants_in(returned)
     is_dict = python_type(returned.type) is dict or any(type(each) is dict for each in constants)
     if is_dict:
@@ -99,11 +99,11 @@ def _keys(t: Context, metrics: tuple[str, ...], lanes: list[Lane], returned: Val
         values = [returned]
     else:
         t.bail(_UNUSUAL)
-    keys = [spread(t, partial(_key, t, lanes, at), value) for at, value in enumerate(values)]
+    keys = [spread(t, partial(_key, t, tags, at), value) for at, value in enumerate(values)]
     return pack_tuple(t, keys)
 
 
-def _key(t: Context, lanes: list[Lane], metric: int, value: Value) -> Value:
+def _key(t: Context, tags: list[OutcomeTag], metric: int, value: Value) -> Value:
     name: Callable[[int], str]
     match value.type:
         case Int():
@@ -125,8 +125,8 @@ def _key(t: Context, lanes: list[Lane], metric: int, value: Value) -> Value:
             name = partial(_constant_name, constants)
         case _:
             t.bail(_UNUSUAL)
-    lanes.append(Lane(metric, name))
-    return pack_tuple(t, [Value(Int(), ir.operand(len(lanes))), Value(Int(), bits)])
+    tags.append(OutcomeTag(metric, name))
+    return pack_tuple(t, [Value(Int(), ir.operand(len(tags))), Value(Int(), bits)])
 
 
 def _constant_name(constants: list[Any], bits: int) -> str:
