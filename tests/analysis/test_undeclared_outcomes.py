@@ -130,7 +130,7 @@ def tenths(chance):
 @pytest.mark.parametrize(
     ("ask", "warning"),
     [
-        ("pay <= 0.3", "tells 0.30000000000000004 from 0.3"),
+        ("pay <= 0.3", "treats 0.30000000000000004 and 0.3 as different"),
         ("third == 0.33", "Did you mean 0.3333333333333333?"),
         ("pay == 1-2", 'no trial gave "1-2"'),
         ("word == 3", 'no trial gave "3"'),

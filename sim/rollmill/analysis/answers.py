@@ -38,10 +38,10 @@ ANSWER_TYPES = {
     **EXACT_BOUND_TYPES,
 }
 _ROUNDING = 1e-14
-NOT_PLAYED = "the saved trials were not counted for it; run plays them again"
+NOT_PLAYED = "it was not asked when the saved trials were played; run the config to count it"
 IN_A_BIN = (
     "its threshold lies inside a bin of the saved histogram, so its interval allows for the whole "
-    "bin; run, given this question, counts it exactly"
+    "bin; to count it exactly, give this question to rollmill run"
 )
 
 
@@ -154,7 +154,7 @@ def how_to_bound(question: Question, cell: CellEvidence) -> str:
     names = question.derived.metrics if question.derived else (question.metric,)
     unknown = [name for name in names if not cell[name].range.is_finite]
     if not unknown:
-        return "no trials can bound it, since it may be far larger in a trial too rare to turn up"
+        return "no number of trials bounds it, since a trial too rare to turn up may be far larger"
     keys = (name if re.fullmatch(r"[\w-]+", name, re.ASCII) else quoted(name) for name in unknown)
     return (
         f"the range of {' and '.join(unknown)} is not known, so an outcome too rare to have turned "

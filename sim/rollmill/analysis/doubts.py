@@ -83,8 +83,8 @@ def _about_rounding(question: Question, metric: Metric) -> Iterator[str]:
         (gap, name), size = min(others), abs(float(part.bound))
         if gap <= _FLOAT_ERROR * (size or 1e-3) and not metric.declared:
             yield (
-                f"{question.expression} tells {name} from {plain_number(part.bound)}; "
-                "if they mean the same, round the value in the game"
+                f"{question.expression} treats {name} and {plain_number(part.bound)} as "
+                "different numbers; if they mean the same, round the value in the game"
             )
         elif part.sign == "==" and gap <= _ROUNDED * size and part.bound not in metric.numbers:
             yield (

@@ -147,15 +147,19 @@ def _not_found(samples: Samples, ending: str | None) -> ClosedForm:
         values = f"{len(known)} exact values" if variables[1:] else _points_text(variables, known)
         remarks.append(
             f"Tried {', '.join(names)} on {values}. "
-            "None gave ten values beyond those that it was fitted to."
+            "No formula also matched ten values that it was not fitted to."
         )
     if known and not variables[1:]:
         line = Axis(samples, variables[0], lambda value: (value,))
         for found in islice(fits_of(line.series([at[0] for at in known]), variables[0]), 1):
             text = as_text(found.expression)
-            remarks += [f"They fit {text}, with too few to spare."] * (len(text) <= _LONGEST_GUESS)
+            if len(text) <= _LONGEST_GUESS:
+                remarks.append(f"The values fit {text}, but too few are left over to check it.")
     if any(isinstance(each, float) for each in samples.known.values()):
-        remarks.append("The exact answers are floats here, which hide all but short fractions.")
+        remarks.append(
+            "The exact answers are floats here, so only a formula that gives short fractions can "
+            "be found."
+        )
     beyond = [at for at in samples.missing if not known or at > known[-1]]
     if beyond:
         reason = samples.missing[beyond[-1]].rstrip(".")

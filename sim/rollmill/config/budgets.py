@@ -66,7 +66,8 @@ def _watched(typed: str | Mapping[str, Any], metrics: Sequence[Metric]) -> Quest
             raise ConfigError("each cell stops on its own, so it cannot watch a duel")
         if question.kind in ("min", "max"):
             raise ConfigError(
-                f"trials bound {question.expression} on one side only, so it has no precision"
+                f"{question.expression} has no interval to narrow, since a more extreme trial may "
+                "still come; watch a chance, a mean or a quantile"
             )
         return question
     metric = find_metric(typed.get("metric"), metrics)

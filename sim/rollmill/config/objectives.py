@@ -32,7 +32,9 @@ class Aim(NamedTuple):
         """Its value is a question, or the name of one in `ask`."""
         keys = [key for key in AIM_KEYS if table.get(key) is not None]
         if len(keys) > 1:
-            raise key_error("minimize", "goes against maximize; keep one of the two")
+            raise key_error(
+                "minimize", "cannot be given together with maximize; keep one of the two"
+            )
         if not keys:
             return None
         if not isinstance(typed := table[keys[0]], str) or not typed.strip():

@@ -95,7 +95,7 @@ class TermReader:
 
     def _among(self, left: Tokens, listed: Tokens, *more: Tokens) -> Term:
         if more:
-            raise ConfigError('cannot read it from the second "in" on')
+            raise ConfigError('a condition can have only one "in"; join two with "and" or "or"')
         if left[-1] == _NOT:
             return _joined("not", [self._among(_filled([left[:-1]], [])[0], listed)])
         parts, commas = split_at(listed[1:-1], ",") if is_bracketed(listed) else ([listed], [])

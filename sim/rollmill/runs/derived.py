@@ -84,7 +84,7 @@ def solve_derived(setup: Setup, wanted: Iterable[Derived], solution: Solution) -
         solved[derived.name] = (
             _solve(derived, setup.metrics, group, joint)
             if joint
-            else Solution(obstacle="the chances of its metrics are known only one by one")
+            else Solution(obstacle="its metrics can be solved only separately, not together")
         )
     return replace(solution, derived=solved)
 
@@ -182,7 +182,7 @@ def _solve(
     if dropped > _MOST_DROPPED and derived.given:
         return Solution(obstacle="its condition is met mostly in a tail that was cut off")
     if derived.paired and len(chances) > _MOST_PAIRS:
-        return Solution(obstacle="it has too many pairs of values")
+        return Solution(obstacle="its two numbers take too many pairs of values")
     moments = _surviving_moments(derived, chances, dropped, joint.moments)
     distribution = Distribution(dict(chances), dropped, moments)
     return Solution({derived.name: distribution}, met if derived.given else None)

@@ -123,7 +123,7 @@ class _Walk:
             ((line, _),) = Counter(getattr(at[1], "place", "") for at in self._waiting).most_common(
                 1
             )
-            exhausted.blame(f"over {len(self._waiting):,} of them, most at {line}", 1)
+            exhausted.blame(f"over {len(self._waiting):,} were found, most of them at {line}", 1)
             raise
         mover, label, edges = zip(*self._nodes, strict=True)
         targets, rewards = zip(*(edge for each in edges for edge in each), strict=True)

@@ -193,9 +193,9 @@ def _blame(exhausted: Exhausted, code: StepCode, found: Frontier) -> None:
     }
     lines = Counter(code.cuts[words[0]][0] for words in sample)
     for place, _ in lines.most_common(1):
-        exhausted.blame(f"over {count:,} of them, most at {place}", 20)
+        exhausted.blame(f"over {count:,} were found, most of them at {place}", 20)
     for name, values in Counter(name for name, _ in seen if name).most_common(1):
-        exhausted.blame(f"over {count:,} of them, and `{name}` has the most values", values)
+        exhausted.blame(f"over {count:,} were found, and `{name}` has the most values", values)
 
 
 def _narrowed(rewards: Array) -> Array:
