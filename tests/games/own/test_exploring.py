@@ -35,6 +35,14 @@ def states_of(function):
     return len(GameGraphs(program_of(function), Budget()).graph(["result"]).graph)
 
 
+def test_a_float_chance_is_read_as_the_simplest_fraction():
+    def play(chance):
+        return chance.choice([0, 2, 4], [0.7, 0.2, 0.1]) + chance.coin(1 / 3)
+
+    chances = solved(play).distributions["result"].chances
+    assert (chances["0"], chances["5"]) == (Fraction(7, 15), Fraction(1, 30))
+
+
 def test_random_games_match_their_paths_and_the_other_solver(here):
     checked = 0
     for seed in range(1000, 1000 + RANDOM_GAMES):

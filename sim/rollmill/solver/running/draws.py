@@ -138,12 +138,12 @@ class EveryDraw(Chance):
     def binomial(self, n: int, p: Any) -> int:
         if index(n) < 1 or not 0 <= p <= 1:
             return super().binomial(n, p)
-        return self.pick(counts.binomial_weights(index(n), Fraction(_as_meant(p)), self.budget))
+        return self.pick(counts.binomial_weights(index(n), Fraction(as_meant(p)), self.budget))
 
     def poisson(self, mean: Any) -> int:
         if not 0 < mean < math.inf:
             return super().poisson(mean) if mean else 0
-        return self.pick(counts.poisson_weights(Fraction(_as_meant(mean)), self.budget), ONE)
+        return self.pick(counts.poisson_weights(Fraction(as_meant(mean)), self.budget), ONE)
 
     def sample(self, items: Iterable[Any], k: int) -> list[Any]:
         pool = self._pool(items)
@@ -155,13 +155,13 @@ class EveryDraw(Chance):
         return self.deck(list(items) if isinstance(items, Mapping) else items)
 
     def coin(self, p: Any = 0.5) -> bool:
-        return super().coin(_as_meant(p))
+        return super().coin(as_meant(p))
 
     def choice(self, items: Any, weights: Iterable[Any] | None = None) -> Any:
         if weights is None:
             return super().choice(_listed(items))
         self.budget.spend(10)
-        return super().choice(items, list(map(_as_meant, weights)))
+        return super().choice(items, list(map(as_meant, weights)))
 
     def one_of(
         self, listed: Callable[[], Pools], request: Request | None = None
@@ -237,7 +237,7 @@ def _listed(items: Any) -> Any:
     return in_any_order(items) if isinstance(items, set | frozenset) else items
 
 
-def _as_meant(number: Any) -> Any:
+def as_meant(number: Any) -> Any:
     is_float = isinstance(number, float | np.floating) and 0 < number < math.inf
     return simplest_fraction(float(number)) if is_float else number
 

@@ -35,6 +35,7 @@ from rollmill.compiler.front.types import LIMIT, MOST_ITEMS, Value
 from rollmill.compiler.prelude.iteration import as_list, indexed
 from rollmill.compiler.prelude.ordering import sort
 from rollmill.solver.explorer.prelude import ShuffledDeck, WeightedDeck
+from rollmill.solver.running.draws import as_meant
 from rollmill.usercode import chance as meaning
 from rollmill.usercode.chance import DRAWS, MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
 from rollmill.usercode.current import borrowed, current
@@ -53,12 +54,14 @@ def _function_of(notation: str) -> Any:
     return notation_function(notation)
 
 
-def _whole_weights(weights: Any) -> list[int]:
-    return [end - start for start, end in pairwise((0, *running_totals(tuple(weights))))]
+def _whole_weights(weights: Any, is_explored: bool) -> list[int]:
+    """Trials draw a float as exactly what it is, and exact answers read 0.1 as a tenth."""
+    weights = tuple(map(as_meant, weights) if is_explored else weights)
+    return [end - start for start, end in pairwise((0, *running_totals(weights)))]
 
 
-def _heads_and_tails(p: Any) -> list[int]:
-    heads, tosses = _whole_weights((p, 1))
+def _heads_and_tails(p: Any, is_explored: bool) -> list[int]:
+    heads, tosses = _whole_weights((p, 1), is_explored)
     return [heads, tosses - heads]
 
 
@@ -89,7 +92,9 @@ class CompiledChance:
     def coin(self, p: Any = 0.5) -> Any:
         if not 0 <= p <= 1:
             raise ValueError
-        return draws.tabled(_heads_and_tails, p) == 0 if is_fixed(p) else draws.coin(p)
+        if is_fixed(p):
+            return draws.tabled(_heads_and_tails, p, self.is_explored) == 0
+        return draws.coin(p)
 
     def choice(self, items: Any, weights: Any = None) -> Any:
         items = indexed(items)
@@ -98,7 +103,10 @@ class CompiledChance:
         weights = indexed(weights)
         if len(weights) != len(items):
             raise ValueError
-        place = draws.tabled(_whole_weights, weights) if is_fixed(weights) else _weighted(weights)
+        if is_fixed(weights):
+            place = draws.tabled(_whole_weights, weights, self.is_explored)
+        else:
+            place = _weighted(weights)
         return items[assume_below(place, len(items))]
 
     def shuffled(self, items: Any) -> Any:
