@@ -85,6 +85,20 @@ def test_a_library_that_draws_from_the_global_generator_is_seeded(here):
     assert setup.play(stream(), 200).hits["result"].keys() == {"1", "2"}
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return random.Random(42).randrange(10) + randint(0, 1)",
+        "return np.random.default_rng(seed=1).integers(9) + RNG.integers(2)",
+        "return np.random.RandomState(1).randint(9) + np.random.randint(2)",
+        "random.seed(4); prize = randint(0, 9); random.seed(); return prize + randint(0, 1)",
+    ],
+)
+def test_a_seed_that_fixes_only_some_of_a_trials_draws_is_refused(here, body):
+    with pytest.raises(ConfigError, match=r"line 8 .* fixes some of a trial's draws"):
+        setup_of(script(body))
+
+
 def test_a_function_takes_its_arguments_as_parameters():
     import random
 
