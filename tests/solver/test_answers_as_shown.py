@@ -1,11 +1,13 @@
 """What the tables and the output make of an exact answer."""
 
 import math
+from fractions import Fraction
 
 import pytest
 
 import rollmill
 from rollmill.games.own.exact import solve_function
+from rollmill.solver.budget import Allowance, Budget
 
 
 def hits_of_two_dice(chance):
@@ -75,6 +77,20 @@ def test_a_mean_that_lies_wholly_in_the_tail_is_not_zero():
 
     distribution = solve_function(play, {}).distributions["result"]
     assert (list(distribution.chances), distribution.moments) == (["0"], 0)
+
+
+def test_an_unused_line_that_is_too_much_to_check_takes_no_trials_out_of_the_answer():
+    def play(chance):
+        first = chance.die()
+        history = "".join([str(chance.die(9)) for _ in range(40)])
+        _ = 1 / (first - 1 + len(set(history)) // 9)
+        return first
+
+    solution = solve_function(play, {}, Budget(Allowance(seconds=1)))
+    # The line fails only after a 1, which is as likely as it would be without that line.
+    assert solution.distributions["result"].chances["1"] == Fraction(1, 6)
+    with pytest.raises(rollmill.ConfigError, match="ZeroDivisionError"):
+        rollmill.run(play, trials=5000, workers=1, solve="off")
 
 
 def test_a_missing_exact_value_comes_with_its_reason():
