@@ -1,14 +1,17 @@
 """Recursion, and helpers that are too many to inline, as real calls."""
 
+import pickle
 import sys
 from pathlib import Path
 
 import pytest
 
-from games.own.playing import both_ways, game_file
+from games.own.playing import KEY, both_ways, compiled_rows, game_file
 from rollmill.compiler import ir
 from rollmill.compiler.front.real_calls import TOO_DEEP
 from rollmill.games.own.compiled.trial import translate_trial
+from rollmill.games.own.program import Code, Program
+from rollmill.usercode.chance import Chance
 from rollmill.usercode.failures import Place
 from rollmill.usercode.loading import load_file
 
@@ -105,6 +108,30 @@ def test_a_trial_too_deep_for_the_stack_is_played_by_python():
         sys.setrecursionlimit(limit)
     assert [exit.reason for exit in exits] == [TOO_DEEP]
     assert sum(exits.values()) < 20
+
+
+def descend_in_a_sum(left):
+    return sum(descend_in_a_sum(left - 1) + 1 for _ in range(left > 0))
+
+
+@pytest.mark.parametrize("go_down", [descend, descend_in_a_sum])
+def test_a_trial_past_pythons_recursion_limit_is_left_to_python(go_down):
+    limit = sys.getrecursionlimit()
+
+    def play(chance):
+        return go_down(chance.die(12) * limit // 10)
+
+    def in_python(number):
+        try:
+            return (str(play(Chance(KEY.words(number)))),)
+        except RecursionError:
+            return None
+
+    rows, _ = compiled_rows(Program(Code.of(play), pickle.dumps({}), ("result",)), 100)
+    expected = list(map(in_python, range(100)))
+    assert any(rows)
+    assert None in expected
+    assert all(row in (None, wanted) for row, wanted in zip(rows, expected, strict=True))
 
 
 def test_helpers_that_would_make_too_much_code_are_called(here):

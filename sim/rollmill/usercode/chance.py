@@ -28,6 +28,7 @@ from rollmill.usercode import samplers
 from rollmill.usercode.failures import Place
 from rollmill.usercode.libraries import is_library
 from rollmill.usercode.notation import notation_function
+from rollmill.usercode.reprs import lasting_repr
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Support = Literal["finite", "countable", "continuous"]
@@ -331,7 +332,7 @@ def _in_order(items: Any) -> Any:
         return items
     # A set of text comes in another order in each process.
     unordered = isinstance(items, Set) and not hasattr(items, "mapping")
-    return sorted(items, key=repr) if unordered else list(items)
+    return sorted(items, key=lasting_repr) if unordered else list(items)
 
 
 def _not_empty(cards: int) -> int:

@@ -23,6 +23,7 @@ from rollmill.usercode.bytecode import Import, mentions_in
 from rollmill.usercode.failures import Place
 from rollmill.usercode.generators import RANDOM, stand_in_for
 from rollmill.usercode.outlines import may_make_sets_of_text, outline, types_in, without_debugging
+from rollmill.usercode.reprs import lasting_repr
 from rollmill.usercode.sources import definition_of, is_own
 
 CACHED = type(functools.cache(print))
@@ -76,6 +77,10 @@ class Fingerprint:
                 self._variable(name, value, None)
         self.has_generators |= "numpy" in self.libraries and "random" in self.names
         self.digest = _hash(self._parts)
+
+    @property
+    def may_have_sets(self) -> bool:
+        return bool(self.types & {set, frozenset} or self.names & {"set", "frozenset"})
 
     @property
     def may_have_sets_of_text(self) -> bool:
@@ -261,7 +266,7 @@ def imports_of(function: FunctionType) -> dict[Import, ModuleType]:
 def in_fixed_order(members: set[Any] | frozenset[Any]) -> list[Any]:
     """List a set alike in every process. Only numbers come in an order that can be relied on."""
     are_numbers = all(type(member) in (bool, int, float) for member in members)
-    return list(members) if are_numbers else sorted(members, key=repr)
+    return list(members) if are_numbers else sorted(members, key=lasting_repr)
 
 
 def is_jitted(value: object) -> bool:

@@ -36,13 +36,19 @@ from rollmill.usercode.fingerprint import (
 from rollmill.usercode.generators import fetch, numpy_with_stand_ins, stand_in_for
 from rollmill.usercode.sources import is_own, source_of
 
-_IMPORTS = "__rollmill_imports__"
+_IMPORTS, _RECURSION_LIMIT = "__rollmill_imports__", "__rollmill_recursion_limit__"
 # cloudpickle's list of modules to copy is one for the whole process.
 _LOCK = threading.Lock()
 
 
 def is_in_copy(frame: FrameType) -> bool:
     return _IMPORTS in frame.f_globals
+
+
+def recursion_limit_of(function: FunctionType) -> int:
+    """Return the limit under which Python plays a function. A copy has its file's own."""
+    limit: int = function.__globals__.get(_RECURSION_LIMIT, sys.getrecursionlimit())
+    return limit
 
 
 def without_numba(functions: list[Callable[..., Any]]) -> list[Callable[..., Any]]:
@@ -122,13 +128,18 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 members: dict[str, Any] = dict(value.__members__)
                 attributes = {name: attributes_of(member) for name, member in members.items()}
                 rest = [(rest[-1], rest[0], attributes), None, None, _fill_enum]
+            elif self._fingerprint.may_have_sets and self._is_hashed_by_address(value):
+                make = functools.partial(_with_equal_hashes, make)
             return make, (*arguments, None, extra), *rest
         return reduced
 
+    def _is_hashed_by_address(self, base: type) -> bool:
+        kinds: list[Any] = [base, *(k for k in self._fingerprint.classes if base in k.__mro__)]
+        return all(k.__hash__ is object.__hash__ and k.__eq__ is object.__eq__ for k in kinds)
+
     def _module(self, scope: dict[str, Any]) -> _Made:
-        return self._shared.setdefault(
-            id(scope), _Made(_new_module, scope.get("__name__") or "own")
-        )
+        made = _Made(_new_module, scope.get("__name__") or "own", sys.getrecursionlimit())
+        return self._shared.setdefault(id(scope), made)
 
     def _reduce_function(self, function: FunctionType) -> tuple[Any, ...]:
         source = source_of(function)
@@ -168,6 +179,14 @@ def _restored(pickled: bytes) -> object:
     return _Unpickler(io.BytesIO(pickled)).load()
 
 
+def _with_equal_hashes(make_class: Callable[..., Any], *arguments: object) -> object:
+    """Addresses differ between runs. With one hash, a set's order follows from its history."""
+    kind = make_class(*arguments)
+    # It is called with no argument, and so gives 0 without running any Python.
+    kind.__hash__ = int
+    return kind
+
+
 def _fill_enum(kind: Any, contents: tuple[Any, ...]) -> None:
     fill_class, state, attributes = contents
     fill_class(kind, state)
@@ -192,7 +211,7 @@ def _new_cell() -> CellType:
     return CellType()
 
 
-def _new_module(name: str) -> ModuleType:
+def _new_module(name: str, recursion_limit: int) -> ModuleType:
     own: dict[tuple[Any, ...], ModuleType] = {}
 
     def find(
@@ -208,6 +227,7 @@ def _new_module(name: str) -> ModuleType:
     module = ModuleType(name)
     replaced = {"__import__": find, "print": _print}
     vars(module).update({"__builtins__": vars(builtins) | replaced, _IMPORTS: own})
+    vars(module)[_RECURSION_LIMIT] = recursion_limit
     return module
 
 

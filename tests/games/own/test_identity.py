@@ -231,6 +231,44 @@ def test_sets_of_text_give_one_answer_in_every_process(here):
     assert printed.pop().startswith(b"True")
 
 
+PLAYERS = """
+    class Player:
+        def __init__(self, seat):
+            self.seat = seat
+    TABLE = {Player(seat) for seat in range(9)}
+    def play(chance):
+        alive = {Player(seat) for seat in range(chance.die(9))}
+        picked = chance.choice(alive).seat + chance.choice(TABLE).seat
+        return {"first": next(iter(alive)).seat, "picked": picked, "host": list(TABLE)[0].seat}
+"""
+
+
+def test_sets_of_plain_objects_give_one_answer_in_every_process(here):
+    code = f"""if True:
+        import rollmill
+        run = rollmill.run({game_file(PLAYERS)!r}, trials=1000, workers=1, solve="off")
+        print(run.ok, run.results[["cell", "outcome", "count"]].values.tolist())
+    """
+    printed = {subprocess.check_output([sys.executable, "-c", code]) for _ in range(2)}
+    assert len(printed) == 1
+    assert printed.pop().startswith(b"True")
+
+
+def test_a_set_of_plain_objects_is_still_compiled_and_solved(here):
+    setup = setup_of(
+        game_file("""
+            class Coupon:
+                pass
+            def play(chance):
+                coupons = [Coupon(), Coupon(), Coupon()]
+                return len({chance.choice(coupons) for _ in range(3)})
+        """)
+    )
+    assert setup.play(stream(), 1000).hits["result"].keys() == {"1", "2", "3"}
+    assert setup.notes == ()
+    assert setup.solve().distributions["result"].chances["3"] * 27 == 6
+
+
 def test_a_parameter_counts_by_its_value(here):
     assert identity("a") == identity("a", sides="6") == identity("a", sides=6.0)
     assert identity("a") != identity("a", sides=8)

@@ -103,6 +103,8 @@ def written_method(cls: type, name: str) -> Any:
     # Enums, named tuples and protocols have library functions put into the class itself.
     is_furnished = issubclass(owner, enum.Enum) or getattr(owner, "_is_protocol", False)
     is_furnished |= _makes_named_tuples(owner) and isinstance(function, FunctionType)
+    # So does the copy of a class whose instances would be hashed by their addresses.
+    is_furnished |= name == "__hash__" and found is int
     return None if is_furnished or found is class_attribute(builtin_base(cls), name) else found
 
 

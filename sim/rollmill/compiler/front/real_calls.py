@@ -29,6 +29,7 @@ from rollmill.compiler.front.types import (
     ir_type,
     value_of,
 )
+from rollmill.usercode.snapshot import recursion_limit_of
 from rollmill.usercode.sources import Definition
 
 TOO_DEEP = "recurses too deeply for compiled code"
@@ -38,6 +39,8 @@ _ARGUMENT, _RESULT = -1, (-2, "")
 _ITEMS_IN_FRAME = 64
 # Past this many instructions, a helper that is met again is no longer inlined anywhere.
 _MOST_INLINED = 5000
+# Of Python's recursion limit, the frames that are left for what lies around the game's own calls.
+_SPARE_FRAMES = 100
 
 
 def is_real(t: Context, function: Closure, arguments: Mapping[str, Value]) -> bool:
@@ -88,12 +91,26 @@ def call(
     callee, returned = t.inferred.functions[key], t.inferred.carried[key].get(_RESULT)
     operands = [convert(t, value, types[name]).ir for name, value in given.items()]
     type_ = ir_type(returned) if returned else ir.NOTHING
+    operands.append(_frames_left(t, function))
     results = t.code.op("call", *operands, type=type_, detail=callee)
     if returned is None:
         t.bail(TOO_DEEP)
     result, *after = unpack_tuple(t, Value(returned, results))
     t.variables |= dict(zip(changed, after, strict=True))
     return result
+
+
+def _frames_left(t: Context, function: Closure) -> ir.Operand:
+    """Return a call's last argument, and leave to Python any call that may pass its limit.
+
+    Each inlined frame counts twice, since Python may also count the builtin that called it.
+    """
+    is_real_call = any(each is t.code.function for each in t.inferred.functions.values())
+    at_start = recursion_limit_of(function.home) - _SPARE_FRAMES
+    before = t.code.function.entry.parameters[-1] if is_real_call else at_start
+    left = t.code.op("sub", before, 2 * max(1, len(_chain(t.frame, "caller")) - 1))
+    t.guard(t.code.op("sgt", left, 0), TOO_DEEP)
+    return left
 
 
 def _write_function(
@@ -105,11 +122,14 @@ def _write_function(
     body: Callable[[Mapping[Variable, Value]], None],
 ) -> None:
     returned = t.inferred.carried[key].get(_RESULT)
-    callee = t.inferred.functions[key] = ir.Function.taking(name, *map(ir_type, types.values()))
+    callee = ir.Function.taking(name, *map(ir_type, types.values()), ir.INT)
+    t.inferred.functions[key] = callee
     callee.result = ir_type(returned) if returned else ir.NOTHING
     parameters = {
         variable: given[variable] if isinstance(type_, Known) else value_of(type_, parameter)
-        for (variable, type_), parameter in zip(types.items(), callee.entry.parameters, strict=True)
+        for (variable, type_), parameter in zip(
+            types.items(), callee.entry.parameters, strict=False
+        )
     }
     code, outer = LimitedBuilder(callee), t.code
     code.written, frame = outer.written, replace(t.frame, caller=None, node=ast.Pass())
