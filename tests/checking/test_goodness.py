@@ -95,6 +95,14 @@ def test_real_values_are_compared_in_ranges(mean, verdict):
     assert list(rollmill.check(height, log, solve=False, trials=20_000).verdict) == [verdict]
 
 
+def test_a_fair_log_is_not_called_unfair_for_being_rounded():
+    log = np.random.default_rng(2).normal(170, 10, 5000)
+    with pytest.raises(rollmill.ConfigError, match="rounded to multiples of 1,"):
+        rollmill.check(height, log.round(), solve=False, trials=20_000)
+    shifted = rollmill.check(height, (log + 2).round(2), solve=False, trials=20_000)
+    assert list(shifted.verdict) == ["does-not-fit"]
+
+
 def test_a_built_in_games_outcomes_go_by_their_usual_names():
     hands = {"High card": 503, "One pair": 420, "two pair": 49, "3 of a kind": 21, "Straight": 7}
     assert list(rollmill.check("poker", hands).verdict) == ["fits"]

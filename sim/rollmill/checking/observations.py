@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rollmill._errors import ConfigError
 from rollmill.checking.columns import LogLayout
@@ -22,6 +23,9 @@ from rollmill.parsing.synonyms import usual_name
 
 MOST_OBSERVATIONS = 10**15
 _MOST_NAMED = 5
+_MILLION, _LARGEST_ON_GRID = 10**6, 1e9
+# In standard deviations of a count.
+_VISIBLE = 0.25
 _REMEMBERED_CELLS = 2**17
 _SWITCHES = dict.fromkeys(("true", "y", "1"), YES_NO[0]) | dict.fromkeys(
     ("false", "n", "0"), YES_NO[1]
@@ -45,6 +49,25 @@ class Observations:
     impossible: int = 0
     # Where the first few outcomes stand that the reference does not have.
     strangers: list[Sighting] = field(default_factory=list)
+    # For a real-valued metric: the millionths that every value so far is a multiple of.
+    grid: int = 0
+
+    def note_rounding(self, values: NDArray[np.float64]) -> None:
+        if self.grid != 1:
+            millionths = np.clip(values, -_LARGEST_ON_GRID, _LARGEST_ON_GRID) * _MILLION
+            whole = np.rint(millionths)
+            is_on_grid = np.allclose(millionths, whole, rtol=1e-15, atol=0)
+            self.grid = int(np.gcd.reduce([self.grid, *whole.astype(int)])) if is_on_grid else 1
+
+    def coarse_rounding(self) -> float | None:
+        """Return what the values are rounded to, if that alone could visibly move the counts."""
+        edges, step = self.reference.edges, self.grid / _MILLION
+        if len(edges) < 2 or self.grid <= 1:
+            return None
+        # Rounding moves an edge by up to half a step. A count varies by its own square root.
+        expected = self.total / (len(edges) + 1)
+        moved = expected * step / 2 / np.diff(edges).min()
+        return step if moved > _VISIBLE * expected**0.5 else None
 
     @property
     def total(self) -> int:
@@ -154,6 +177,7 @@ class _ColumnCounter:
     def _outcome(self, cell: str) -> str:
         ranges = self.reference.ranges
         if ranges and (number := number_in(cell)) is not None:
+            self.seen.note_rounding(np.array([float(number)]))
             return ranges[np.searchsorted(self.reference.edges, float(number))]
         return self.outcome_in(cell)
 
@@ -165,6 +189,7 @@ class _ColumnCounter:
             return False
         if not np.isfinite(values).all():
             return False
+        self.seen.note_rounding(values)
         sizes = np.bincount(np.searchsorted(self.reference.edges, values)).tolist()
         self.seen.counts.update(dict(zip(self.reference.ranges, sizes, strict=False)))
         return True

@@ -49,10 +49,18 @@ def check_log(
     """`trials` is how many stand in for an exact answer, where there is none."""
     counted = list(_count_for_each_cell(plan, data, request, trials))
     level, rng = alpha / len(counted), np.random.default_rng(plan.seed)
-    return [
+    checks = [
         MetricCheck(entry, layout, seen, judge_fit(seen, level, rng), alpha, level)
         for entry, layout, seen in counted
     ]
+    for seen in (each.seen for each in checks if each.verdict == DOES_NOT_FIT):
+        if step := seen.coarse_rounding():
+            raise ConfigError(
+                f"the log's {seen.reference.metric.name} is rounded to multiples of {step:g}, and "
+                "the game's is not, which alone could make it misfit. Round the game's result in "
+                f"the same way, as in round(x / {step:g}) * {step:g}"
+            )
+    return checks
 
 
 def _count_for_each_cell(
