@@ -71,3 +71,14 @@ def test_a_range_in_a_setting_adds_to_the_sweep_and_reaches_inside_a_table():
 def test_a_goal_or_a_range_that_makes_no_sense_is_refused(settings, message):
     with pytest.raises(ConfigError, match=message):
         rollmill.exact("thumbs", **settings)
+
+
+def test_a_mean_of_unknown_range_is_only_the_best_so_far():
+    def play(chance, risky=0):
+        if not risky:
+            return 1 + chance.die(2)
+        return chance.exponential(1e9) if chance.coin(1e-7) else chance.die(2)
+
+    run = rollmill.run(play, sweep={"risky": [0, 1]}, maximize="result", trials=1e4, solve=False)
+    assert repr(run).startswith("Best so far: risky = 0")
+    assert "too rare to have turned up" in repr(run)

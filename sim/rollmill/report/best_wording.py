@@ -6,6 +6,7 @@ from rollmill.analysis.results import CellResult
 from rollmill.analysis.table import Row
 from rollmill.report.answer_wording import name_of
 from rollmill.report.figures import answer_texts
+from rollmill.report.remarks import unbounded_means
 from rollmill.report.sections import Section, label
 from rollmill.report.wording import shortened
 
@@ -37,7 +38,10 @@ def best_sentences(section: Section, is_alone: bool = True) -> Iterator[str]:
         f"chance of {name_of(question, True)}" if question.condition else name_of(question, True)
     )
     is_settled = is_exact and all(each["exact"] is not None for _, each in rivals)
-    lead = "Best" if is_settled or not rivals else "Best so far"
+    is_unbounded = not question.condition and any(
+        unbounded_means(section, cell) for cell in section.cells
+    )
+    lead = "Best" if (is_settled or not rivals) and not is_unbounded else "Best so far"
     lead += "" if is_alone else f" in {section.experiment}"
     yield f"{lead}: {_name(leader)}. It has the {direction} {subject}, {figure}."
     if rivals:
@@ -47,6 +51,8 @@ def best_sentences(section: Section, is_alone: bool = True) -> Iterator[str]:
             yield f"Just as good: {names}."
         else:
             yield f"These cannot yet be told from it: {names}. More trials may settle it."
+    if is_unbounded:
+        yield "A value too rare to have turned up could change that; bounds would rule it out."
     if unplayed := sum(
         bool(each["best"]) and _figure(each) is None
         for cell in section.cells

@@ -180,7 +180,7 @@ def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
         if simulated and (remark := _about_unseen_extremes(cell)):
             yield remark
             return
-        if unbounded := _unbounded_means(section, cell):
+        if unbounded := unbounded_means(section, cell):
             yield from _about_unbounded(unbounded, simulated)
             return
 
@@ -201,7 +201,7 @@ def _about_unseen_extremes(cell: CellResult) -> str | None:
     return None
 
 
-def _unbounded_means(section: Section, cell: CellResult) -> list[Evidence]:
+def unbounded_means(section: Section, cell: CellResult) -> list[Evidence]:
     """Return the metrics with no known range that a mean on show rests on."""
     names = [name for name, metric in cell.metrics.items() if metric.summary]
     if section.cells[1:]:
