@@ -113,6 +113,7 @@ def regret(problem: DecisionProblem, value: Array) -> float:
         loss -= problem.worths(value)
         weight = problem.weight.copy()
         weight[problem.options[loss > near]] = 0
+        least_loss = loss.min(where=loss > near, initial=np.inf)
         del loss
         mover = np.minimum(problem.mover, 1)
         payoff = (problem.mover != END).astype(float)
@@ -131,7 +132,7 @@ def regret(problem: DecisionProblem, value: Array) -> float:
                 return np.inf
         gain = 2 * max(_greatest_gain(problem, level, sign, is_idle), 0)
         shift = np.abs(level - value).max()
-        if gain * most_steps.max() + 2 * shift <= near / 2:
+        if gain * most_steps.max() + 2 * shift <= least_loss / 2:
             return float(gain * most_steps[0] + shift)
         near = 8 * (gain * most_steps.max() + 2 * shift)
     return np.inf

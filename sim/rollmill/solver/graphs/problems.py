@@ -83,7 +83,10 @@ class DecisionProblem:
     @cached_property
     def order(self) -> Components:
         """Its components, whose order also serves any problem with fewer edges."""
-        return components(self.first, self.target, self.weight)
+        # A search from the start enters each cycle where play does, so sweeps settle sooner.
+        edges = self.first, self.target, self.weight
+        found = components(*edges, roots=1)
+        return found if len(found.order) == len(self.mover) else components(*edges)
 
     def first_of(self, is_wanted: Array) -> Array:
         """Return by decision the first wanted option, as a position in `options`, or its first."""

@@ -46,11 +46,18 @@ def sweep(
 
     Where the changes shrink by a steady ratio, the sum of all those to come is added at once
     (Aitken's extrapolation). In Pig that settles a turn in about ten sweeps, and not seventy.
+
+    With rewards, a component starts from the lowest value met so far. From 0, a player who pays for
+    each turn would first go round and round, and the values would fall by only one turn a sweep.
     """
-    work, last_change, last_ratio = 0, 0.0, 0.0
+    work, last_change, last_ratio, lowest = 0, 0.0, 0.0, 0.0
     while progress[COMPONENT] < len(starts) - 1 and work < _EDGES_A_CALL:
         start, stop = starts[progress[COMPONENT]], starts[progress[COMPONENT] + 1]
         has_changed, has_cycle, all_change = False, stop - start > 1, 0.0
+        if len(reward) and start and not progress[SWEEPS]:
+            lowest = min(lowest, value[order[start - 1]])
+            for place in range(start, stop):
+                value[order[place]] = lowest
         for place in range(start, stop):
             node = uint64(order[place])
             player = mover[node] if len(mover) else 0
