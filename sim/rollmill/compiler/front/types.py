@@ -271,7 +271,7 @@ def _array_of(site: Site) -> ir.Array:
 
 
 def packing_of(item: Type | None) -> ir.Packing:
-    is_small = isinstance(item, Int) and item.low >= -128 and item.high < 128
+    is_small = isinstance(item, Int) and item.low >= 0 and item.high < 128
     is_few = isinstance(item, ConstantChoice) and len(item.options) < 128
     return ir.Packing.BYTE if is_small or is_few else ir.Packing.NONE
 

@@ -121,7 +121,7 @@ _FLOATS = {
 }
 _CONVERSIONS = {
     "zext": Operation((object,), INT, int),
-    "sext": Operation((object,), INT),
+    "from_byte": Operation((object,), INT),
     "trunc": Operation((INT,), BOOL, lambda a: bool(a & 1)),
     "sitofp": Operation((INT,), FLOAT, float),
     "fptosi": Operation((FLOAT,), INT, math.trunc),

@@ -21,7 +21,7 @@ class Packing(Enum):
     """How items are stored. It changes nothing in what `get` and `set` take and give."""
 
     NONE = "none"
-    # Whole numbers from -128 to 127, one in each byte.
+    # Whole numbers from 0 to 127, one in each byte. Loading bytes with a sign is slower.
     BYTE = "byte"
     # At most 64 booleans, or 0s and 1s, in one word.
     BIT = "bit"

@@ -26,8 +26,8 @@ _INLINING = {None: "", True: "alwaysinline", False: "noinline"}
 _ORDERS = ("lt", "le", "gt", "ge")
 _PLAIN = ("udiv", "urem", "sdiv", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
 _CASTS = {"float_bits": "bitcast", "bits_float": "bitcast"}
-_CASTS |= {"address_bits": "ptrtoint", "bits_address": "inttoptr"}
-_CASTS |= {name: name for name in ("zext", "sext", "trunc", "sitofp")}
+_CASTS |= {"address_bits": "ptrtoint", "bits_address": "inttoptr", "from_byte": "zext"}
+_CASTS |= {name: name for name in ("zext", "trunc", "sitofp")}
 # {r} is the result and {t} its type. {0}, {1} and {2} are operands with their types, and {b} is
 # the last operand without, and {u} is its type. {w} is the width of any vector.
 _TEMPLATES = {

@@ -75,7 +75,7 @@ def _get(b: Builder, get: Instruction, sequence: Any, index: Operand) -> Operand
     item = b.load(ir.stored_item(sequence.type), start, index)
     if item.type is not ir.BYTE:
         return item
-    return b.op("sext", item) if get.type is INT else b.op("ne", item, ir.zero(ir.BYTE))
+    return b.op("from_byte", item) if get.type is INT else b.op("ne", item, ir.zero(ir.BYTE))
 
 
 def _set(b: Builder, old: Instruction, array: Any, index: Operand, item: Operand) -> None:

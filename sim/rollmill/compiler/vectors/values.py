@@ -107,7 +107,7 @@ class LaneBuilder:
                 return tuple(given)
             case "field":
                 return given[0][old.detail]
-            case "reinterpret" | "sext":
+            case "reinterpret" | "from_byte":
                 return given[0]
             case "trunc" if old.type is not BOOL:
                 return given[0]
@@ -184,7 +184,7 @@ class LaneBuilder:
             return (word if type_ is INT else self.op("bits_float", word)), TRUE
         place = within if is_shared else ZERO
         raised = self.op("and", self.op("wrapping_sub", 56, self.op("shl", place, 3)), 63)
-        byte = self.op("ashr", self.op("shl", word, raised), 56)
+        byte = self.op("lshr", self.op("shl", word, raised), 56)
         return (self.op("ne", byte, 0) if type_ is BOOL else byte), self.op("ult", place, 8)
 
 
