@@ -17,7 +17,7 @@ from rollmill.usercode.sources import definition_of, is_own
 
 _UNSEEDED = ("secrets.", "uuid.", "posix.urandom.", "nt.urandom.")
 _INSTEAD = "draw from chance or from the module random instead"
-_SEEDING = {"seed", "Random", "RandomState", "default_rng"}
+SEEDING = {"seed", "Random", "RandomState", "default_rng"}
 
 
 def refuse_unseeded_randomness(found: Fingerprint) -> None:
@@ -71,7 +71,7 @@ def _seedings(function: FunctionType, found: Fingerprint) -> Iterator[tuple[str,
     }
     for node in ast.walk(definition_of(function) or ast.Pass()):
         match node:
-            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _SEEDING:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in SEEDING:
                 given = [*node.args, *(each.value for each in node.keywords), ast.Constant(None)][0]
                 seed = constants.get(given.id, given) if isinstance(given, ast.Name) else given
                 place = Place(function.__code__.co_filename, node.lineno)
@@ -83,7 +83,7 @@ def _uses_shared_generator(function: FunctionType, found: Fingerprint) -> bool:
     return "chance" in code.co_varnames[: code.co_argcount] or any(
         stand_in_for(reduce(_part_of_module, path[1:], variables.get(path[0])))
         for path in mentions_in(code).paths
-        if path[-1] not in _SEEDING
+        if path[-1] not in SEEDING
     )
 
 

@@ -99,6 +99,23 @@ def test_a_seed_that_fixes_only_some_of_a_trials_draws_is_refused(here, body):
         setup_of(script(body))
 
 
+@pytest.mark.parametrize(
+    "roll",
+    ["random.Random(s).random()", "np.random.default_rng(s).random()", "random.seed(s) or 0"],
+)
+def test_a_seed_that_is_used_twice_in_a_trial_is_refused(here, roll):
+    start = f"seed = randint(0, 10**9); roll = lambda s: {roll}; return roll(seed) <= "
+    with pytest.raises(ConfigError, match=r"line 8 .* uses one seed twice"):
+        rollmill.exact(script(f"{start}roll(seed)"))
+    assert setup_of(script(f"{start}roll(seed + 1)")).play(stream(), 10).hits["result"]["yes"]
+
+
+@pytest.mark.parametrize("items", ["np.eye(3)", "{0: 5, 1: 7}"])
+def test_what_random_shuffle_would_garble_is_refused(here, items):
+    with pytest.raises(ConfigError, match=r"line 8 .* give it a list"):
+        rollmill.exact(script(f"items = {items}; random.shuffle(items); return len(items)"))
+
+
 def test_a_function_takes_its_arguments_as_parameters():
     import random
 

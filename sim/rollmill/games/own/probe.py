@@ -8,7 +8,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from types import FrameType, FunctionType
 from typing import Any
@@ -21,6 +21,7 @@ from rollmill.games.own.returns import RESULT, by_metric, metric_named, outcome_
 from rollmill.sampling.trial_streams import TrialKey
 from rollmill.usercode import child
 from rollmill.usercode.chance import Chance
+from rollmill.usercode.generators.watching import misuse_refused
 from rollmill.usercode.libraries import is_library
 from rollmill.usercode.sources import definition_of
 
@@ -74,7 +75,9 @@ def probe(program: Program) -> Probe:
             yield word
 
     def play() -> None:
-        rows.append(player.trial(len(rows), Chance(counted(PROBE_KEY.words(len(rows))))))
+        is_watched = program.code.seeds_or_shuffles and len(rows) < _TRIALS
+        with misuse_refused() if is_watched else nullcontext():
+            rows.append(player.trial(len(rows), Chance(counted(PROBE_KEY.words(len(rows))))))
         for name, value in by_metric(player.returned).items() if rows[-1] else ():
             if isinstance(value, str) and number_named(value) is not None:
                 textual.add(metric_named(name))

@@ -21,7 +21,7 @@ from rollmill.usercode.scopes import body_of
 from rollmill.usercode.settings import PythonSettings
 from rollmill.usercode.snapshot import take_snapshot
 from rollmill.usercode.sources import definition_of, with_inner_code
-from rollmill.usercode.unseeded import refuse_unseeded_randomness
+from rollmill.usercode.unseeded import SEEDING, refuse_unseeded_randomness
 from rollmill.usercode.versions import PYTHON, python_version, versions_behind
 
 _COMPILED_LIBRARIES = {"abc", "bisect", "builtins", "collections", "copy", "copyreg", "dataclasses"}
@@ -46,6 +46,8 @@ class Code:
     # Whether it spells out the text "yes" or "no", which are also the names of the booleans.
     says_yes_or_no: bool
     takes_chance: bool
+    # Whether it may seed or shuffle with `random` or NumPy's generators.
+    seeds_or_shuffles: bool
     # Whether a library such as SciPy may draw from the global generators.
     seeds_libraries: bool
     settings: PythonSettings
@@ -98,6 +100,7 @@ class Code:
                 for text in YES_NO
             ),
             takes_chance=takes_chance(function, found.has_generators),
+            seeds_or_shuffles=found.has_generators and bool(found.names & {*SEEDING, "shuffle"}),
             seeds_libraries=bool(found.libraries - sys.stdlib_module_names - {"numpy", "rollmill"}),
             settings=settings,
             conditions=tuple(conditions),
