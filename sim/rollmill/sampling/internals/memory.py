@@ -52,13 +52,28 @@ def prefetch(_: Any, table: Any, places: Any, index: Any) -> Any:
     """Ask for the items that `gather` would read. They need not exist."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        hints = [cgutils.int32_t(hint) for hint in (_READ, _INTO_EVERY_LEVEL, _DATA)]
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         for address in _addresses(context, builder, signature, args):
-            builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *hints])
+            _ask_for(builder, address)
 
     return types.void(table, places, index), emit
+
+
+@primitive
+def prefetch_item(_: Any, array: Any, index: Any) -> Any:
+    """Ask for one item of a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        _ask_for(builder, builder.gep(data, [args[1]]))
+
+    return types.void(array, index), emit
+
+
+def _ask_for(builder: Any, address: Any) -> None:
+    hints = [cgutils.int32_t(hint) for hint in (_READ, _INTO_EVERY_LEVEL, _DATA)]
+    shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
+    function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *hints])
 
 
 @primitive

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rollmill.sampling.compiler import inline, kernel, subroutine
+from rollmill.sampling.internals.memory import prefetch_item
 from rollmill.solver.budget import Budget
 from rollmill.solver.explorer.workspace import MOST_WORDS
 from rollmill.solver.graphs.graph import Array
@@ -24,7 +25,7 @@ _RECENT_BITS = 13
 _RECENT_SHIFT = np.uint64(64 - _RECENT_BITS)
 _LONGEST_VARINT = 10
 # Room that is not yet written to takes no memory.
-_GROWTH = 3
+_GROWTH = 6
 
 
 class WordTable(NamedTuple):
@@ -98,18 +99,30 @@ def number_of(table: WordTable, words: Array, first: int, length: int) -> int:
     return np.int64(recent[2])  # type: ignore[return-value]
 
 
+@inline
+def expect(table: WordTable, words: Array, first: int, length: int) -> None:
+    """Start to fetch the slot that `number_of` will read for these words."""
+    prefetch_item(table.slots, _home(_tag(words, first, length), len(table.slots)))
+
+
+@inline
+def _tag(words: Array, first: int, length: int) -> np.uint64:
+    hashed = np.uint64(length)
+    for at in range(np.uint64(first), np.uint64(first + length)):
+        hashed = (hashed ^ hashed >> _HALF ^ np.uint64(words[at])) * _MIXER
+    return (hashed ^ hashed >> _HALF) * _MIXER >> _HALF
+
+
 @subroutine
 def _look_up(table: WordTable, words: Array, first: int, length: int) -> int:
     slots, data, starts, count = table.slots, table.data, table.starts, table.size[0]
     start = end = np.uint64(starts[count])
-    hashed = np.uint64(length)
     for at in range(np.uint64(first), np.uint64(first + length)):
-        hashed = (hashed ^ hashed >> _HALF ^ np.uint64(words[at])) * _MIXER
         rest = np.uint64(words[at] << 1 ^ words[at] >> 63)
         while rest >= np.uint64(128):
             data[end], rest, end = rest | np.uint64(128), rest >> np.uint64(7), end + _ONE
         data[end], end = rest, end + _ONE
-    tag = (hashed ^ hashed >> _HALF) * _MIXER >> _HALF
+    tag = _tag(words, first, length)
     place = _home(tag, len(slots))
     while slots[place]:
         if slots[place] >> _HALF == tag:

@@ -5,12 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from rollmill.compiler.passes.exits import NO_EXIT
-from rollmill.sampling.compiler import kernel
+from rollmill.sampling.compiler import kernel, subroutine
 from rollmill.sampling.internals.calls import call_address
 from rollmill.solver.budget import Budget
 from rollmill.solver.explorer import workspace
-from rollmill.solver.explorer.interning import WordTable, grown, number_of, read_entry, room_in
-from rollmill.solver.explorer.workspace import NOTES, STATE_IN, STATE_OUT
+from rollmill.solver.explorer.interning import (
+    WordTable,
+    expect,
+    grown,
+    number_of,
+    read_entry,
+    room_in,
+)
+from rollmill.solver.explorer.workspace import NOTES, STATE_IN, STATE_OUT, WAITING
 from rollmill.solver.graphs.graph import Array
 
 # Why `expand` has returned.
@@ -63,21 +70,26 @@ class Frontier(NamedTuple):
 
 @kernel
 def expand(step: int, words: Array, found: Frontier) -> int:
-    """Step from each state with each result, until an array is full or it is time for a pause."""
+    """Step from each state with each result, until an array is full or it is time for a pause.
+
+    The states that are reached wait to be numbered in batches, and so wait for memory together.
+    """
     states, notes, fields, fields_of, first, label, target, rewards, progress = found
     if states.size[0] == 0:
         words[STATE_OUT + workspace.CUT], words[STATE_OUT + workspace.RESULTS] = 0, 1
         number_of(states, words, STATE_OUT, 2)
-    work = room = 0
+    work, room, waiting, numbered = 0, 0, WAITING, progress[1]
     while progress[0] < states.size[0]:
         state = progress[0]
         length = read_entry(states, state, words, STATE_IN)
         for result in range(progress[1] - first[state], words[STATE_IN + workspace.RESULTS]):
-            edge, count, noted = progress[1], states.size[0], notes.size[0]
+            edge, noted = progress[1], notes.size[0]
             if not room:
+                _number_waiting(states, words, target[numbered:edge], label)
+                waiting, numbered, count = WAITING, edge, states.size[0]
                 room = min(room_in(states), room_in(notes), room_in(fields) // fields_of.shape[1])
                 room = min(room, len(fields_of) - noted, len(first) - 1 - count, len(label) - count)
-                room = min(room, len(target) - edge, len(rewards) - edge)
+                room = min(room, len(target) - edge, len(rewards) - edge, workspace.MOST_WAITING)
                 if room <= 0 or work > _WORDS_A_CALL:
                     return PAUSED
             room -= 1
@@ -99,13 +111,29 @@ def expand(step: int, words: Array, found: Frontier) -> int:
                         size = words[NOTES + at]
                         fields_of[note, column] = number_of(fields, words, NOTES + at + 1, size)
                         at += 1 + size
-            target[edge] = number_of(states, words, STATE_OUT, words[workspace.STATE_WORDS])
-            if target[edge] == count:
-                label[count] = note
+            words[waiting], words[waiting + 1] = note, (size := words[workspace.STATE_WORDS])
+            for place in range(np.uint64(size)):
+                words[np.uint64(waiting + 2) + place] = words[np.uint64(STATE_OUT) + place]
+            expect(states, words, STATE_OUT, size)
+            waiting += 2 + size
             for total in range(rewards.shape[1]):
                 rewards[edge, total] = words[workspace.REWARDS + total]
                 if rewards[edge, total] != words[workspace.REWARDS + total]:
                     return OVERFLOWED
             progress[1], work = edge + 1, work + 8 + length
         progress[0], first[state + 1] = state + 1, progress[1]
+        if progress[0] == states.size[0]:
+            _number_waiting(states, words, target[numbered : progress[1]], label)
+            waiting, numbered = WAITING, progress[1]
     return FINISHED
+
+
+@subroutine
+def _number_waiting(states: WordTable, words: Array, targets: Array, label: Array) -> None:
+    at = WAITING
+    for edge in range(len(targets)):
+        note, size, count = words[at], words[at + 1], states.size[0]
+        targets[edge] = number_of(states, words, at + 2, size)
+        if targets[edge] == count:
+            label[count] = note
+        at += 2 + size

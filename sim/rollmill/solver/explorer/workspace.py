@@ -19,7 +19,9 @@ RESULT, ARENA_ADDRESS, FORGETTING, NEVER_STOP, EXIT_TAKEN, STATE_WORDS, NOTE_WOR
 MOST_TOTALS, MOST_WORDS = 56, 2**14
 REWARDS = 8
 STATE_IN, STATE_OUT, NOTES, ARRAYS_MET = (64 + at * MOST_WORDS for at in range(4))
-WORDS = ARRAYS_MET + 2 * MOST_WORDS
+# The search's own: the states that it has yet to look up, each after its note and its length.
+WAITING, MOST_WAITING = ARRAYS_MET + 2 * MOST_WORDS, 48
+WORDS = WAITING + MOST_WAITING * (2 + MOST_WORDS)
 # A state's first words. Its cut is 0 at the start of a trial, and at an end it has no results.
 CUT, RESULTS, NOTE_HIGH, NOTE_LOW, VALUES = range(5)
 
