@@ -3,6 +3,7 @@
 from numpy import uint64
 
 from rollmill.sampling.compiler import kernel
+from rollmill.sampling.internals.memory import prefetch_item
 from rollmill.solver.graphs.graph import Array
 
 # Several times the relative error of one operation, which covers a weight's own rounding, a
@@ -17,6 +18,8 @@ COMPONENT, SWEEPS, IS_STALLED = range(3)
 # Unsigned indices spare a test for negative ones at each access.
 _ONE = uint64(1)
 _EDGES_A_CALL = 20_000_000
+# The first sweep of a component asks memory for a node's edges this many nodes early.
+_AHEAD = 8
 # A ratio is extrapolated if it is below the first, and has moved by less than the second.
 _STEEPEST, _STEADY = 0.99, 0.05
 
@@ -54,11 +57,20 @@ def sweep(
     while progress[COMPONENT] < len(starts) - 1 and work < _EDGES_A_CALL:
         start, stop = starts[progress[COMPONENT]], starts[progress[COMPONENT] + 1]
         has_changed, has_cycle, all_change = False, stop - start > 1, 0.0
-        if len(reward) and start and not progress[SWEEPS]:
+        is_new = not progress[SWEEPS]
+        if is_new and len(reward) and start:
             lowest = min(lowest, value[order[start - 1]])
             for place in range(start, stop):
                 value[order[place]] = lowest
         for place in range(start, stop):
+            if is_new and place + 2 * _AHEAD < len(order):
+                later, soon = order[place + 2 * _AHEAD], order[place + _AHEAD]
+                prefetch_item(constant, uint64(later))
+                prefetch_item(value, uint64(later))
+                prefetch_item(first, uint64(later))
+                prefetch_item(target, first[soon])
+                prefetch_item(weight, first[soon])
+                prefetch_item(weight, first[soon + 1] - 1)
             node = uint64(order[place])
             player = mover[node] if len(mover) else 0
             total, size, is_first = 0.0, abs(constant[node]), True
