@@ -32,7 +32,7 @@ _MOST_DEFAULT_TRIALS = 10**7
 _DEFAULT_NANOSECONDS = 5e9
 _SMALLEST_BATCH = 2**12
 # A rough cost, in nanoseconds, of a compiled trial and of each word that it draws.
-_TRIAL_COST, _WORD_COST = 18, 4
+_TRIAL_COST, _WORD_COST = 5, 6
 _PLAIN_SLOWDOWN = 64
 _EXAMINED_TRIALS = 64
 # Trials that are compared with Python once a cell is compiled, in a sweep's first cells and later.

@@ -69,7 +69,8 @@ class CompiledEngine(Engine):
                 played = KernelRun(self, key, rest, stop)
                 played.finish(table=table)
                 total = total.plus(table.counts(played.done - len(played.by_python)))
-                total = total.plus(counts_of(list(played.by_python.values()), self.program.metrics))
+                if rows := list(played.by_python.values()):
+                    total = total.plus(counts_of(rows, self.program.metrics))
                 if played.done < len(rest):
                     self._slot_bits = bits + 3 if bits == _SLOT_BITS else None
             self.python.check_variety(total, key, trials, stop)
