@@ -63,7 +63,9 @@ def find_steps(runs: Sequence[Row], threshold: float) -> Iterator[SpeedChange]:
         middle = median_low(each["score"] for each in level)
         usual = Baseline.of([next(each for each in level if each["score"] == middle)])
         ratios = [usual.ratio(run["benchmark"], speeds_in(each)) for each in runs[at : at + 2]]
-        if {judge_ratio(ratio, threshold) for ratio in ratios} in ({SLOWER}, {FASTER}):
+        verdicts = [judge_ratio(ratio, threshold) for ratio in ratios]
+        if verdicts[0] not in (SLOWER, FASTER):
+            level.append(run)
+        elif verdicts[-1] == verdicts[0]:
             yield SpeedChange(run, ratios[0].middle)
-            level = []
-        level.append(run)
+            level = [run]
