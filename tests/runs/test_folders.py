@@ -81,3 +81,20 @@ def test_what_file_managers_leave_is_ignored(here, name):
         assert counts(rollmill.load(folder)) == counts(run)
     operations.merge([Path("empty")], Path("begun"))
     assert {file.read_text() for file in here.rglob(name)} == {"litter"}
+
+
+def test_a_manifest_that_appears_while_a_folder_is_read_is_not_damaged(here, monkeypatch):
+    from rollmill.runs.store import reading
+
+    rollmill.run("thumbs", trials=10, out="out")
+    manifest = (here / "out/manifest.json").rename(here / "aside")
+    open_to_read = reading.open_to_read
+
+    def open_just_too_early(path):
+        if path.name == "manifest.json" and manifest.exists():
+            manifest.rename(path)
+            raise FileNotFoundError
+        return open_to_read(path)
+
+    monkeypatch.setattr(reading, "open_to_read", open_just_too_early)
+    assert set(rollmill.load("out").results.trials) == {10}

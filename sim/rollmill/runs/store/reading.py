@@ -149,7 +149,8 @@ def _is_ours(folder: Path, contents: Contents) -> bool:
     batches = folder / BATCHES
     if not batches.is_dir():
         return False
-    if (folder / MANIFEST).exists():
+    # By the earlier listing, since a run that has just begun may have written it in the meantime.
+    if MANIFEST in names:
         contents.damaged.append(folder / MANIFEST)
     # A run that was killed before it wrote anything leaves only names of its own.
     just_begun = names == {BATCHES} and all(
