@@ -17,8 +17,8 @@ test: setup
 # What users' Python means differs between versions, so their games are tested on the newest too.
 test-newest: $(UV)
 	UV_PROJECT_ENVIRONMENT=.tools/newest $(UV) sync --quiet --locked --python $(NEWEST_PYTHON)
-	.tools/newest/bin/pytest -n 2 --dist loadfile $(wildcard tests/compiler) tests/solver \
-		tests/usercode tests/games/own
+	.tools/newest/bin/pytest -n 2 --dist loadfile tests/compiler tests/solver tests/usercode \
+		tests/games/own
 
 lint: setup
 	$(BIN)/ruff check .
