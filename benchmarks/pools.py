@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -189,9 +189,11 @@ def time_rollmill() -> None:
         print(whole - sum(compiling), mean, whole)
 
 
-def best_in_fresh_processes(which: str) -> list[list[float]]:
-    command = [sys.executable, __file__, which]
-    tries = [subprocess.check_output(command, text=True).splitlines() for _ in range(TRIES)]
+def in_a_fresh_process(which: str) -> list[str]:
+    return subprocess.check_output([sys.executable, __file__, which], text=True).splitlines()
+
+
+def best_of(tries: Iterable[list[str]]) -> list[list[float]]:
     return [
         min([float(x) for x in line.split()] for line in own) for own in zip(*tries, strict=True)
     ]
@@ -199,7 +201,9 @@ def best_in_fresh_processes(which: str) -> list[list[float]]:
 
 def main() -> None:
     print(f"{'problem':22}{'icepool':>9}{'solving':>9}{'ratio':>7}{'with compiling':>16}")
-    theirs, ours = best_in_fresh_processes("icepool"), best_in_fresh_processes("rollmill")
+    # In turn, so that a slow spell of the machine falls on both.
+    turns = [(in_a_fresh_process("icepool"), in_a_fresh_process("rollmill")) for _ in range(TRIES)]
+    theirs, ours = map(best_of, zip(*turns, strict=True))
     ratios, whole_ratios = [], []
     for play, (peer, their_mean), (seconds, mean, whole) in zip(
         PROBLEMS, theirs, ours, strict=True

@@ -9,8 +9,10 @@ second, and so on, merging partial pools that have used as many dice and have eq
 """
 
 import math
+import operator
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -153,25 +155,24 @@ class PoolDrawer:
         # By how many items each hand or kind of die has so far.
         levels = {(0,) * len(source.sizes): builder.start()}
         to_come = [sum(column) for column in zip(*source.weights, strict=True)]
-        for at, item in enumerate(source.items):
-            to_come = [left - own for left, own in zip(to_come, source.weights[at], strict=True)]
+        # Most faces can be shared out in the same ways, which are worked out once.
+        sharings = cache(partial(_sharings, source, [hand for hand, _ in observed], readers))
+        plenty = sum(source.sizes) if source.is_pack else 1
+        for at, (item, weights) in enumerate(zip(source.items, source.weights, strict=True)):
+            to_come = [left - own for left, own in zip(to_come, weights, strict=True)]
+            later = tuple([min(left, plenty) for left in to_come])
+            parts: dict[Hashable, Hashable] = {}
             # The fullest go first, so that no pool gets the same face twice.
             for used in sorted(levels, reverse=True):
-                self.foreseen = max(self.foreseen, len(levels[used]))
+                self.foreseen = max(self.foreseen, len(earlier := levels[used]))
                 if used == source.sizes:
                     continue
-                for counts, ways in _additions(source, at, used, to_come):
-                    target = levels.setdefault(tuple(map(sum, zip(used, counts, strict=True))), {})
-                    counts, have = (
-                        (counts, used) if source.is_pack else ((sum(counts),), (sum(used),))
-                    )
-                    part = [
-                        value
-                        for (hand, _), reader in zip(observed, readers, strict=True)
-                        for value in reader.read(at, counts[hand], have[hand])
-                    ]
+                for after, counts, kept, ways in sharings(weights, used, later):
+                    if kept not in parts:
+                        read = (x.read(at, n) for x, n in zip(readers, kept, strict=True))
+                        parts[kept] = builder.packed([value for each in read for value in each])
                     added = [[item] * count for count in counts]
-                    builder.extend(levels[used], target, builder.packed(part), ways, *added)
+                    builder.extend(earlier, levels.setdefault(after, {}), parts[kept], ways, *added)
         self.foreseen = 0
         return builder.finished(levels.get(source.sizes, {}), len(hands))
 
@@ -201,14 +202,29 @@ def _fewest(wanted: Abstraction) -> Abstraction:
     return BAG if any(of_a_list(seen) == ((), *BAG) for seen in wanted) else wanted
 
 
+def _sharings(
+    source: _Supply,
+    hands: list[int],
+    readers: list[FaceReader],
+    weights: _Counts,
+    used: _Counts,
+    to_come: _Counts,
+) -> list[tuple[_Counts, _Counts, _Counts, int]]:
+    """List each addition: the new level, the counts by hand and by reader, and its ways."""
+    found = []
+    for counts, ways in _additions(source, weights, used, to_come):
+        after = tuple(map(operator.add, used, counts))
+        taken, have = (counts, used) if source.is_pack else ((sum(counts),), (sum(used),))
+        kept = [x.kept(taken[hand], have[hand]) for hand, x in zip(hands, readers, strict=True)]
+        found.append((after, taken, tuple(kept), ways))
+    return found
+
+
 def _additions(
-    source: _Supply, face: int, used: _Counts, to_come: list[int]
+    source: _Supply, weights: _Counts, used: _Counts, to_come: _Counts
 ) -> Iterator[tuple[_Counts, int]]:
     """Yield how many of a face each hand or kind of die may take, and in how many ways."""
-    weights, wanting = (
-        source.weights[face],
-        [x - y for x, y in zip(source.sizes, used, strict=True)],
-    )
+    wanting = [x - y for x, y in zip(source.sizes, used, strict=True)]
     # What is not taken now must fit among the faces to come.
     if source.is_pack:
         least, most = max(1, sum(wanting) - sum(to_come)), weights[0]
@@ -246,7 +262,7 @@ def _by_repeats(source: _Supply, readers: list[FaceReader], builder: PoolBuilder
     levels = {(0, 0): builder.start()}
     pools: PartialPools = {} if size else levels[0, 0]
     for count in range(min(size, weight) if source.is_pack else size, 0, -1):
-        once = builder.packed([value for reader in readers for value in reader.read(0, count, 0)])
+        once = builder.packed([value for x in readers for value in x.read(0, x.kept(count, 0))])
         for used, shown in sorted(levels, reverse=True):
             part, ways, added = once, 1, list[Any]()
             for more in range(1, 1 + min(len(faces) - shown, (size - used) // count)):

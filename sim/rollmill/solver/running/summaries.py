@@ -147,10 +147,12 @@ class FaceReader:
             self._parts[face, count] = [(item, 1) for item in grouped]
         return self._parts[face, count]
 
-    def read(self, face: int, count: int, used: int) -> tuple[Hashable, ...]:
-        """Summarise `count` dice of a face, which come after `used` dice of earlier faces."""
-        places = self._places
-        count = max(0, min(used + count, places.stop) - max(used, places.start))
+    def kept(self, count: int, used: int) -> int:
+        """Return how many of `count` dice are seen, if they follow `used` dice of earlier faces."""
+        return max(0, min(used + count, self._places.stop) - max(used, self._places.start))
+
+    def read(self, face: int, count: int) -> tuple[Hashable, ...]:
+        """Summarise so many dice of a face."""
         if (face, count) not in self._known:
             part = self._part(face, count) if count else ()
             self._known[face, count] = tuple([summary.of(part) for summary in self.summaries])
