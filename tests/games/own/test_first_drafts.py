@@ -6,6 +6,7 @@ from statistics import fmean, pstdev
 
 import pytest
 
+import rollmill
 from games.own.playing import KEY, compiled_rows, setup_of
 from rollmill.games.metrics import outcome_name
 from rollmill.games.own.plain import TrialPlayer
@@ -58,3 +59,15 @@ def test_a_first_draft_is_compiled_whole_and_gives_its_answers(target):
         code = compile(expression, target, "eval")
         values = [float(eval(code, trial)) for trial in trials]  # noqa: S307
         assert abs(fmean(values) - answer) < 4 * pstdev(values) / math.sqrt(TRIALS), expression
+
+
+@pytest.mark.parametrize(
+    ("file", "question", "answer"),
+    [
+        ("mulligan.py", "on_curve given mulligans == 0", 0.8922708967885689),
+        ("pity.py", "pulls <= 150 given lost == 1", 0.6003847138809413),
+    ],
+)
+def test_a_conditional_question_has_its_exact_answer(file, question, answer):
+    target = str(Path(__file__).parent / "first_drafts" / file)
+    assert rollmill.exact(target, ask=question).exact[0] == pytest.approx(answer, rel=1e-12)
