@@ -110,6 +110,11 @@ def test_a_seed_that_is_used_twice_in_a_trial_is_refused(here, roll):
     assert setup_of(script(f"{start}roll(seed + 1)")).play(stream(), 10).hits["result"]["yes"]
 
 
+def test_a_seed_that_is_one_of_a_few_is_refused(here):
+    with pytest.raises(ConfigError, match=r"line 8 .* picks one of a few seeds"):
+        rollmill.exact(script("return random.Random(randint(0, 2)).randrange(100)"))
+
+
 @pytest.mark.parametrize("items", ["np.eye(3)", "{0: 5, 1: 7}"])
 def test_what_random_shuffle_would_garble_is_refused(here, items):
     with pytest.raises(ConfigError, match=r"line 8 .* give it a list"):

@@ -66,6 +66,7 @@ def probe(program: Program) -> Probe:
     textual: set[str] = set()
     # By metric, whether a `yes` or a `no` was a boolean, and not text.
     was_boolean: dict[str, bool] = {}
+    seeds: list[object] = []
     words = 0
 
     def counted(source: Iterator[int]) -> Iterator[int]:
@@ -76,7 +77,7 @@ def probe(program: Program) -> Probe:
 
     def play() -> None:
         is_watched = program.code.seeds_or_shuffles and len(rows) < _TRIALS
-        with misuse_refused() if is_watched else nullcontext():
+        with misuse_refused(seeds) if is_watched else nullcontext():
             rows.append(player.trial(len(rows), Chance(counted(PROBE_KEY.words(len(rows))))))
         for name, value in by_metric(player.returned).items() if rows[-1] else ():
             if isinstance(value, str) and number_named(value) is not None:

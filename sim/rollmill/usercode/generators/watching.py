@@ -23,13 +23,17 @@ _SEED_AGAIN = (
     "uses one seed twice in a trial, but a script's seeds are ignored, so the draws would not "
     "repeat; make the draws once, into a list, and use that list twice"
 )
+_FEW_SEEDS = (
+    "picks one of a few seeds, but a script's seeds are ignored; make each seed's draws at the "
+    "top of the file, and pick among those"
+)
 _NO_FLAT_LIST = "gives random.shuffle a dict or a table, which it can garble; give it a list"
 
 
 @contextmanager
-def misuse_refused() -> Iterator[None]:
-    """Put this around one trial."""
-    seeds: set[tuple[int, object]] = set()
+def misuse_refused(earlier_seeds: list[object]) -> Iterator[None]:
+    """Put this around one trial. It adds the trial's seeds to those of the earlier ones."""
+    seeds: dict[tuple[int, object], Place] = {}
     faults: list[str] = []
 
     def enter(frame: FrameType, *_: object) -> None:
@@ -37,14 +41,15 @@ def misuse_refused() -> Iterator[None]:
         if id(code) not in _WATCHED or caller is None or faults:
             return
         given, fault = frame.f_locals[code.co_varnames[0]], ""
+        place = Place(caller.f_code.co_filename, caller.f_lineno)
         if code is random_module.shuffle.__code__:
             if isinstance(given, Mapping) or getattr(given, "ndim", 1) > 1:
                 fault = _NO_FLAT_LIST
         elif isinstance(given, Real | str | bytes):
             fault = _SEED_AGAIN if (id(code), given) in seeds else ""
-            seeds.add((id(code), given))
+            seeds[id(code), given] = place
         if fault:
-            faults.append(f"{Place(caller.f_code.co_filename, caller.f_lineno).quoted()} {fault}")
+            faults.append(f"{place.quoted()} {fault}")
 
     before = sys.gettrace()
     sys.settrace(enter)
@@ -52,5 +57,10 @@ def misuse_refused() -> Iterator[None]:
         yield
     finally:
         sys.settrace(before)
+    if seeds:
+        earlier_seeds.append(frozenset(seeds))
+        # Seeds that are always the same, or never, are only there to make a run repeat.
+        if 1 < len(set(earlier_seeds)) < len(earlier_seeds):
+            faults.append(f"{next(iter(seeds.values())).quoted()} {_FEW_SEEDS}")
     if faults:
         raise ConfigError(faults[0])
