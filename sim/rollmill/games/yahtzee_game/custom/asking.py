@@ -67,10 +67,9 @@ class StrategyFunctions:
         return Fingerprint({"keep": self.keep, "box": self.box})
 
     def _compile(self) -> CompiledStrategy | Exit:
-        lengths = {name: len(array) for name, array in vars(_blank_form()).items()}
         try:
             with staying_put():
-                return CompiledStrategy(self.keep, self.box, lengths, self.place)
+                return CompiledStrategy(self.keep, self.box, vars(_blank_form()), self.place)
         except UntranslatableError as error:
             return error.exit
         except Exception:
@@ -100,12 +99,14 @@ class Asker:
             _describe_card(scoring, card, self.form.legal, self.form.points)
         bonus = scoring.yahtzee_bonus if card & scoring.earns_bonus else 0
         numbers = ~card & (1 << scoring.boxes) - 1, upper, bonus, ROLLS - 1 - roll
+        self._clear_moves()
         compiled = self._ask_compiled(*numbers)
         if isinstance(compiled, Exit):
             self._note(compiled)
         elif compiled < ILLEGAL and not self._left_to_compare:
             return compiled
         moves = self._moves()
+        self._clear_moves()
         with staying_put():
             found = ask(functions.keep, functions.box, max(2, times), self._in_python, *numbers)
         if not isinstance(compiled, Exit) and self._left_to_compare:
@@ -116,6 +117,10 @@ class Asker:
                 )
                 self._ask_compiled = lambda *_: exit
         return found
+
+    def _clear_moves(self) -> None:
+        self.form.by_hand[:HAND_COUNT] = -1
+        self.form.by_arrival.fill(-1)
 
     def check_untouched(self) -> None:
         """Positions are not asked in the order of any game, so a memory of them would mislead."""

@@ -13,7 +13,7 @@ from rollmill.compiler.front.context import Context
 from rollmill.compiler.front.memory import pack_tuple
 from rollmill.compiler.front.numbers import as_whole
 from rollmill.compiler.front.translation import translate
-from rollmill.compiler.front.types import Bool, Int, List, Type, Value, ir_type, known
+from rollmill.compiler.front.types import Bool, Int, List, Type, Value, ir_type, known, packing_of
 from rollmill.compiler.llvm.budget import machine_code
 from rollmill.compiler.llvm.printer import assembly
 from rollmill.compiler.passes import exits, lower
@@ -23,8 +23,8 @@ from rollmill.games.yahtzee_game.positions import ARRIVAL_COUNT, KEEP_COUNT
 from rollmill.games.yahtzee_game.rules import BOXES, ROLLS, UPPER_TARGET
 from rollmill.usercode.failures import Place
 
-_MASK, _MOVE = Int(0, 2 ** len(BOXES) - 1), Int(-1, 127)
-# What each of a form's arrays may hold. Items that fit in a signed byte take one, and others eight.
+_MASK, _MOVE = Int(0, 2 ** len(BOXES) - 1), Int(0, 127)
+# What each of a form's arrays may hold. Items from 0 to 127 take one byte, and others eight.
 _ITEMS: dict[str, Type] = {
     **{"kept": Bool(), "shown": Bool(), "legal": _MASK, "points": Int(0, 50)},
     **{"by_hand": _MOVE, "by_arrival": _MOVE, "asked": Int(), "hands": Int(1, 6)},
@@ -36,9 +36,16 @@ _NUMBERS = (_MASK, Int(0, UPPER_TARGET), Int(0, 100), Int(0, ROLLS - 1))
 
 
 class CompiledStrategy:
-    def __init__(self, keep: Any, box: Any, lengths: Mapping[str, int], place: Place) -> None:
+    def __init__(
+        self, keep: Any, box: Any, arrays: Mapping[str, NDArray[Any]], place: Place
+    ) -> None:
+        for name, item in _ITEMS.items():
+            is_byte = item == Bool() or packing_of(item) is ir.Packing.BYTE
+            # Otherwise the machine code would write past the array's end.
+            assert arrays[name].itemsize == (1 if is_byte else 8)
+
         def write(t: Context) -> Value:
-            types = {name: _list_of(t, _ITEMS[name], lengths[name]) for name in _ITEMS}
+            types = {name: _list_of(t, _ITEMS[name], len(arrays[name])) for name in _ITEMS}
             numbers = [_parameter(t, each) for each in _NUMBERS]
             form = pack_tuple(t, [_parameter(t, types[each.name]) for each in fields(Form)], Form)
             # Compiled code cannot be random, so it asks each question once.

@@ -16,7 +16,7 @@ from rollmill.games.yahtzee_game.custom.prelude.views import (
     Payments,
     Scorecard,
 )
-from rollmill.games.yahtzee_game.positions import ARRIVAL_COUNT, HAND_COUNT, HOLDS
+from rollmill.games.yahtzee_game.positions import HAND_COUNT, HOLDS
 from rollmill.games.yahtzee_game.scoring import BOX_ROOM
 
 # What asking found: some of the first four bits, or one fault.
@@ -42,6 +42,7 @@ class Form:
     legal: Any
     points: Any
     # The first move found for each hand, and every move that was made after a look at the keep.
+    # Both must hold -1 before asking, which then stands for no move.
     by_hand: Any
     by_arrival: Any
     # The latest question, for an error message.
@@ -59,8 +60,6 @@ def ask(
     keep: Any, box: Any, times: int, form: Form, unfilled: int, upper: int, bonus: int, left: int
 ) -> int:
     """Ask each question so many times, with `left` rolls to come, and return what was found."""
-    for arrival in range(ARRIVAL_COUNT):
-        form.by_arrival[arrival] = _NO_MOVE
     found, marks, faces = 0, [False, False, False], form.hands
     for hand in range(HAND_COUNT):
         at, legal, first = 5 * hand, form.legal[hand], _NO_MOVE
@@ -85,10 +84,11 @@ def ask(
                 first = move
             if not marks[SAW_HELD]:
                 break
-            form.by_arrival[form.arrivals[place]] = move
+            form.by_arrival[form.arrivals[place]] = move % HOLDS
             found |= USES_HELD | VARIES_WITH_HELD * (move != first)
-        # No move is larger. Saying so lets the compiler keep them in bytes.
-        form.by_hand[hand] = min(first, HOLDS - 1)
+        # Every move is below HOLDS. Saying so lets the compiler keep them in bytes.
+        if first != _NO_MOVE:
+            form.by_hand[hand] = first % HOLDS
     return found | USES_UPPER * marks[SAW_UPPER] | USES_CARD * marks[SAW_CARD]
 
 
