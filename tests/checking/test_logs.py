@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections import Counter
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -28,6 +29,10 @@ def duel(chance):
 
 def rows(form, rolls=ROLLS):
     return "".join(form.format(roll=roll, n=n) + "\n" for n, roll in enumerate(rolls, 1))
+
+
+# Stands in for the test of fit, where only the reading is tested.
+GOOD_FIT = SimpleNamespace(p_value=1.0)
 
 
 def counted(data, game=die, column=None, counts=None):
@@ -131,7 +136,7 @@ def test_an_impossible_outcome_is_named_with_its_row(here):
 
 @pytest.mark.parametrize("gap", ["\n", " "])
 def test_memory_does_not_grow_with_the_rows(here, monkeypatch, gap):
-    monkeypatch.setattr("rollmill.checking.verdicts.judge_fit", lambda *_: None)
+    monkeypatch.setattr("rollmill.checking.verdicts.judge_fit", lambda *_: GOOD_FIT)
     counted(ROLLS)
     peaks = []
     for copies in 6_000, 12_000:
@@ -177,7 +182,7 @@ PIECES = [
 )
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_text_gives_counts_or_a_clear_error(here, monkeypatch, text):
-    monkeypatch.setattr("rollmill.checking.verdicts.judge_fit", lambda *_: None)
+    monkeypatch.setattr("rollmill.checking.verdicts.judge_fit", lambda *_: GOOD_FIT)
     try:
         assert list(counted(write("log.csv", text))) == ["result"]
     except ConfigError as error:
