@@ -18,7 +18,7 @@ test: setup
 test-newest: $(UV)
 	UV_PROJECT_ENVIRONMENT=.tools/newest $(UV) sync --quiet --locked --python $(NEWEST_PYTHON)
 	.tools/newest/bin/pytest -n 2 --dist loadfile tests/compiler tests/solver tests/usercode \
-		tests/games/own
+		tests/games/own --ignore tests/games/own/decisions
 
 lint: setup
 	$(BIN)/ruff check .
