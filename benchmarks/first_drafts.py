@@ -110,7 +110,8 @@ REWRITES = {each.__name__: each for each in (duel, pig_bots, combo, widest_set)}
 def compiled(target: Any) -> Contender:
     game = find_game(target)
     setup = game.prepare(game.parameters.read({}), Path())
-    setup.compile()
+    # A run's first batch shows how its outcomes are best counted.
+    setup.play(setup.stream(0, "0", 0, 0), 2**13)
     return partial(setup.play, setup.stream(0, "0", 0, 0))
 
 

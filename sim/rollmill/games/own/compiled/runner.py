@@ -71,7 +71,10 @@ class CompiledEngine(Engine):
                 total = total.plus(table.counts(played.done - len(played.by_python)))
                 if rows := list(played.by_python.values()):
                     total = total.plus(counts_of(rows, self.program.metrics))
-                if played.done < len(rest):
+                if total.histograms:
+                    # Real values hardly repeat, so a table of them only costs time.
+                    self._slot_bits = None
+                elif played.done < len(rest):
                     self._slot_bits = bits + 3 if bits == _SLOT_BITS else None
             self.python.check_variety(total, key, trials, stop)
         return total
