@@ -21,10 +21,17 @@ def suite_lines(table: Table) -> Iterator[str]:
     for row in rows:
         rate, low, high = (number(row[name] / 1e6, 3) for name in ("rate", "rate_low", "rate_high"))
         seconds = (f"{row[name]:.1f} s" for name in ("compile_seconds", "solve_seconds"))
-        # With a verdict to show, there is no room for how the rate scales.
+        # With a verdict to show, there is no room for the rate's interval or for how it scales.
         scaling = f"{row['scaling']:.2f}x" * (workers > 1 and not row["verdict"])
         ratio = f"{row['ratio']:.2f}x" if row["ratio"] else "new" * bool(row["verdict"])
-        figures = [rate, f"{low}-{high}", *seconds, scaling, row["check"], ratio]
+        figures = [
+            rate,
+            f"{low}-{high}" * (not row["verdict"]),
+            *seconds,
+            scaling,
+            row["check"],
+            ratio,
+        ]
         grid.rows.append([row["benchmark"], *figures, row["verdict"] or ""])
     yield from grid_lines(grid.without_empty_columns())
     yield from remark_lines(table)
