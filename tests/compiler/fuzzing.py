@@ -32,6 +32,7 @@ from rollmill.games.own.returns import named_outcomes
 from rollmill.solver.budget import Allowance, Budget
 from rollmill.solver.limits import Obstacle
 from rollmill.usercode.chance import Chance
+from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.loading import load_file
 
 TRIALS = 200
@@ -48,7 +49,12 @@ def check(seed, folder):
     file.write_text(program_for(seed), encoding="utf-8")
     with warnings.catch_warnings(action="ignore"):
         play = load_file(file).play
-        expected = [_in_python(play, number) for number in range(TRIALS)]
+        untouched, expected = Fingerprint({"game": play}).digest, []
+        for first in range(0, TRIALS, 10):
+            expected += [_in_python(play, number) for number in range(first, first + 10)]
+            # rollmill refuses a game that changes its globals, and one may double them each trial.
+            if Fingerprint({"game": play}).digest != untouched:
+                return []
         metrics = next((tuple(row) for row in expected if row), ("result",))
         program = Program(Code.of(play), pickle.dumps({}), metrics)
         ways = _check_compiled(program, expected)
