@@ -326,3 +326,13 @@ def test_counts_have_the_chances_of_their_formulas():
     assert found["poisson"].chances["3"] == pytest.approx(math.exp(-2.5) * 2.5**3 / 6, rel=1e-14)
     assert 0 < found["poisson"].dropped < 1e-20
     assert found["sample"].chances["3"] == Fraction(1, 3)
+
+
+def test_a_list_is_empty_to_the_key_that_sorts_it():
+    def play(chance):
+        dice, others = [chance.die(3) for _ in range(3)], list(chance.dice(3, 3))
+        dice.sort(key=dice.count)
+        others.sort(key=lambda die: (others.count(die), die), reverse=True)
+        return {"rarest": dice[0], "commonest": others[0], "last": dice[-1] - dice[0]}
+
+    assert_agrees(solve_function(play, {}), walked(play))

@@ -136,7 +136,14 @@ class CheckedBuiltins:
 
     def sort(self, items: Any, **options: Any) -> None:
         if type(items) is list:
-            items[:] = self._ranking(sorted)(items, **options)
+            # CPython empties a list while it sorts it, so `key=items.count` finds nothing.
+            ordered, items[:] = list(items), []
+            try:
+                ordered = self._ranking(sorted)(ordered, **options)
+                if items:
+                    raise ValueError("list modified during sort")
+            finally:
+                items[:] = ordered
         else:
             items.sort(**options)
 
