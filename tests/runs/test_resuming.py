@@ -1,6 +1,7 @@
 """Start, resume and extend give the counts of one plain run."""
 
 import json
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -70,7 +71,18 @@ def test_any_mix_of_stop_extend_shard_and_merge(small_batches, tmp_path_factory,
 
 
 def test_a_stop_reports_an_unbroken_prefix(small_batches, here):
-    stopped_early(30, here / "out", 10**9)
+    control, batches, count = Control(), Counter(), Poker.count
+
+    def stopping_once_both_are_under_way(setup, stream, trials):
+        batches[id(setup)] += 1
+        if len(batches) == 2 and min(batches.values()) >= 15:
+            control.stop.set()
+        return count(setup, stream, trials)
+
+    stopping = patch.object(Poker, "count", stopping_once_both_are_under_way)
+    with stopping, patch.object(Poker, "compile"):
+        place = operations.Placement.read(here / "out", 2, None, None)
+        operations.play(read_plan(SWEEP, {"trials": 10**12}), place, control)
     stopped = rollmill.load("out").results
     for cards in 5, 6:
         rows = stopped[stopped.cards == cards]
