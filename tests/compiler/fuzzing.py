@@ -5,6 +5,8 @@ which they differ, and then exits with 1.
 """
 
 import argparse
+import faulthandler
+import gc
 import os
 import pickle
 import sys
@@ -15,6 +17,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 if __name__ in ("__main__", "__mp_main__"):
     sys.path[0] = str(Path(__file__).parents[1])
@@ -25,10 +28,12 @@ from every_path import assert_agrees, walked
 from games.own.playing import KEY, compiled_rows
 from games.own.random_programs import Writer
 from rollmill.compiler.front.translation import UntranslatableError
+from rollmill.games.own.compiled import runner
 from rollmill.games.own.exact import solve_function
 from rollmill.games.own.explored import explored
 from rollmill.games.own.program import Code, Program
 from rollmill.games.own.returns import named_outcomes
+from rollmill.sampling.internals import machine_code
 from rollmill.solver.budget import Allowance, Budget
 from rollmill.solver.limits import Obstacle
 from rollmill.usercode.chance import Chance
@@ -36,30 +41,36 @@ from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.loading import load_file
 
 TRIALS = 200
+# How often the game's globals are looked at, in trials.
+STRETCH = 20
+
+
+def writer_for(seed):
+    """Most programs define classes. The library calls are few, and are soon all paired up."""
+    return Writer if seed % 10 == 9 else CallWriter if seed % 50 == 7 else ObjectWriter
 
 
 def program_for(seed):
-    """Of ten, one is long, two call libraries, and the rest are short and define classes."""
-    return {7: CallWriter, 8: CallWriter, 9: Writer}.get(seed % 10, ObjectWriter)(seed).program()
+    return writer_for(seed)(seed).program()
 
 
-def check(seed, folder):
+def check(seed, folder, may_explore=True):
     """Raise if any two ways differ. Return which ways gave an answer."""
     file = Path(folder) / f"program_{seed}.py"
     file.write_text(program_for(seed), encoding="utf-8")
     with warnings.catch_warnings(action="ignore"):
         play = load_file(file).play
         untouched, expected = Fingerprint({"game": play}).digest, []
-        for first in range(0, TRIALS, 10):
-            expected += [_in_python(play, number) for number in range(first, first + 10)]
+        for first in range(0, TRIALS, STRETCH):
+            expected += [_in_python(play, number) for number in range(first, first + STRETCH)]
             # rollmill refuses a game that changes its globals, and one may double them each trial.
             if Fingerprint({"game": play}).digest != untouched:
                 return []
         metrics = next((tuple(row) for row in expected if row), ("result",))
         program = Program(Code.of(play), pickle.dumps({}), metrics)
         ways = _check_compiled(program, expected)
-        if seed % 10 < 7 and None not in expected:
-            ways += _check_solvers(play, program, also_explore=ways and seed % 4 == 0)
+        if writer_for(seed) is ObjectWriter and None not in expected:
+            ways += _check_solvers(play, program, may_explore and ways and seed % 4 == 0)
     return ways
 
 
@@ -104,13 +115,38 @@ def _check_solvers(play, program, also_explore):
     return ways
 
 
+def _start_worker():
+    faulthandler.enable()
+    # The programs' machine code would only fill the cache.
+    machine_code.write_sealed = lambda *_: None
+    gc.set_threshold(200_000)
+
+
 def _report(seed):
-    with tempfile.TemporaryDirectory() as folder:
+    """LLVM's optimiser and the explorer are slow, so they get only one program in three."""
+    is_thorough = seed % 3 == 0
+    effort = machine_code.FULL_EFFORT if is_thorough else machine_code.LEAST_EFFORT
+
+    def compiled(assembly, *_):
+        return machine_code.MachineCode(assembly, machine_code.object_code(assembly, effort))
+
+    # What earlier programs left is not scanned again by each collection.
+    gc.collect()
+    gc.freeze()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.object(runner, "machine_code", compiled),
+    ):
         try:
-            return check(seed, folder)
+            return check(seed, folder, may_explore=is_thorough)
         except Exception:
             print(f"Program {seed}:\n{program_for(seed)}\n{traceback.format_exc()}", flush=True)
             return ["differed"]
+
+
+def _summary(programs, ways):
+    counts = (f"{ways[way]:,} {way}" for way in ("compiled", "solved", "explored", "differed"))
+    return f"{programs:,} programs: {', '.join(counts)}"
 
 
 def main():
@@ -120,13 +156,12 @@ def main():
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.programs)
-    # Their machine code would only fill the real cache.
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["ROLLMILL_CACHE_DIR"] = cache
-        with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
-            ways = Counter(way for found in pool.map(_report, seeds, chunksize=10) for way in found)
-    counts = (f"{ways[way]:,} {way}" for way in ("compiled", "solved", "explored", "differed"))
-    print(f"{len(seeds):,} programs: {', '.join(counts)}")
+    ways = Counter()
+    with ProcessPoolExecutor(options.workers, get_context("spawn"), _start_worker) as pool:
+        for done, found in enumerate(pool.map(_report, seeds), 1):
+            ways.update(found)
+            if done % 100 == 0 or done == len(seeds):
+                print(_summary(done, ways), flush=True)
     raise SystemExit(ways["differed"] > 0)
 
 
