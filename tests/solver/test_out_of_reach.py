@@ -1,5 +1,6 @@
 """Where the solver must say that it does not know."""
 
+import gc
 import itertools
 import random
 
@@ -15,7 +16,7 @@ BOARD = {"visits": [0]}
 
 
 def solved(play, **arguments):
-    return solve_function(play, arguments, Budget(Allowance(seconds=0.5)))
+    return solve_function(play, arguments, Budget(Allowance(seconds=0.1)))
 
 
 def remember(face):
@@ -194,9 +195,23 @@ def test_a_metric_beyond_reach_leaves_the_others():
     def play(chance):
         return {"huge": chance.die(10**9) % 7, "small": chance.die(2)}
 
-    solution = solved(play)
+    budget = Budget()
+    solution = solve_function(play, {}, budget)
     assert list(solution.distributions) == ["small"]
     assert solution.obstacle.startswith("too many states")
+    assert budget.spent < 5000
+
+
+def test_a_metric_that_fills_the_memory_leaves_the_others(monkeypatch):
+    def play(chance):
+        return {"huge": chance.die(10**5) * 3, "small": chance.die(30)}
+
+    # Each step takes a kilobyte, of which the process gives none back.
+    monkeypatch.setattr(Budget, "_resident", lambda budget: 1000 * budget.spent)
+    monkeypatch.setattr(gc, "collect", lambda: None)
+    solution = solve_function(play, {}, Budget(Allowance(memory=2 * 10**8)))
+    assert list(solution.distributions) == ["small"]
+    assert "memory ran out" in solution.obstacle
 
 
 def keeps_its_history(chance):

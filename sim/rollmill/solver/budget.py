@@ -1,5 +1,6 @@
 """How much time and memory an exact answer may take, and the running account of both."""
 
+import gc
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ _STEPS_BETWEEN_CHECKS = 250
 _SECONDS_BETWEEN_WEIGHINGS = 0.005
 # The rest is kept for the interpreter and its libraries, and for a table that doubles in size.
 _USABLE_MEMORY = 0.7
+# Of the memory allowed, a share that is not worth a garbage collection.
+_LITTLE_MEMORY = 0.02
 # A rate that was measured over fewer steps is no guide.
 _FAIR_SAMPLE = 40_000
 
@@ -61,7 +64,7 @@ class Budget:
         self.spent = 0
         self.stopped, self._process = stopped, psutil.Process()
         self._next_check, self._refunded = 0, 0.0
-        self._began = self._last_weighed = time.thread_time()
+        self._began = self._last_weighed = self._clock()
         self._deadline = self._began + self.allowance.seconds
         self._ceiling = self._resident() + int(self.allowance.memory * _USABLE_MEMORY)
 
@@ -107,6 +110,17 @@ class Budget:
     def refund(self, seconds: float) -> None:
         """Give back time that went on something other than this game."""
         self._refunded += seconds
+
+    def reclaim(self) -> None:
+        """Free the states of work that was given up, so that it cannot starve the next work."""
+        little = int(self.allowance.memory * _LITTLE_MEMORY)
+        if self.memory_left < self.allowance.memory * _USABLE_MEMORY - little:
+            # This takes time for every object in the process, which is not the game's doing.
+            began = self._clock()
+            gc.collect()
+            self.refund(self._clock() - began)
+            # Memory that is freed may stay with the process, where the next work will reuse it.
+            self._ceiling = max(self._ceiling, self._resident() + little)
 
     def spend(self, steps: int) -> None:
         self.spent += steps
