@@ -1,7 +1,6 @@
 """What the tables and the output make of an exact answer."""
 
 import math
-from fractions import Fraction
 
 import pytest
 
@@ -79,16 +78,16 @@ def test_a_mean_that_lies_wholly_in_the_tail_is_not_zero():
     assert (list(distribution.chances), distribution.moments) == (["0"], 0)
 
 
-def test_an_unused_line_that_is_too_much_to_check_takes_no_trials_out_of_the_answer():
+def test_an_unused_line_that_is_too_much_to_check_leaves_no_answer():
     def play(chance):
         first = chance.die()
         history = "".join([str(chance.die(9)) for _ in range(40)])
         _ = 1 / (first - 1 + len(set(history)) // 9)
         return first
 
-    solution = solve_function(play, {}, Budget(Allowance(seconds=1)))
-    # The line fails only after a 1, which is as likely as it would be without that line.
-    assert solution.distributions["result"].chances["1"] == Fraction(1, 6)
+    solution = solve_function(play, {}, Budget(Allowance(seconds=0.1)))
+    assert not solution.distributions
+    assert "might raise an error could not be checked" in solution.obstacle
     with pytest.raises(rollmill.ConfigError, match="ZeroDivisionError"):
         rollmill.run(play, trials=5000, workers=1, solve="off")
 

@@ -6,7 +6,7 @@ spoil the others. In `return {"win": won, "rolls": rolls}`, `win` is solved with
 
 import ast
 import gc
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,9 +16,10 @@ import numpy as np
 
 from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.budget import Budget
-from rollmill.solver.limits import Mistake, Obstacle
+from rollmill.solver.limits import Exhausted, Mistake, Obstacle, Stopped
 from rollmill.solver.planning.growth import may_explode
-from rollmill.solver.planning.slicing import ProgramSlice, may_raise
+from rollmill.solver.planning.safety import only_names_a_value, steps_that_may_raise
+from rollmill.solver.planning.slicing import ProgramSlice
 from rollmill.solver.program import ONWARD, REJECTED, Loop, Step, StepProgram, within
 from rollmill.solver.reading.lowering import lowered
 from rollmill.solver.reading.syntax import CHANCE
@@ -38,6 +39,7 @@ Answer = TypeVar("Answer")
 # A key of the dict that the function returns, or None for all that it returns.
 Key = str | None
 _OBJECTS_A_COLLECTION = 100_000
+_UNCHECKED = "a line that might raise an error could not be checked"
 _POOLS = ("$dice", "$deal", "$cut", "$next_die")
 
 
@@ -63,6 +65,8 @@ class StepSolver:
         self._function, self._arguments, self._budget = function, arguments, budget
         self._assumptions = Assumptions()
         self._read: LoweredGame | None = None
+        # The parts of the result whose steps have all been run.
+        self._solved: list[Key] = []
 
     def keys(self) -> list[Key]:
         """Return the parts of the result that can be solved apart."""
@@ -70,14 +74,24 @@ class StepSolver:
 
     def returns(self, keys: Sequence[Key]) -> WeightedReturns:
         """Return the joint distribution of these parts of the result."""
-        return self._retrying(lambda read: read.returns(keys))
+        found = self._retrying(lambda read: read.returns(keys))
+        self._solved += keys
+        return found
 
     def draws_pools(self) -> bool:
         return self._retrying(lambda read: _draws_pools(read.program))
 
     def check_unused_lines(self) -> None:
-        """Run the steps that no metric depends on, and raise `Mistake` if one of them can fail."""
-        self._retrying(LoweredGame.check_unused_lines)
+        """Make sure that the steps which have not been run cannot fail, or raise the `Obstacle`."""
+        try:
+            self._retrying(lambda read: read.check_unused_lines(self._solved))
+        except (Mistake, Stopped):
+            raise
+        except Exhausted as exhausted:
+            exhausted.culprit = f"{_UNCHECKED}, as {exhausted.culprit or 'it has too many cases'}"
+            raise
+        except Obstacle as obstacle:
+            raise Obstacle(f"{_UNCHECKED}, as {obstacle}") from None
 
     def _retrying(self, attempt: Callable[["LoweredGame"], Answer]) -> Answer:
         while True:
@@ -126,14 +140,14 @@ class LoweredGame:
         if _inspects_types(self.world):
             assumptions.lazy_shuffles = False
         self.short_cuts = assumptions.short_cuts()
-        self._steps_used: dict[Key, list[Step]] = {}
+        self._steps_run: dict[Key, list[Step]] = {}
 
     def returns(self, keys: Sequence[Key]) -> WeightedReturns:
         keys = [None] if None in self.program.results else keys
         variables = {self.program.results[key]: key for key in keys}
         plan = ProgramSlice(self.program, list(variables), self.world, self.assumptions)
         distribution = self._run(plan)
-        self._steps_used |= dict.fromkeys(keys, plan.steps())
+        self._steps_run |= dict.fromkeys(keys, plan.steps())
         in_order = [variables[name] for name in sorted(variables)]
         returns: list[tuple[object, int]] = []
         for state, weight in distribution.exits.get(ONWARD, {}).items():
@@ -149,15 +163,20 @@ class LoweredGame:
             and any(may_explode(plan, name) for name in variables),
         )
 
-    def check_unused_lines(self) -> None:
-        unused = set(filter(lambda step: may_raise(step, self.world), self.program.steps()))
-        for key, variable in self.program.results.items():
-            unused.difference_update(
-                self._steps_used.get(key)
-                or ProgramSlice(self.program, [variable], self.world, self.assumptions).steps()
-            )
-        if unused:
-            self._run(ProgramSlice(self.program, [], self.world, self.assumptions, unused))
+    def check_unused_lines(self, solved: Sequence[Key]) -> None:
+        def plan(results: Collection[str] = (), also: Collection[Step] = ()) -> ProgramSlice:
+            return ProgramSlice(self.program, results, self.world, self.assumptions, also)
+
+        steps = set(self.program.steps())
+        if not self._steps_run.keys() >= set(solved):
+            results = self.program.results.items()
+            used = plan([name for key, name in results if key is None or key in solved])
+            self._steps_run = dict.fromkeys(solved, used.steps())
+        unused = steps.difference(*(self._steps_run[key] for key in solved))
+        if not all(map(only_names_a_value, unused)) and (
+            risky := unused & steps_that_may_raise(plan(also=steps))
+        ):
+            self._run(plan(also=risky))
 
     def _run(self, plan: ProgramSlice) -> StateDistribution:
         try:

@@ -1,6 +1,5 @@
 """An own game's exact answer: choosing an engine, naming the outcomes, and sharing the budget."""
 
-import gc
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -20,8 +19,8 @@ _MOST_DROPPED = 1e-13
 # A moment survives if a tail of several times the largest outcome would move it less than this.
 _MOMENT_ERROR = 1e-12
 _BEYOND_LARGEST = 4
-# The share of the time that may go on lines that no metric depends on.
-_CHECKING_SHARE = 0.1
+# Once a metric is solved, the share of the time that is kept for the lines that it does not need.
+_CHECKING_SHARE = 0.2
 
 
 def solve_function(
@@ -38,25 +37,26 @@ def solve_function(
         for done, key in enumerate(keys):
             try:
                 # The metrics that are still waiting keep a share of the time.
-                with budget.portion(2 / (len(keys) - done + 1)):
+                share = 2 / (len(keys) - done + 1) * (1 - _CHECKING_SHARE * bool(distributions))
+                with budget.portion(share):
                     outcomes = _NamedOutcomes(solver.returns([key]))
             except (Mistake, Stopped):
                 raise
             except Obstacle as obstacle:
                 # Its traceback would keep all the states alive.
                 obstacles.append(obstacle.with_traceback(None))
-                gc.collect()
+                budget.reclaim()
             else:
                 distributions |= {name: outcomes.distribution(name) for name in outcomes.metrics}
                 conditions += outcomes.condition
         if distributions:
-            _check_unused_lines(solver, budget)
+            solver.check_unused_lines()
     except Mistake as mistake:
         return Solution(obstacle=str(mistake), is_mistake=True)
     except Stopped as stop:
         return Solution(obstacle=str(stop), gave_up=True)
     except Obstacle as obstacle:
-        obstacles.append(obstacle)
+        return Solution(obstacle=str(obstacle), gave_up=isinstance(obstacle, Exhausted))
     return Solution(
         distributions,
         condition=min(conditions, key=lambda chance: isinstance(chance, float), default=None),
@@ -72,7 +72,9 @@ def solve_function_together(
     solver = StepSolver(function, arguments, budget)
     keys = solver.keys()
     wanted = [key for key in keys if key is None or metric_named(key) in names]
-    return _NamedOutcomes(solver.returns(wanted)).joint(names)
+    outcomes = _NamedOutcomes(solver.returns(wanted))
+    solver.check_unused_lines()
+    return outcomes.joint(names)
 
 
 def draws_pools(function: Callable[..., Any], arguments: Mapping[str, Any], budget: Budget) -> bool:
@@ -80,17 +82,6 @@ def draws_pools(function: Callable[..., Any], arguments: Mapping[str, Any], budg
     with suppress(Obstacle):
         return StepSolver(function, arguments, budget).draws_pools()
     return False
-
-
-def _check_unused_lines(solver: StepSolver, budget: Budget) -> None:
-    try:
-        with budget.portion(_CHECKING_SHARE):
-            solver.check_unused_lines()
-    except (Mistake, Stopped):
-        raise
-    except Obstacle:
-        # The lines are beyond reach, and so is any error in them. Trials will still meet it.
-        return
 
 
 class _NamedOutcomes:

@@ -41,18 +41,6 @@ def groups(links: Iterable[Iterable[str]]) -> dict[str, frozenset[str]]:
     return joined
 
 
-def may_raise(step: Step, world: World) -> bool:
-    """Tell whether a step is worth running only to see that it does not fail."""
-    match step.statement:
-        case ast.Assign([ast.Name()], ast.Constant() | ast.Name()) | ast.Expr(ast.Name()):
-            return False
-        case ast.Assign(value=ast.Call(ast.Name("$unmatched" | "$unsummed" | "$undealt"))):
-            return False
-        case ast.AugAssign(ast.Name(name), ast.Add() | ast.Sub(), ast.Constant(int())):
-            return name not in world.counters
-    return True
-
-
 def list_appended_to(step: Step) -> str | None:
     """Return the list in `items.append(item)`, unless the item depends on it."""
     match step.statement:
@@ -83,8 +71,8 @@ class ProgramSlice:
         self.tied = groups(assumptions.ties)
         # Variables that may share an object.
         self._kin = groups(effects.shares for effects in self.effects.values())
-        self._mutable = self._with_kin(assumptions.mutable | world.changeable)
-        self._touchy = self._with_kin(assumptions.touchy)
+        self._mutable = self.with_kin(assumptions.mutable | world.changeable)
+        self._touchy = self.with_kin(assumptions.touchy)
         # These hold only the nodes that are needed.
         self.before: dict[Node, Live] = {}
         self.after: dict[Node, Live] = {}
@@ -119,7 +107,7 @@ class ProgramSlice:
             names |= {routine.result, routine.arguments}
         names |= {call.variable for call in self.before if isinstance(call, RoutineCall)}
         while True:
-            names |= self._with_kin(names & self._mutable)
+            names |= self.with_kin(names & self._mutable)
             effects = {step: self.effects[step] for step in self.steps()}
             steps = [step for step, each in effects.items() if names & (each.writes | each.changes)]
             if names >= (reads := {name for step in steps for name in effects[step].reads}):
@@ -133,7 +121,7 @@ class ProgramSlice:
             self.assumptions.touchy.add(name)
         if name in (self._touchy if touchy else self._mutable):
             return
-        kin = self._with_kin({name})
+        kin = self.with_kin({name})
         self._mutable |= kin
         self._touchy |= kin if touchy else set()
         for step, effects in self.effects.items():
@@ -141,7 +129,7 @@ class ProgramSlice:
             if step not in self.before and reached & kin:
                 raise Retry
 
-    def _with_kin(self, names: set[str]) -> set[str]:
+    def with_kin(self, names: set[str]) -> set[str]:
         return {each for name in names for each in self._kin.get(name, (name,))}
 
     def _is_needed(self, step: Step, live: Live) -> bool:
@@ -150,7 +138,7 @@ class ProgramSlice:
             return True
         if not (effects.writes | effects.changes).isdisjoint(live):
             return True
-        reached = self._with_kin((effects.changes & self._mutable) | (effects.reads & self._touchy))
+        reached = self.with_kin((effects.changes & self._mutable) | (effects.reads & self._touchy))
         return not (reached.isdisjoint(live) and reached.isdisjoint(self.world.changeable))
 
     def _matters(self, block: StepBlock, live: Live) -> bool:
