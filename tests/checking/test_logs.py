@@ -44,6 +44,7 @@ FREQUENCIES = "".join(f"{face},{times}\n" for face, times in COUNTS.items())
 SAVED = {
     "one column": "result\n" + rows("{roll}"),
     "any header": "Die roll\n" + rows("{roll}"),
+    "title over any header": "Rolls of 2024\nDie roll\n" + rows("{roll}"),
     "no header": rows("{roll}"),
     "one line": ", ".join(map(str, ROLLS)),
     "a Python list": str(ROLLS),
@@ -108,6 +109,9 @@ def test_each_metric_reads_its_own_kind_of_cell(here):
         ("n,result\n1,3\n2,4,5\n", "row 3 has 3 cells, and the table has 2"),
         ('n,result\n1,3\n2,"4\n3,5\n', "row 3 is not valid CSV"),
         ("roll\nn/a\n3\n4\n", 'row 2, column "roll": cannot read "n/a"'),
+        ("roll\nabout 1\n3\n4\n", 'row 2: cannot read "about 1" as an outcome'),
+        ("roll\nsix\n3\n4\n", 'row 2: cannot read "six"'),
+        ("day,roll\nMon,about 1\nTue,3\nWed,4\n", 'row 2: cannot read "about 1"'),
         ("1 2 3\n4 x 6\n2 2 2\n", 'row 2, column "1": cannot read "x"'),
         ("result\n3\n4k\n", 'cannot read "4k"'),
         ("face,count\n1,5\n2,-1\n", 'row 3, column "count": must be from 0'),
@@ -125,6 +129,11 @@ def test_each_metric_reads_its_own_kind_of_cell(here):
 def test_a_log_that_cannot_be_read_is_refused_with_its_place(here, text, message):
     with pytest.raises(ConfigError, match=f"log.csv: .*{message}"):
         counted(write("log.csv", text))
+
+
+def test_a_header_with_a_number_under_a_title_is_read_once_it_is_named(here):
+    log = write("log.csv", "My rolls\nDie 1\n3\n4\n")
+    assert counted(log, column="Die 1") == {"result": {"3": 1, "4": 1}}
 
 
 def test_an_impossible_outcome_is_named_with_its_row(here):

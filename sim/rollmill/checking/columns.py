@@ -1,8 +1,11 @@
 """Opening a log, and deciding which of its columns holds which metric."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from rollmill._errors import ConfigError, located
@@ -11,7 +14,7 @@ from rollmill.checking.number_lists import as_number_list
 from rollmill.checking.text_logs import DelimitedLog, Vocabulary
 from rollmill.config.outcomes import find_metric
 from rollmill.games.metrics import Metric
-from rollmill.parsing.names import canonical, coined, quoted, unknown
+from rollmill.parsing.names import NUMBER_WORDS, canonical, coined, quoted, unknown
 
 _FREQUENCIES = ("count", "counts", "frequency", "frequencies", "freq", "occurrences", "tally")
 # These name frequencies too, but as often something else, such as a row's number.
@@ -61,12 +64,24 @@ def open_log(
     else:
         names = (*request.metrics, request.counts or "", *(metric.name for metric in metrics))
         known = {canonical(name) for name in names if name and not name.isdecimal()}
-        table = DelimitedLog(path, Vocabulary(lambda cell: canonical(cell) in known, is_outcome))
+        resembles = partial(_resembles_outcome, metrics, is_outcome)
+        vocabulary = Vocabulary(lambda cell: canonical(cell) in known, is_outcome, resembles)
+        table = DelimitedLog(path, vocabulary)
         may_be_list = len(metrics) == 1 and not request.metrics and not request.counts
         log = (as_number_list(table) if may_be_list and table.sample else None) or table
     if not log.sample:
         raise ConfigError("it holds no outcomes")
     return _match_columns(log, request, metrics, is_outcome)
+
+
+def _resembles_outcome(
+    metrics: Sequence[Metric], is_outcome: Callable[[str], bool], cell: str
+) -> bool:
+    """Tell whether a cell has an outcome or a number among its words, or misspells an outcome."""
+    words = re.findall(r"\w+", cell.lower())
+    outcomes = [outcome for metric in metrics for outcome in metric.outcomes]
+    is_misspelt = bool(get_close_matches(canonical(cell), outcomes, cutoff=0.8))
+    return is_misspelt or any(word in NUMBER_WORDS or is_outcome(word) for word in words)
 
 
 def _is_parquet(path: Path) -> bool:

@@ -43,6 +43,8 @@ class Vocabulary(NamedTuple):
 
     names_a_column: Callable[[str], bool]
     is_outcome: Callable[[str], bool]
+    # Whether a cell may be an outcome that was written badly, such as "about 1".
+    resembles_outcome: Callable[[str], bool]
 
 
 class DelimitedLog(Log):
@@ -199,4 +201,9 @@ def _header_and_first_row(rows: list[list[str]], vocabulary: Vocabulary) -> tupl
         (at for at in range(first) if rows[at] and vocabulary.is_outcome(rows[at][0])), first
     )
     above = [at for at in full if at < first]
+    for cell in filter(vocabulary.resembles_outcome, rows[above[-1]] if above[1:] else ()):
+        raise ConfigError(
+            f"row {above[-1] + 1}: cannot read {quoted(cell)} as an outcome; correct it. If it is "
+            f"a header and the text above is a title, add --column {quoted(cell)}"
+        )
     return (above[-1], above[-1] + 2) if above else (None, first + 1)
