@@ -1,5 +1,6 @@
 """Dice notation as a game, against icepool."""
 
+import pickle
 import random
 from fractions import Fraction
 
@@ -11,6 +12,8 @@ from helpers import cli, write
 from rollmill import ConfigError
 from rollmill.config.plans import read_plan
 from rollmill.games.own.exact import solve_function
+from rollmill.games.own.program import Code
+from rollmill.usercode.failures import Place
 from rollmill.usercode.notation import notation_function
 
 # From icepool 2.1.3: the mean, and the chance of a result or more.
@@ -175,3 +178,8 @@ def test_chance_roll_is_compiled_and_solved():
     assert row.exact == pytest.approx(3 / 4 * ((8.5 + 20 / 3) / 2 + 2.5))
     assert row.verdict == "agrees"
     assert not run._results.cells[0].entry.notes
+
+
+def test_messages_name_a_roll_as_it_was_typed():
+    played = pickle.loads(Code.of(notation_function("floor(3d6 / 2)")).snapshot)
+    assert str(Place(played.__code__.co_filename, 2)) == 'the roll "floor(3d6 / 2)"'

@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import re
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,11 @@ class Place(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{Path(self.file).name}, line {self.line}"
+        name = Path(self.file).name
+        # Dice notation is played by code that we write, whose lines would mean nothing to the user.
+        if roll := re.fullmatch("<roll (.*)>", name):
+            return f'the roll "{roll[1]}"'.replace("÷", "/")
+        return f"{name}, line {self.line}"
 
     def quoted(self) -> str:
         """Name the line, and show it too."""

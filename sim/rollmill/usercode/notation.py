@@ -14,7 +14,6 @@ That function is then an own game like any other, so notation needs no engine. `
 A change to the draws that any notation makes raises `VERSION` in `games/own/finding.py`.
 """
 
-import hashlib
 import linecache
 from collections.abc import Callable
 from functools import lru_cache
@@ -39,7 +38,8 @@ from rollmill.parsing.notation.tree import (
 def notation_function(text: str) -> Callable[[Any], int]:
     """Return a function that takes `chance` and makes the roll."""
     source = python_source(read_notation(text))
-    file = f"<dice notation {hashlib.sha256(source.encode()).hexdigest()[:8]}>"
+    # `Place` reads the roll back from this name, which a slash would split into folders.
+    file = f"<roll {' '.join(text.split()).replace('/', '÷')}>"
     # The compiler and the solver read a function's source, and find it here.
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     functions: dict[str, Any] = {"__name__": "dice_notation"}
