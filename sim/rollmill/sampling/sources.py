@@ -19,10 +19,10 @@ _IMPORT = re.compile(
 
 
 @cache
-def source_digest(folders: tuple[str, ...] = ("sampling", "usercode", "compiler", "games")) -> str:
-    """Return a hash of the source in these folders: by default, all that a kernel can call into."""
+def source_digest() -> str:
+    """Return a hash of all the source that a kernel can call into."""
     digest = hashlib.sha256()
-    for folder in folders:
+    for folder in "sampling", "usercode", "compiler", "games":
         for file in sorted((PACKAGE / folder).rglob("*.py")):
             digest.update(file.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]

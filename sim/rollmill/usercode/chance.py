@@ -19,7 +19,7 @@ from functools import lru_cache
 from itertools import accumulate
 from numbers import Real
 from operator import index
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -31,7 +31,6 @@ from rollmill.usercode.notation import notation_function
 from rollmill.usercode.reprs import lasting_repr
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-Support = Literal["finite", "countable", "continuous"]
 
 # Uniform draws share a word until they have used this many of its bits.
 SHARED_BITS = 36
@@ -44,8 +43,6 @@ MOST_COUNTED = 10**12
 
 
 class Draw(NamedTuple):
-    # How many results it can have.
-    support: Support
     # Whether its first argument is a collection whose order changes no result's chance.
     takes_bag: bool
 
@@ -53,9 +50,9 @@ class Draw(NamedTuple):
 DRAWS: dict[str, Draw] = {}
 
 
-def draw(support: Support, *, takes_bag: bool = False) -> Callable[[Method], Method]:
+def draw(*, takes_bag: bool = False) -> Callable[[Method], Method]:
     def enter(method: Method) -> Method:
-        DRAWS[method.__name__] = Draw(support, takes_bag)
+        DRAWS[method.__name__] = Draw(takes_bag)
         return method
 
     return enter
@@ -84,11 +81,11 @@ class Chance:
     def __hash__(self) -> int:
         raise TypeError("a function that takes chance cannot be cached")
 
-    @draw("finite")
+    @draw()
     def die(self, sides: int = 6) -> int:
         return self._below(_sides(sides)) + 1
 
-    @draw("finite")
+    @draw()
     def dice(self, n: int, sides: int = 6) -> tuple[int, ...]:
         n, sides = index(n), _sides(sides)
         if n < 0:
@@ -97,13 +94,13 @@ class Chance:
             return sorted_throws(n, sides)[self._below(sides**n)]
         return tuple(sorted([self._below(sides) + 1 for _ in range(n)]))
 
-    @draw("finite")
+    @draw()
     def coin(self, p: Any = 0.5) -> bool:
         if not 0 <= p <= 1:
             raise ValueError(f"a coin's chance must be from 0 to 1, not {p}")
         return self._weighted(p.as_integer_ratio() if type(p) is float else _ratio(p)) == 0
 
-    @draw("finite", takes_bag=True)
+    @draw(takes_bag=True)
     def choice(self, items: Any, weights: Iterable[Any] | None = None) -> Any:
         items = _in_order(items)
         if not len(items):
@@ -115,7 +112,7 @@ class Chance:
             raise ValueError(f"there are {len(items)} items but {len(totals)} weights")
         return items[self._weighted(totals)]
 
-    @draw("finite", takes_bag=True)
+    @draw(takes_bag=True)
     def shuffled(self, items: Iterable[Any]) -> list[Any]:
         order = list(_in_order(items))
         for bound in range(len(order), 1, -1):
@@ -123,7 +120,7 @@ class Chance:
             order[bound - 1], order[other] = order[other], order[bound - 1]
         return order
 
-    @draw("finite", takes_bag=True)
+    @draw(takes_bag=True)
     def sample(self, items: Iterable[Any], k: int) -> list[Any]:
         items, k = _in_order(items), index(k)
         if not 0 <= k <= len(items):
@@ -137,13 +134,13 @@ class Chance:
             moved[other] = moved.get(last, last)
         return taken
 
-    @draw("finite", takes_bag=True)
+    @draw(takes_bag=True)
     def deck(self, cards: Iterable[Any]) -> "CountedDeck | ListedDeck":
         if isinstance(cards, Mapping):
             return CountedDeck(self, cards)
         return ListedDeck(self, _in_order(cards))
 
-    @draw("finite")
+    @draw()
     def binomial(self, n: int, p: Any) -> int:
         n = index(n)
         if not (0 <= n <= MOST_COUNTED and 0 <= p <= 1):
@@ -155,36 +152,36 @@ class Chance:
             heads += self.coin(p)
         return heads
 
-    @draw("countable")
+    @draw()
     def poisson(self, mean: Any) -> int:
         if not 0 <= mean <= MOST_COUNTED:
             raise ValueError(f"a Poisson mean must be from 0 to 1e12, not {mean}")
         return samplers.poisson(self, float(mean))
 
-    @draw("countable")
+    @draw()
     def roll(self, notation: str) -> int:
         return notation_function(notation)(self)
 
-    @draw("continuous")
+    @draw()
     def uniform(self, low: Any = 0, high: Any = 1) -> float:
         start, width = float(low), float(high) - float(low)
         if not 0 <= width < math.inf:
             raise ValueError(f"low and high must be finite and in order, not {low} and {high}")
         return start + width * self._unit()
 
-    @draw("continuous")
+    @draw()
     def normal(self, mean: Any = 0, sd: Any = 1) -> float:
         if not 0 <= sd < math.inf:
             raise ValueError(f"a standard deviation must be 0 or more, not {sd}")
         return float(mean) + float(sd) * samplers.standard_normal(self)
 
-    @draw("continuous")
+    @draw()
     def exponential(self, mean: Any = 1) -> float:
         if not 0 <= mean < math.inf:
             raise ValueError(f"an exponential mean must be 0 or more, not {mean}")
         return float(mean) * -math.log(self._unit())
 
-    @draw("finite")
+    @draw()
     def decide(self, /, options: Any, player: int = 1, **seen: Any) -> Any:
         """Return the option that the player's strategy takes, knowing only the keywords."""
         frame, options = sys._getframe(1), _in_order(options)
