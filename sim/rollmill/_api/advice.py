@@ -83,8 +83,7 @@ def rank_moves(plan: Plan) -> Iterator[Ranking]:
 def advice_table(rankings: list[Ranking]) -> Table:
     """With several starts, the experiment and its swept keys come first."""
     keys = Keys([ranking.entry for ranking in rankings], taken=())
-    others = ("cell", "game", "params", *_COLUMNS) if rankings[1:] else keys.types
-    table = Table(_COLUMNS, {name: kind for name, kind in keys.types.items() if name not in others})
+    table = Table(_COLUMNS, keys.place_types(_COLUMNS) if rankings[1:] else {})
     for ranking in rankings:
         for move in ranking.advice.ranked():
             table.add(1, keys.of(ranking.entry) | move._asdict())

@@ -224,8 +224,7 @@ def formula_table(found: Sequence[FoundFormula]) -> Table:
     """With several cells, the experiment and its swept keys come first."""
     keys = Keys([each.entry for each in found], taken=())
     several = len({(each.entry.experiment, repr(each.entry.swept)) for each in found}) > 1
-    others = ("cell", "game", "params", *_COLUMNS) if several else keys.types
-    table = Table(_COLUMNS, {name: kind for name, kind in keys.types.items() if name not in others})
+    table = Table(_COLUMNS, keys.place_types(_COLUMNS) if several else {})
     for entry, question, _, form in found:
         row = {"question": question.name, "formula": form.text, "latex": form.latex}
         table.add(1, keys.of(entry) | row | {"status": form.status, "valid": form.valid})

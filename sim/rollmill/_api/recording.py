@@ -88,7 +88,7 @@ def _places(entries: Sequence[Entry], cells: Collection[str]) -> dict[str, Place
     """A cell that several experiments list is tagged as the first that asks for its records."""
     recorded = [entry for entry in entries if entry.cell.id in cells]
     keys = Keys(recorded, ())
-    names = [name for name in keys.types if name not in ("cell", "game", "params")]
+    names = keys.place_types()
     places: dict[str, Place] = {}
     for entry in sorted(recorded, key=lambda entry: not entry.records):
         values = keys.of(entry)

@@ -14,7 +14,7 @@ from rollmill.analysis.keys import Keys
 from rollmill.analysis.results import Results
 from rollmill.config.model import Plan
 from rollmill.games.advice import MOVE, MOVE_COLUMNS, PLAYER, StrategyAdviser
-from rollmill.parsing.names import canonical, quoted, unknown
+from rollmill.parsing.names import canonical, first_few, quoted, unknown
 from rollmill.runs.store.writing import Store
 
 STRATEGY_FILE = "strategy.parquet"
@@ -50,8 +50,9 @@ def _loosely(value: object) -> str:
 def _choices(values: list[Any]) -> str:
     if len(values) > _MOST_NAMED and type(values[0]) in (int, float):
         return f"it goes from {min(values)} to {max(values)}"
-    listed = ", ".join(map(quoted, values[:_MOST_NAMED])) + ", ..." * (len(values) > _MOST_NAMED)
-    return f"it can be {listed}" if values else "it is not seen"
+    return (
+        f"it can be {first_few(map(quoted, values), _MOST_NAMED)}" if values else "it is not seen"
+    )
 
 
 def with_keys(table: pa.Table, keys: Mapping[str, Any]) -> pa.Table:

@@ -27,6 +27,11 @@ class Keys:
             self._swept[name] = name + "_" * clashes, kind
         self.types = dict.fromkeys(_FIXED, str) | dict(self._swept.values())
 
+    def place_types(self, taken: Collection[str] = ()) -> dict[str, type]:
+        """Return the columns of the experiment and the swept keys, but for any that are taken."""
+        left_out = ("cell", "game", "params", *taken)
+        return {name: kind for name, kind in self.types.items() if name not in left_out}
+
     def of(self, entry: Entry) -> Row:
         cell = entry.cell
         keys: Row = {"experiment": entry.experiment, "cell": cell.id}

@@ -5,13 +5,12 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from rollmill._errors import ConfigError
-from rollmill.config.experiments import describe_swept
 from rollmill.config.files import find_source
 from rollmill.config.model import Cell
 from rollmill.config.plans import read_plan
 from rollmill.games import game_file
 from rollmill.games.model import Setup
-from rollmill.parsing.names import quoted
+from rollmill.parsing.names import assignments, quoted
 
 MOST_BENCHMARKS = 200
 
@@ -41,6 +40,6 @@ def workloads_of(targets: Sequence[str], settings: Mapping[str, Any]) -> dict[st
                 {} if source.label else {k: v for k, v in settings.items() if k not in entry.swept}
             )
             parts = [PurePath(entry.experiment).name] * bool(source.label)
-            parts += filter(None, [describe_swept(own | entry.swept)])
+            parts += filter(None, [assignments(own | entry.swept)])
             workloads[" ".join([stem, *parts])] = Workload(entry.cell, setup)
     return workloads

@@ -14,12 +14,13 @@ from rollmill.checking.number_lists import as_number_list
 from rollmill.checking.text_logs import DelimitedLog, Vocabulary
 from rollmill.config.outcomes import find_metric
 from rollmill.games.metrics import Metric
-from rollmill.parsing.names import NUMBER_WORDS, canonical, coined, quoted, unknown
+from rollmill.parsing.names import NUMBER_WORDS, canonical, coined, first_few, quoted, unknown
 
 _FREQUENCIES = ("count", "counts", "frequency", "frequencies", "freq", "occurrences", "tally")
 # These name frequencies too, but as often something else, such as a row's number.
 _VAGUE_FREQUENCIES = ("n", "times", "observed")
 _NO_COUNTS = "none"
+_MOST_NAMED = 12
 # How files start that are neither text nor Parquet.
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or an archive",
@@ -160,9 +161,11 @@ def _lone_column(
     example = f"--column {names[-1]}={metrics[0].name}"
     if len(names) == 2 and len(metrics) == 1:
         example += f"; for a table of frequencies, --counts {names[-1]}"
+    columns_named = first_few(map(quoted, log.names), _MOST_NAMED)
+    metrics_named = first_few((quoted(metric.name) for metric in metrics), _MOST_NAMED)
     raise NoColumnError(
-        f"no column is named after a metric. The columns are {_listed(log.names)}, and the metrics "
-        f"are {_listed([metric.name for metric in metrics])}. Match them, as in {example}"
+        f"no column is named after a metric. The columns are {columns_named}, and the metrics "
+        f"are {metrics_named}. Match them, as in {example}"
     )
 
 
@@ -178,7 +181,3 @@ def _holds_counts(log: Log, column: int, outcomes: list[int]) -> bool:
             f"{name}; if each row is one outcome, add --counts {_NO_COUNTS}"
         )
     return len(keys) == len(cells)
-
-
-def _listed(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(map(quoted, names[:most])) + ", ..." * bool(names[most:])

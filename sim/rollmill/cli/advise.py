@@ -26,7 +26,7 @@ def advise(
     from rollmill.report.sheet_wording import sheet_lines
 
     position = options.read_pairs("--at", at, "score=40")
-    flags = options.aim(maximize, minimize) | options.solving(solve, solve_memory)
+    flags = {"maximize": maximize, "minimize": minimize} | options.solving(solve, solve_memory)
     with redirect_stdout(sys.stderr):
         plan = options.plan_from(target, flags, settings, to_play=False)
         sheets = advice.strategy_sheets(plan, position)

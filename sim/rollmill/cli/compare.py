@@ -17,8 +17,6 @@ def compare(
     from rollmill._api import operations
 
     table = options.table_name(table)
-    results = operations.read(
-        folder, options.questions(ask, baseline) | options.aim(maximize, minimize)
-    )
+    results = operations.read(folder, options.questions(ask, baseline, maximize, minimize))
     output.print_results(results, table, as_json)
     output.conclude(results, strict)

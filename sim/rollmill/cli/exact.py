@@ -23,13 +23,9 @@ def exact(
     from rollmill._api import operations
 
     table = options.table_name(table)
+    flags = options.questions(ask, baseline, maximize, minimize)
+    flags |= options.solving(solve, solve_memory)
     with redirect_stdout(sys.stderr):
-        flags = (
-            options.questions(ask, baseline)
-            | options.aim(maximize, minimize)
-            | options.solving(solve, solve_memory)
-        )
-        plan = options.plan_from(target, flags, settings, to_play=False)
-        results = operations.work_out(plan)
+        results = operations.work_out(options.plan_from(target, flags, settings, to_play=False))
     output.print_results(results, table, as_json)
     output.conclude(results, strict)

@@ -76,12 +76,11 @@ def plan_from(
         return read_plan(target, flags, table, to_play, started)
 
 
-def questions(ask: list[str] | None, baseline: list[str] | None) -> dict[str, Any]:
-    return {"ask": ask or None, "baseline": read_pairs("--baseline", baseline, "rolls=3") or None}
-
-
-def aim(maximize: str | None, minimize: str | None) -> dict[str, Any]:
-    return {"maximize": maximize, "minimize": minimize}
+def questions(
+    ask: list[str] | None, baseline: list[str] | None, maximize: str | None, minimize: str | None
+) -> dict[str, Any]:
+    pairs = read_pairs("--baseline", baseline, "rolls=3") or None
+    return {"ask": ask or None, "baseline": pairs, "maximize": maximize, "minimize": minimize}
 
 
 def solving(solve: str | None, solve_memory: str | None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What `run --dry-run` prints."""
 
 from rollmill.cli import console, output
-from rollmill.config.experiments import describe_swept
+from rollmill.parsing.names import assignments
 from rollmill.report.wording import duration, wrapped
 from rollmill.runs.estimate import TimeEstimate
 
@@ -15,7 +15,7 @@ def print_preview(
     lines: list[str] = []
     for each in estimates:
         entry = each.entry
-        title = ", ".join(filter(None, (entry.experiment, describe_swept(entry.swept))))
+        title = ", ".join(filter(None, (entry.experiment, assignments(entry.swept))))
         work = "no end but the time limit" if limit else "no end that can be foreseen"
         if each.seconds is not None:
             about = "about " if entry.precision else ""

@@ -25,7 +25,7 @@ def report(
 
     if figures and figures.is_file():
         raise ConfigError(f"--figures: {figures} is a file; name a folder")
-    flags = options.questions(ask, baseline) | options.aim(maximize, minimize)
+    flags = options.questions(ask, baseline, maximize, minimize)
     results = operations.read(folder, flags)
     path = folder / "report.html"
     write_report(path, results, figures)

@@ -66,7 +66,7 @@ def run(
     default_home = None if out else operations.fixed(Path("results"))
     flags = {"seed": seed, "trials": trials, "precision": precision, "time": time_limit}
     flags |= options.solving(solve, solve_memory)
-    flags |= options.questions(ask, baseline) | options.aim(maximize, minimize)
+    flags |= options.questions(ask, baseline, maximize, minimize)
     plan = options.plan_from(target, flags, settings, started=None if dry_run else started)
     if default_home:
         folder = default_folder(plan, place.shard, default_home)

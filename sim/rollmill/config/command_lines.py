@@ -20,7 +20,7 @@ def words_for(target: object, flags: Mapping[str, Any], settings: Mapping[str, A
     try:
         words = [_without_home(os.fspath(target))]
         for key, value in settings.items():
-            words += ["--set", f"{key}={_as_toml(value)}"]
+            words += ["--set", f"{key}={as_toml(value)}"]
     except TypeError:
         return []
     return words + [f"--{key}={flags[key]}" for key in _FLAGS if key in flags]
@@ -49,7 +49,7 @@ def how_to_replay(
         for key, value in typed.items()
         if canonical(key) not in ("sweep", *map(canonical, swept))
     }
-    settings = kept | {key: _as_toml(value) for key, value in swept.items()}
+    settings = kept | {key: as_toml(value) for key, value in swept.items()}
     pairs = [("--set", f"{key}={value}") for key, value in settings.items()]
     pairs += [(f"--{key}", str(value)) for key, value in options.items()]
     return shlex.join(["rollmill", "replay", words[0], *chain(*pairs)])
@@ -63,10 +63,10 @@ def _without_home(text: str) -> str:
     return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
 
 
-def _as_toml(value: object) -> str:
+def as_toml(value: object) -> str:
     if isinstance(value, Mapping):
-        pairs = (f"{json.dumps(str(key))} = {_as_toml(each)}" for key, each in value.items())
+        pairs = (f"{json.dumps(str(key))} = {as_toml(each)}" for key, each in value.items())
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list | tuple | range):
-        return f"[{', '.join(map(_as_toml, value))}]"
+        return f"[{', '.join(map(as_toml, value))}]"
     return json.dumps(_without_home(value) if isinstance(value, str) else value, ensure_ascii=False)

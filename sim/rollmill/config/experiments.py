@@ -18,7 +18,7 @@ from rollmill.config.sweeps import outer_key, read_keys, read_sweep, read_values
 from rollmill.games import find_game, notation_game
 from rollmill.games.model import Game, Setup
 from rollmill.games.parameters import Parameters
-from rollmill.parsing.names import as_json, choose, quoted, read_name, unknown
+from rollmill.parsing.names import as_json, assignments, choose, quoted, read_name, unknown
 from rollmill.parsing.notation import looks_like_notation
 from rollmill.parsing.numbers import plain_number, read_number
 
@@ -153,7 +153,7 @@ class Experiment:
                 if budgets.get("records") and setup.method != "plain":
                     raise key_error("records", f"{setup.method} has none; remove one of the two")
             except ConfigError as error:
-                cell = f" (where {describe_swept(typed)})" if typed else ""
+                cell = f" (where {assignments(typed)})" if typed else ""
                 key = "sweep" if error.key in set(map(outer_key, typed)) else error.key
                 raise bad_key(key, f"{error}{cell}") from error.__cause__
             params = setup.params | self._numbered_functions(typed, setup.params)
@@ -214,7 +214,3 @@ def _game_of(table: Mapping[str, Any], settings: Mapping[str, Any], folder: Path
         return find_game(named, folder)
     except ConfigError as error:
         raise bad_key("game", str(error)) from error.__cause__
-
-
-def describe_swept(swept: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} = {quoted(value)}" for key, value in swept.items())

@@ -1,11 +1,11 @@
 """The command that looks for the right formula, in case a claimed one is refuted."""
 
-import json
 import os
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
+from rollmill.config.command_lines import as_toml
 from rollmill.config.experiments import Experiment, Prepared
 from rollmill.config.formula_values import formula_name, numeric_parameters
 from rollmill.config.model import CHANCE, Question
@@ -26,7 +26,9 @@ def formula_command(
     words = ["rollmill", "formula", _from_here(game, experiment.folder)]
     try:
         for key, value in typed.items():
-            text = _from_here(value, experiment.folder) if isinstance(value, str) else _toml(value)
+            text = (
+                _from_here(value, experiment.folder) if isinstance(value, str) else as_toml(value)
+            )
             words += ["--set", f"{key}={text}"] * (key not in variables)
     except TypeError:
         # A function has no spelling on a command line.
@@ -56,11 +58,3 @@ def _from_here(text: str, folder: Path) -> str:
     if not os.path.isfile(folder / file):  # noqa: PTH113 - Path's method raises for a long name
         return text
     return os.path.relpath(folder / file) + colon + function
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{_toml(str(k))} = {_toml(v)}' for k, v in value.items())}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False)

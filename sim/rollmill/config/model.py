@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +61,9 @@ class Question:
     percent: bool = False
     # If there is one, the figure and the condition are about this instead of `metric`.
     derived: Derived | None = None
+
+    def means_the_same(self, other: "Question") -> bool:
+        return replace(self, name=other.name, expression=other.expression) == other
 
 
 @dataclass(frozen=True)

@@ -65,11 +65,10 @@ def aimed(setup: Setup, aim: Aim | None) -> Setup:
         try:
             question = aim.question(setup.metrics)
         except NotInCellError:
-            question = None
-    if question is None:
-        return setup.without_a_goal()
-    with at_key(aim.key):
-        return setup.aiming_at(_objective(question, aim.key == "maximize", setup.metrics))
+            pass
+        else:
+            return setup.aiming_at(_objective(question, aim.key == "maximize", setup.metrics))
+    return setup.without_a_goal()
 
 
 def _objective(question: Question, maximize: bool, metrics: Sequence[Metric]) -> Objective:
@@ -91,8 +90,7 @@ def _objective(question: Question, maximize: bool, metrics: Sequence[Metric]) ->
 
 def with_objective(entry: Entry, question: Question, maximize: bool) -> Entry:
     """Put the question first, unless the entry asks it already, perhaps under another name."""
-    unnamed = replace(question, name="", expression="")
-    asked = [each for each in entry.questions if replace(each, name="", expression="") == unnamed]
+    asked = list(filter(question.means_the_same, entry.questions))
     question = asked[0] if asked else question
     if not asked and any(each.name == question.name for each in entry.questions):
         question = replace(question, name=f"{question.name} (the goal)")

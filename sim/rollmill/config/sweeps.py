@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rollmill._errors import ConfigError, bad_key, located
+from rollmill._errors import ConfigError, located
 from rollmill.games.parameters import Parameters, read_list
-from rollmill.parsing.names import canonical, choose, coined, quoted, read_name
+from rollmill.parsing.names import canonical, coined, read_table
 from rollmill.parsing.ranges import read_range
 
 MOST_CELLS = 50_000
@@ -26,19 +27,7 @@ def flattened(table: Mapping[Any, Any], outer: Collection[str] | None = None) ->
     return flat
 
 
-def read_keys(table: object, known: Collection[str] | None = None) -> dict[str, Any]:
-    """Return a table with its keys in canonical spelling. What follows a dot keeps its own."""
-    if not isinstance(table, Mapping):
-        raise ConfigError(f"expected a table such as {{ key = value }}, not {quoted(table)}")
-    result: dict[str, Any] = {}
-    for typed, value in table.items():
-        outer, dot, inner = str(typed).partition(".")
-        key = canonical(outer) if known is None else choose("key", outer, known)
-        key += dot + read_name(inner) if dot else ""
-        if key in result:
-            raise bad_key(key, f"the key {quoted(key)} is given twice; keep one")
-        result[key] = value
-    return result
+read_keys = partial(read_table, dotted=True)
 
 
 def outer_key(key: str) -> str:

@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from rollmill._errors import ConfigError, bad_key
@@ -68,8 +68,24 @@ def suggestion(name: object, known: Collection[str]) -> str:
     ]
     if nearest := difflib.get_close_matches(typed, alike, n=1):
         return f"Did you mean {quoted(spellings[nearest[0]])}?"
-    more = ", ..." if len(known) > _MOST_LISTED else ""
-    return f"Choose from: {', '.join(list(known)[:_MOST_LISTED])}{more}."
+    return f"Choose from: {first_few(known, _MOST_LISTED)}."
+
+
+def first_few(names: Iterable[str], most: int) -> str:
+    """List names with commas, ending in dots if there are more than `most`."""
+    listed = list(names)
+    return ", ".join(listed[:most]) + ", ..." * (len(listed) > most)
+
+
+def first_few_counted(phrases: Iterable[str], most: int) -> str:
+    """List phrases that may hold commas themselves, and count those past `most`."""
+    listed = list(phrases)
+    return "; ".join(listed[:most]) + f"; and {len(listed) - most:,} more" * (len(listed) > most)
+
+
+def assignments(values: Mapping[str, Any]) -> str:
+    """Write keys and values as a config does: `rolls = 3, strategy = "greedy"`."""
+    return ", ".join(f"{key} = {quoted(value)}" for key, value in values.items())
 
 
 def _amounts(name: str) -> list[str]:
@@ -86,29 +102,36 @@ def choose(kind: str, name: object, known: Collection[str]) -> str:
     raise unknown(kind, name, known)
 
 
-def read_table(table: object, known: Collection[str] | None = None) -> dict[str, Any]:
-    """Return a table with its keys in canonical spelling, all among `known` if that is given."""
-    if not isinstance(table, Mapping):
-        raise ConfigError(f"expected a table such as {{ key = value }}, not {quoted(table)}")
-    result: dict[str, Any] = {}
-    for typed, value in table.items():
-        key = canonical(str(typed)) if known is None else choose("key", typed, known)
-        if key in result:
-            raise bad_key(key, f"the key {quoted(key)} is given twice; keep one")
-        result[key] = value
-    return result
+def read_table(
+    table: object, known: Collection[str] | None = None, dotted: bool = False
+) -> dict[str, Any]:
+    """Return a table with its keys in canonical spelling, all among `known` if that is given.
+
+    With `dotted`, a key may go on with a name of the user's own, as `deck.Land` does.
+    """
+
+    def spell(typed: object) -> str:
+        outer, dot, inner = str(typed).partition(".") if dotted else (str(typed), "", "")
+        key = canonical(outer) if known is None else choose("key", outer, known)
+        return key + dot + read_name(inner) if dot else key
+
+    return _respelt(table, "key", spell)
 
 
 def read_coined_table(table: object) -> dict[str, Any]:
     """Return a table whose keys are the user's own names."""
+    return _respelt(table, "name", read_name)
+
+
+def _respelt(table: object, kind: str, spell: Callable[[object], str]) -> dict[str, Any]:
     if not isinstance(table, Mapping):
-        raise ConfigError(f"expected a table such as {{ name = value }}, not {quoted(table)}")
+        raise ConfigError(f"expected a table such as {{ {kind} = value }}, not {quoted(table)}")
     result: dict[str, Any] = {}
     for typed, value in table.items():
-        name = read_name(typed)
-        if name in result:
-            raise ConfigError(f"the name {quoted(name)} is given twice; keep one")
-        result[name] = value
+        if (key := spell(typed)) in result:
+            message = f"the {kind} {quoted(key)} is given twice; keep one"
+            raise bad_key(key if kind == "key" else None, message)
+        result[key] = value
     return result
 
 

@@ -6,9 +6,7 @@ from rollmill.analysis.results import CellResult
 from rollmill.analysis.significance import DISAGREES
 from rollmill.config.model import Question
 from rollmill.report.answer_wording import Answer, baseline_notes, name_of
-from rollmill.report.figures import (
-    difference_texts,
-)
+from rollmill.report.figures import difference_texts
 from rollmill.report.grids import BEST_MARK, MARGIN, Grid
 from rollmill.report.sections import LONGEST_VALUE, Section, swept_text
 from rollmill.report.wording import chance_text, number, one_in, shortened

@@ -8,6 +8,7 @@ from rollmill.analysis.results import CellResult
 from rollmill.analysis.significance import DISAGREES
 from rollmill.analysis.table import Row
 from rollmill.config.model import DUEL, Question
+from rollmill.parsing.names import first_few_counted
 from rollmill.report.figures import (
     Texts,
     answer_texts,
@@ -74,11 +75,7 @@ def baseline_notes(answers: Sequence[Answer], simulated: bool) -> Iterator[str]:
         if simulated and not each.cell.sides.alike and is_indistinct(each.question, each.row)
     }
     if same:
-        yield f"These play just as their baseline does: {_some(list(same))}."
+        yield f"These play just as their baseline does: {first_few_counted(same, _MOST_NAMED)}."
     if close:
-        yield f"The simulation cannot yet tell these from their baseline: {_some(list(close))}."
-
-
-def _some(names: list[str]) -> str:
-    more = f"; and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
-    return "; ".join(names[:_MOST_NAMED]) + more
+        names = first_few_counted(close, _MOST_NAMED)
+        yield f"The simulation cannot yet tell these from their baseline: {names}."

@@ -85,17 +85,12 @@ def chance_axis(
 
 
 def with_intervals(
-    axes: Axes,
-    places: Sequence[float],
-    rows: Sequence[Row],
-    name: str,
-    colour: str,
-    marker: str = "o",
+    axes: Axes, places: Sequence[float], rows: Sequence[Row], name: str, colour: str
 ) -> Any:
     """Draw simulated values with their 95% intervals."""
     size = 4 if len(rows) <= 40 else 1.5
     axes.vlines(places, column(rows, "ci_low"), column(rows, "ci_high"), colour, lw=size / 3.5)
-    return axes.plot(places, column(rows, name), marker, color=colour, markersize=size)[0]
+    return axes.plot(places, column(rows, name), "o", color=colour, markersize=size)[0]
 
 
 def add_legend(axes: Axes, entries: Sequence[tuple[Any, str]]) -> None:

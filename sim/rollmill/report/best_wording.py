@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rollmill.analysis.results import CellResult
 from rollmill.analysis.table import Row
+from rollmill.parsing.names import first_few_counted
 from rollmill.report.answer_wording import name_of
 from rollmill.report.figures import answer_texts
 from rollmill.report.remarks import unbounded_means
@@ -45,8 +46,7 @@ def best_sentences(section: Section, is_alone: bool = True) -> Iterator[str]:
     lead += "" if is_alone else f" in {section.experiment}"
     yield f"{lead}: {_name(leader)}. It has the {direction} {subject}, {figure}."
     if rivals:
-        names = "; ".join(_name(cell) for cell, _ in rivals[:_MOST_NAMED])
-        names += f"; and {len(rivals) - _MOST_NAMED:,} more" * (len(rivals) > _MOST_NAMED)
+        names = first_few_counted((_name(cell) for cell, _ in rivals), _MOST_NAMED)
         if is_settled or all(cell.entry.cell.id == leader.entry.cell.id for cell, _ in rivals):
             yield f"Just as good: {names}."
         else:

@@ -182,18 +182,13 @@ def _some(shown: int, total: int, things: str) -> str:
 
 
 def _overlay_chart(section: Section, cells: list[CellResult], metric: str) -> Iterator[Chart]:
-    seen = [cell.metrics[metric].seen for cell in cells]
+    seen, most = [cell.metrics[metric].seen for cell in cells], sweep_plots.MOST_OVERLAID
+    caption = f"{metric} across the sweep{_some(most, len(cells), 'cells')}"
     if cells[1:] and any(isinstance(each, Binned) for each in seen):
-        caption = (
-            f"{metric} across the sweep{_some(sweep_plots.MOST_OVERLAID, len(cells), 'cells')}"
-        )
-        plot = partial(plot_cumulative, spread(cells, sweep_plots.MOST_OVERLAID), metric)
+        plot = partial(plot_cumulative, spread(cells, most), metric)
         yield Chart(section.experiment, metric, "overlay", caption, plot)
     # For a plain yes or no, the curve says it all.
     elif section.keys and cells[1:] and seen[-1].metric.outcomes != YES_NO:
-        caption = (
-            f"{metric} across the sweep{_some(sweep_plots.MOST_OVERLAID, len(cells), 'cells')}"
-        )
         if any(len(each.possible) > sweep_plots.LONG_DISTRIBUTION for each in seen):
             caption += ", without thin tails"
         plot = partial(sweep_plots.plot_overlay, cells, metric)

@@ -23,9 +23,8 @@ def featured_in(section: Section) -> list[Featured]:
         for each in section.questions
     ]
     for figure in _formulas(section):
-        unnamed = replace(figure.question, name="", expression="")
         for own in featured:
-            if not own.formula and replace(own.question, name="", expression="") == unnamed:
+            if not own.formula and own.question.means_the_same(figure.question):
                 own.formula = figure.formula
                 own.rows |= {
                     cell: own.rows[cell] | {"claimed": row["claimed"]}

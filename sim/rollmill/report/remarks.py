@@ -9,6 +9,7 @@ from rollmill.analysis.evidence import Evidence
 from rollmill.analysis.results import CellResult
 from rollmill.analysis.table import Row
 from rollmill.config.model import CORRELATION, Question
+from rollmill.parsing.names import first_few
 from rollmill.report.figures import bound_text
 from rollmill.report.question_remarks import question_remarks
 from rollmill.report.sections import LONGEST_VALUE, MOST_OUTCOMES, Section, swept_text, value_text
@@ -96,7 +97,8 @@ def remarks(section: Section, simulated: bool) -> list[str]:
         *_conditions(section, simulated),
         *question_remarks(section, simulated),
         *_resolutions(section),
-        *_missing_answers(section, simulated),
+        *_unsolved_metrics(section, simulated),
+        *_about_ranges(section, simulated),
     ]
 
 
@@ -165,17 +167,14 @@ def _unsolved_metrics(section: Section, simulated: bool) -> Iterator[str]:
     if lacking:
         cell, total = lacking[0], len(section.cells)
         names = _unsolved(cell)
-        scope = f" for {', '.join(names[:5])}{', ...' * bool(names[5:])}" * (
-            len(names) < len(cell.metrics)
-        )
+        scope = f" for {first_few(names, 5)}" * (len(names) < len(cell.metrics))
         scope += f" in {len(lacking):,} of {total:,} cells" * (len(lacking) < total)
         reason = f" ({cell.solution.obstacle.rstrip('.')})" if cell.solution.obstacle else ""
         advice = "" if simulated else "; run can simulate it"
         yield f"no-exact: an exact answer is out of reach{scope}{reason}{advice}."
 
 
-def _missing_answers(section: Section, simulated: bool) -> Iterator[str]:
-    yield from _unsolved_metrics(section, simulated)
+def _about_ranges(section: Section, simulated: bool) -> Iterator[str]:
     for cell in section.cells:
         if simulated and (remark := _about_unseen_extremes(cell)):
             yield remark

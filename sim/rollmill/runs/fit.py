@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rollmill._errors import ConfigError
 from rollmill.config.model import Entry, Plan
-from rollmill.parsing.names import quoted
+from rollmill.parsing.names import assignments, first_few_counted, quoted
 from rollmill.runs.batches import Shard
 from rollmill.runs.store.layout import SUPERSEDED
 from rollmill.runs.view import View
@@ -51,10 +51,9 @@ def displaced(plan: Plan, saved: View) -> list[str]:
     ]
     if hidden:
         cells = "1 cell" if len(hidden) == 1 else f"{len(hidden):,} cells"
-        more = f"; and {len(hidden) - _MOST_NAMED:,} more" if hidden[_MOST_NAMED:] else ""
         warnings.append(
             f"this run hides {cells} that the folder showed: "
-            f"{'; '.join(map(_title, hidden[:_MOST_NAMED]))}{more}. The counts stay saved, and "
+            f"{first_few_counted(map(_title, hidden), _MOST_NAMED)}. The counts stay saved, and "
             "return when the earlier config is run again; to see both, give each its own --out"
         )
     return warnings
@@ -70,7 +69,8 @@ def without_trials(entries: Sequence[Entry], unplayed: Collection[str]) -> str:
         if is_unplayed
     ]
     names = [
-        f"{quoted(run[0].experiment)} from {_swept(run[0])} to {_swept(run[-1])}"
+        f"{quoted(run[0].experiment)} from {assignments(run[0].swept)} "
+        f"to {assignments(run[-1].swept)}"
         if run[1:]
         else _name(run[0])
         for run in runs[:_MOST_NAMED]
@@ -88,8 +88,4 @@ def _title(entry: Entry) -> str:
 
 
 def _name(entry: Entry) -> str:
-    return ", ".join(filter(None, [quoted(entry.experiment), _swept(entry)]))
-
-
-def _swept(entry: Entry) -> str:
-    return ", ".join(f"{key} = {quoted(value)}" for key, value in entry.swept.items())
+    return ", ".join(filter(None, [quoted(entry.experiment), assignments(entry.swept)]))
