@@ -50,11 +50,18 @@ def writer_for(seed):
     return Writer if seed % 10 == 9 else CallWriter if seed % 50 == 7 else ObjectWriter
 
 
+def is_thorough(seed):
+    """One program in five is longer, and also goes through LLVM's optimiser, which is slow."""
+    return seed % 250 < 50
+
+
 def program_for(seed):
+    if writer_for(seed) is ObjectWriter and not is_thorough(seed):
+        return ObjectWriter(seed).program(most_statements=1)
     return writer_for(seed)(seed).program()
 
 
-def check(seed, folder, may_explore=True):
+def check(seed, folder):
     """Raise if any two ways differ. Return which ways gave an answer."""
     file = Path(folder) / f"program_{seed}.py"
     file.write_text(program_for(seed), encoding="utf-8")
@@ -70,7 +77,7 @@ def check(seed, folder, may_explore=True):
         program = Program(Code.of(play), pickle.dumps({}), metrics)
         ways = _check_compiled(program, expected)
         if writer_for(seed) is ObjectWriter and None not in expected:
-            ways += _check_solvers(play, program, may_explore and ways and seed % 4 == 0)
+            ways += _check_solvers(play, program, ways and is_thorough(seed) and seed % 4 == 0)
     return ways
 
 
@@ -123,9 +130,7 @@ def _start_worker():
 
 
 def _report(seed):
-    """LLVM's optimiser and the explorer are slow, so they get only one program in three."""
-    is_thorough = seed % 3 == 0
-    effort = machine_code.FULL_EFFORT if is_thorough else machine_code.LEAST_EFFORT
+    effort = machine_code.FULL_EFFORT if is_thorough(seed) else machine_code.LEAST_EFFORT
 
     def compiled(assembly, *_):
         return machine_code.MachineCode(assembly, machine_code.object_code(assembly, effort))
@@ -138,7 +143,7 @@ def _report(seed):
         mock.patch.object(runner, "machine_code", compiled),
     ):
         try:
-            return check(seed, folder, may_explore=is_thorough)
+            return check(seed, folder)
         except Exception:
             print(f"Program {seed}:\n{program_for(seed)}\n{traceback.format_exc()}", flush=True)
             return ["differed"]

@@ -188,9 +188,9 @@ class ObjectWriter:
             f"{head}{indent(''.join(bodies), '    ')}def make(rank, suit):\n    return {making}\n"
         )
 
-    def program(self):
+    def program(self, most_statements=3):
         numbers = ", ".join(self.random.sample(_NUMBERS, 3))
-        forms = self.random.choices(self.STATEMENTS, k=self.random.randint(1, 3))
+        forms = self.random.choices(self.STATEMENTS, k=self.random.randint(1, most_statements))
         body = [self.filled(form, self.random.randint(1, 2)) for form in forms]
         used = [name for name in self.STATE if re.search(rf"\b{name}\b", "\n".join(body))]
         starts = [f"{name} = {self.STATE[name][0]}" for name in used]
