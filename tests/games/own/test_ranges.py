@@ -56,6 +56,19 @@ def test_a_plain_game_has_the_range_that_a_reader_would_find(tmp_path, body, end
 
 
 @pytest.mark.parametrize(
+    ("body", "low", "high"),
+    [
+        ("return 2**55 + chance.die(3) - 2**55", 1, 3),
+        ("return -(2**55) - chance.die(3) + 2**55", -3, -1),
+        ("return (2**55 + chance.die(3)) / 3", (2**55 + 1) / 3, (2**55 + 3) / 3),
+    ],
+)
+def test_whole_numbers_too_large_for_a_float_never_narrow_a_range(tmp_path, body, low, high):
+    ends = range_of(tmp_path, body)
+    assert ends is None or ends[0] <= low <= high <= ends[1]
+
+
+@pytest.mark.parametrize(
     "body",
     [
         "n = 1\nwhile chance.coin():\n    n *= 2\nreturn n",

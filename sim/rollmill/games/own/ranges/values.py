@@ -12,6 +12,7 @@ from typing import TypeAlias
 from rollmill.games.bounds import Bounds
 
 _MOST_ITEMS, _MOST_POSITIONS = 100_000, 64
+_EXACT_IN_FLOATS = 2.0**53
 
 
 class Marker(Enum):
@@ -29,6 +30,13 @@ UNKNOWN, NOTHING, CHANCE = Marker
 class Interval:
     bounds: Bounds
     is_whole: bool = False
+
+    def __post_init__(self) -> None:
+        """Past 2**53 floats round and whole numbers do not, so such an end is let go."""
+        low, high = self.bounds.low, self.bounds.high
+        low = -math.inf if low <= -_EXACT_IN_FLOATS else min(low, _EXACT_IN_FLOATS - 1)
+        high = math.inf if high >= _EXACT_IN_FLOATS else max(high, 1 - _EXACT_IN_FLOATS)
+        object.__setattr__(self, "bounds", Bounds(low, high))
 
 
 @dataclass(frozen=True)
