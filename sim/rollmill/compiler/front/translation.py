@@ -9,6 +9,7 @@ import ast
 import time
 from collections.abc import Callable
 
+from rollmill._garbage import collecting_seldom
 from rollmill.compiler import ir, prelude
 from rollmill.compiler.front import calls, expressions, statements
 from rollmill.compiler.front.context import Context, Frame, Translators, UntranslatableError
@@ -25,6 +26,7 @@ _MOST_ENTRIES = 2_000_000
 _MOST_SECONDS = 5.0
 
 
+@collecting_seldom()
 def translate(write: Callable[[Context], Value], place: Place) -> ir.Function:
     """Return a function whose body `write` writes, and which returns the value that it does."""
     inferred, entries, began = Inference(), 0, time.thread_time()
