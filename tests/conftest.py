@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -15,6 +16,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The tests and libraries last for the whole session, so no collection need scan them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture
