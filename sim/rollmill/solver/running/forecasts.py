@@ -6,6 +6,7 @@ If 20 rounds took 3 seconds, each costs about the same, and half of the trials h
 """
 
 import math
+from itertools import pairwise
 from types import TracebackType
 from typing import Self
 
@@ -15,6 +16,8 @@ from rollmill.solver.running.distributions import NEGLIGIBLE
 
 # Growth of a higher degree than this is taken to be exponential.
 _HIGHEST_DEGREE = 5
+# So is that of two rounds in a row that each cost this many times the last. It shows sooner.
+_SOARING = 3
 
 
 class RoundMeter:
@@ -52,6 +55,8 @@ class RoundMeter:
         so_far, by_half = (self._starts[at][0] - first + 1 for at in (done, half))
         degree = math.log(so_far / by_half) / math.log(done / half)
         growth = max(1, degree) * math.log(rounds / done)
-        if degree > _HIGHEST_DEGREE:
+        costs = [after[0] - before[0] for before, after in pairwise(self._starts[-4:])]
+        is_soaring = all(later > _SOARING * earlier for earlier, later in pairwise(costs))
+        if degree > _HIGHEST_DEGREE or is_soaring:
             growth = math.log(so_far / by_half) * (rounds - done) / (done - half)
         return so_far * math.exp(min(growth, 100))
