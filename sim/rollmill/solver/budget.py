@@ -14,7 +14,8 @@ Job = TypeVar("Job")
 # Work that is still to come is reckoned in steps, of roughly a microsecond each.
 STEPS_A_SECOND = 1_000_000
 _STEPS_BETWEEN_CHECKS = 250
-_SECONDS_BETWEEN_WEIGHINGS = 0.005
+# No process grows faster, so its memory need not be weighed again until it could have run out.
+_MOST_BYTES_A_SECOND = 10**10
 # The rest is kept for the interpreter and its libraries, and for a table that doubles in size.
 _USABLE_MEMORY = 0.7
 # Of the memory allowed, a share that is not worth a garbage collection.
@@ -64,9 +65,10 @@ class Budget:
         self.spent = 0
         self.stopped, self._process = stopped, psutil.Process()
         self._next_check, self._refunded = 0, 0.0
-        self._began = self._last_weighed = self._clock()
+        self._began = self._clock()
         self._deadline = self._began + self.allowance.seconds
         self._ceiling = self._resident() + int(self.allowance.memory * _USABLE_MEMORY)
+        self.reserve(0)
 
     @property
     def seconds_used(self) -> float:
@@ -98,18 +100,19 @@ class Budget:
         now = self._clock()
         if now > self._deadline:
             raise Exhausted
-        if now > self._last_weighed + _SECONDS_BETWEEN_WEIGHINGS:
-            self._last_weighed = now
+        if now > self._next_weighing:
             self.reserve(0)
 
     def reserve(self, size: int) -> None:
         """Give up now unless this many more bytes fit."""
-        if size > self.memory_left:
+        if size > (left := self.memory_left):
             raise Exhausted(of_memory=True)
+        self._next_weighing = self._clock() + max(0.002, (left - size) / _MOST_BYTES_A_SECOND)
 
     def refund(self, seconds: float) -> None:
         """Give back time that went on something other than this game."""
         self._refunded += seconds
+        self._next_weighing -= seconds
 
     def reclaim(self) -> None:
         """Free the states of work that was given up, so that it cannot starve the next work."""
