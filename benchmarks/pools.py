@@ -2,7 +2,8 @@
 
 Each problem is plain Python for rollmill, and icepool's own calls for icepool. Both get fresh
 caches and their best of three tries, and their means must agree. rollmill's time is given whole,
-and also without compiling, which is reading the function, analysing it and assembling its steps.
+and also without compiling, which is all that comes before any draw: reading the function, analysing
+it, grouping its steps into stages and assembling their code.
 """
 
 import math
@@ -18,6 +19,7 @@ from rollmill.solver.budget import Budget
 from rollmill.solver.planning.slicing import ProgramSlice
 from rollmill.solver.running.assembling import Assembler
 from rollmill.solver.running.slots import StateSlots
+from rollmill.solver.running.staging import StagedGame
 from rollmill.solver.solving import LoweredGame, StepSolver
 
 PACK = [(rank, suit) for rank in range(2, 15) for suit in "SHDC"]
@@ -177,7 +179,7 @@ def time_rollmill() -> None:
 
         return built
 
-    for stage in LoweredGame, ProgramSlice, StateSlots, Assembler:
+    for stage in LoweredGame, ProgramSlice, StateSlots, StagedGame, Assembler:
         stage.__init__ = timed(stage.__init__)  # type: ignore[method-assign]
     for play in PROBLEMS:
         compiling.clear()

@@ -36,6 +36,8 @@ class Assumptions:
     # whether that holds for all the hands of a pack.
     deals: bool = True
     joint_deals: bool = True
+    # Whether a loop that asks a pool about one face at a time never asks about a face twice.
+    face_counts: bool = True
     # Whether each place in a shuffled list is read once at most.
     forgetful: bool = True
 

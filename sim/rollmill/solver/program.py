@@ -87,7 +87,11 @@ class StepProgram:
 
     def steps(self) -> list[Step]:
         bodies = [self.body, *(routine.body for routine in self.routines)]
-        return [node for body in bodies for node in within(body) if isinstance(node, Step)]
+        return [step for body in bodies for step in steps_in(body)]
+
+
+def steps_in(node: Node) -> list[Step]:
+    return [part for part in within(node) if isinstance(part, Step)]
 
 
 def within(node: Node) -> list[Node]:

@@ -5,15 +5,14 @@ spoil the others. In `return {"win": won, "rolls": rolls}`, `win` is solved with
 """
 
 import ast
-import gc
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from rollmill._garbage import collecting_seldom
 from rollmill.solver.assumptions import Assumptions, Retry
 from rollmill.solver.budget import Budget
 from rollmill.solver.limits import Exhausted, Mistake, Obstacle, Stopped
@@ -29,8 +28,9 @@ from rollmill.solver.running.cards import merged
 from rollmill.solver.running.dealing import HandDealer
 from rollmill.solver.running.distributions import StateDistribution
 from rollmill.solver.running.draws import EveryDraw
+from rollmill.solver.running.face_counts import FaceCounter
 from rollmill.solver.running.slots import StateSlots
-from rollmill.solver.running.staging import distribution_of
+from rollmill.solver.running.staging import StagedGame
 from rollmill.solver.running.sums import SumWeights
 from rollmill.solver.running.values import thawed
 from rollmill.usercode.notation import notation_function
@@ -38,9 +38,9 @@ from rollmill.usercode.notation import notation_function
 Answer = TypeVar("Answer")
 # A key of the dict that the function returns, or None for all that it returns.
 Key = str | None
-_OBJECTS_A_COLLECTION = 100_000
 _UNCHECKED = "a line that might raise an error could not be checked"
-_POOLS = ("$dice", "$deal", "$cut", "$next_die")
+_POOLS = ("$dice", "$deal", "$cut", "$next_die", "$ask")
+_STAND_INS = ("regrouped_sums", "repeats", "deals", "joint_deals", "lazy_shuffles", "face_counts")
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class StepSolver:
         while True:
             try:
                 # NumPy keeps this setting for each thread.
-                with np.errstate(all="ignore"), _collecting_seldom():
+                with np.errstate(all="ignore"), collecting_seldom():
                     return attempt(self._reading())
             except Retry:
                 continue
@@ -131,9 +131,11 @@ class LoweredGame:
     ) -> None:
         self.assumptions, self.world = assumptions, World(budget, assumptions)
         self.chance = EveryDraw(self.world, assumptions, partial(_totals_of_roll, budget))
-        dealer = HandDealer(self.chance)
+        dealer, counter = HandDealer(self.chance), FaceCounter(self.chance)
         self.world.scope |= {"$dice": self.chance.dice_for, "$merged": merged}
         self.world.scope |= {"$cut": dealer.cut, "$deal": dealer.deal}
+        self.world.scope |= {"$unasked": counter.unasked, "$ask": counter.ask}
+        self.world.scope |= {"$faces": counter.faces}
         self.world.scope |= order_statistics.steps_for(self.chance)
         self.world.fix(CHANCE, self.chance)
         self.program: StepProgram = lowered(function, arguments, self.world, assumptions)
@@ -180,27 +182,12 @@ class LoweredGame:
 
     def _run(self, plan: ProgramSlice) -> StateDistribution:
         try:
-            return distribution_of(StateSlots(plan, self.chance))
+            return StagedGame(StateSlots(plan, self.chance)).distribution()
         except Mistake as mistake:
             # These are also what a stand-in raises when it is asked for more than it can do.
             if isinstance(mistake.__cause__, TypeError | AttributeError):
-                self.assumptions.withdraw(
-                    "regrouped_sums", "repeats", "deals", "joint_deals", "lazy_shuffles"
-                )
+                self.assumptions.withdraw(*_STAND_INS)
             raise
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """States are many small objects that stay in use, which the collector would only walk over."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    try:
-        yield
-    finally:
-        # Where solves overlap, only the one that found the usual setting puts it back.
-        if thresholds[0] != _OBJECTS_A_COLLECTION:
-            gc.set_threshold(*thresholds)
 
 
 def _totals_of_roll(budget: Budget, notation: str) -> SumWeights:

@@ -23,20 +23,13 @@ from rollmill.usercode.purity import (
     functions_with,
 )
 
-DRAWS = {"$dice", "$deal", "$next_die", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
+DRAWS = {"$dice", "$deal", "$next_die", "$ask", *(f"{CHANCE}.{name}" for name in chance.DRAWS)}
 _CHOOSING = (combinations, combinations_with_replacement, permutations, product, pairwise)
 _PURE = set(map(id, (*PURE_FUNCTIONS, *_CHOOSING, heapq.nlargest, heapq.nsmallest)))
 # Their results hold no part of their arguments.
 _SCALAR = {"$whole", *(f"${each.__name__}" for each in functions_with(Trait.SCALAR))}
-_SCALAR |= {
-    f"{CHANCE}.die",
-    f"{CHANCE}.coin",
-    "$dice",
-    "$unsummed",
-    "$undealt",
-    "$repeats",
-    "$unmatched",
-}
+_SCALAR |= {f"{CHANCE}.die", f"{CHANCE}.coin", "$dice", "$ask", "$unasked"}
+_SCALAR |= {"$unsummed", "$undealt", "$repeats", "$unmatched"}
 
 
 @dataclass
@@ -189,10 +182,10 @@ class _EffectFinder:
 
     def _call(self, node: ast.Call) -> None:
         name = called(node)
+        if name in ("$deal", "$unasked"):
+            self.found.changes |= self._carried(node.args[1])
         if name in DRAWS:
             self.found.draws = True
-            if name == "$deal":
-                self.found.changes |= self._carried(node.args[1])
         elif name == f"{CHANCE}.given":
             self.found.vital = True
         elif isinstance(node.func, ast.Attribute) and node.func.attr in CHANGING_METHODS:

@@ -40,6 +40,8 @@ class Emitter:
         self.cursors: set[str] = set()
         self.counting: set[str] = set()
         self.regrouped: set[str] = set()
+        # For each list of separate dice, the block that fills it, and one throw that is alike.
+        self.throws: dict[str, tuple[StepBlock, ast.expr]] = {}
         # Variables that an inner function or `:=` may set.
         self.shifting: set[str] = set()
 

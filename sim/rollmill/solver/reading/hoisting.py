@@ -8,11 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from rollmill.solver.program import JumpTarget
+from rollmill.solver.program import JumpTarget, StepBlock
 from rollmill.solver.reading.deals import dealing
 from rollmill.solver.reading.effects import DRAWS, effects_of
 from rollmill.solver.reading.emitting import Emitter, Holds
-from rollmill.solver.reading.opposed import IN_ORDER
+from rollmill.solver.reading.opposed import IN_ORDER, separate_dice
 from rollmill.solver.reading.syntax import (
     CHANCE,
     Comprehension,
@@ -23,6 +23,7 @@ from rollmill.solver.reading.syntax import (
     method,
     names_in,
     renamed,
+    replaced,
     store,
 )
 
@@ -30,6 +31,8 @@ from rollmill.solver.reading.syntax import (
 Delivery: TypeAlias = Callable[[ast.expr], None]
 
 _CARD = "#card"
+# Whatever object these are called on, it may well be a deck or `chance`.
+_DRAWING_METHODS = ("draw", "die", "dice", "coin", "roll")
 # These read a generator to its end before they do anything else.
 _EAGER = {"$list", "$tuple", "$sorted", "$min", "$max", "$set", "$frozenset", "$Counter", "$sum"}
 
@@ -46,7 +49,11 @@ class Hoister(Emitter, ABC):
 
     def is_draw(self, node: ast.AST) -> bool:
         match node:
-            case ast.Call(func=ast.Attribute(attr="draw")):
+            case ast.Call(ast.Attribute(attr=name)) if name in _DRAWING_METHODS:
+                return True
+            case ast.Call(ast.Attribute(), given) if any(
+                vars(x).get("id") == CHANCE for x in given
+            ):
                 return True
             case ast.Call(func=ast.Attribute(value=cards, attr="pop")):
                 return self.held(cards) is Holds.SHUFFLE
@@ -125,15 +132,18 @@ class Hoister(Emitter, ABC):
             self.assign_to(store(result), node.values[-1])
 
     def _operands_first(self, node: ast.expr) -> ast.expr:
-        places = _operands(node)
-        if places is None:
-            return node
         if isinstance(node, ast.Call) and called(node) in _EAGER:
             match node.args:
                 case [ast.GeneratorExp(elt=item, generators=loops) as parts, *others]:
                     later = ast.Tuple([*others, *(k.value for k in node.keywords)], ast.Load())
                     if self._draws_inside(parts) and effects_of(later, self.world).pure:
                         node.args[0] = ast.ListComp(item, loops)
+        for each in node.elts if isinstance(node, ast.List | ast.Tuple) else ():
+            if isinstance(each, ast.Starred):
+                # It is unpacked before the next operand is worked out.
+                each.value = call("$tuple", each.value)
+        if (places := _operands(node)) is None:
+            return node
         drawing = [at for at, place in enumerate(places) if self.has_draw(place.get())]
         for at, place in enumerate(places[: max(drawing, default=-1) + 1]):
             part = self.hoisted(place.get())
@@ -218,7 +228,11 @@ class Hoister(Emitter, ABC):
 
         kind = "$list" if isinstance(node, ast.ListComp) else "$dict"
         self.holds[result] = Holds.THROWS
+        throw = isinstance(node, ast.ListComp) and separate_dice(node.elt, node.generators[0])
         with self.block():
+            if throw and not node.generators[1:] and not self.has_draw(throw.dice):
+                alike = call("$dice", load("$request"), throw.dice, throw.sides)
+                self.throws[result] = StepBlock(self.nodes), alike
             self.emit(assign(result, call(kind)))
             self._run_through(node, take)
 
@@ -257,15 +271,9 @@ def _innermost(item: ast.expr) -> ast.expr:
     return item
 
 
-def _with_card(item: Any, draw: ast.expr) -> Any:
+def _with_card(item: ast.expr, draw: ast.expr) -> ast.expr:
     """Return a copy of an expression with a name in place of the draw."""
-    if item is draw:
-        return load(_CARD)
-    if isinstance(item, list):
-        return [_with_card(part, draw) for part in item]
-    if not isinstance(item, ast.AST):
-        return item
-    return type(item)(**{name: _with_card(part, draw) for name, part in ast.iter_fields(item)})
+    return replaced(item, lambda node: load(_CARD) if node is draw else None)
 
 
 class _Place:
@@ -301,8 +309,13 @@ def _operands(node: ast.expr) -> list[_Place] | None:
             places = [_Place(node, "value")]
         case ast.Compare():
             places = [_Place(node, "left"), _Place(node.comparators, 0)]
-        case ast.Tuple() | ast.List() | ast.Set():
+        case ast.Set():
             places = listed(node.elts)
+        case ast.Tuple(parts) | ast.List(parts):
+            places = [
+                _Place(part, "value") if isinstance(part, ast.Starred) else _Place(parts, at)
+                for at, part in enumerate(parts)
+            ]
         case ast.Subscript(slice=ast.Slice() as span):
             places = [_Place(node, "value"), *ends(span)]
         case ast.Subscript(slice=index) if not isinstance(index, ast.Tuple):

@@ -17,6 +17,7 @@ from rollmill.solver.reading.deals import deal_together
 from rollmill.solver.reading.effects import captured, constant_value, fixed_value, is_tangled
 from rollmill.solver.reading.emitting import Holds
 from rollmill.solver.reading.escapes import as_one_step
+from rollmill.solver.reading.face_loops import ask_face_by_face
 from rollmill.solver.reading.generators import as_generator_function
 from rollmill.solver.reading.idioms import as_one_deal, is_only_read
 from rollmill.solver.reading.inlining import Inliner
@@ -47,11 +48,13 @@ def lowered(
     if world.overrides_operators:
         # Each of these relies on the laws of numbers, such as that equal items are alike.
         assumptions.withdraw("views", "symmetry", "regrouped_sums", "repeats")
-    apart = _Lowering(world, assumptions, apart=True)
-    program = apart.program(game)
-    if len(apart.shapes) > 1:
-        program = _Lowering(world, assumptions, apart=False).program(game)
+    lowering = _Lowering(world, assumptions, apart=True)
+    program = lowering.program(game)
+    if len(lowering.shapes) > 1:
+        lowering = _Lowering(world, assumptions, apart=False)
+        program = lowering.program(game)
     deal_together(program, world)
+    ask_face_by_face(program, lowering)
     return program
 
 

@@ -111,7 +111,7 @@ class _PoolFinder(ast.NodeVisitor):
                 if len(sides) < 2 and not any(isinstance(x, ast.Starred) for x in node.args):
                     return _Throw(dice, (*sides, _SIX)[0], False)
             case ast.ListComp(die, [loop]) | ast.GeneratorExp(die, [loop]):
-                return _separate_dice(die, loop)
+                return separate_dice(die, loop)
             case ast.Call(ast.Name("$sorted"), [inner], options):
                 return _sorted(self._thrown(inner), options)
             case ast.Call(ast.Name("$reversed"), [inner], []) | ast.Subscript(
@@ -140,7 +140,7 @@ class _PoolFinder(ast.NodeVisitor):
         return throw._replace(places=tuple(places)) if is_own else None
 
 
-def _separate_dice(die: ast.expr, loop: ast.comprehension) -> _Throw | None:
+def separate_dice(die: ast.expr, loop: ast.comprehension) -> _Throw | None:
     match die, loop:
         case ast.Call(_, [] | [ast.Constant() | ast.Name()] as sides, []), ast.comprehension(
             ast.Name(turn), ast.Call(ast.Name("$range"), [dice], []), []

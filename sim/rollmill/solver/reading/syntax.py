@@ -41,13 +41,24 @@ def signature_of(*names: str) -> ast.arguments:
 
 def copied(tree: _Part) -> _Part:
     """Copy a tree several times faster than `deepcopy` does."""
+    return replaced(tree, lambda _: None)
+
+
+def replaced(tree: _Part, replacement: Callable[[ast.AST], ast.AST | None]) -> _Part:
+    """Copy a tree, but for the parts that `replacement` gives a node for."""
     if isinstance(tree, list):
-        return [copied(part) for part in tree]  # type: ignore[return-value]
+        return [replaced(part, replacement) for part in tree]  # type: ignore[return-value]
     if not isinstance(tree, ast.AST) or not tree._fields:
         return tree
-    twin = ast.AST.__new__(type(tree))
-    vars(twin).update({field: copied(part) for field, part in vars(tree).items()})
-    return twin
+    if (twin := replacement(tree)) is None:
+        twin = ast.AST.__new__(type(tree))
+        vars(twin).update({field: replaced(x, replacement) for field, x in vars(tree).items()})
+    return twin  # type: ignore[return-value]
+
+
+def substituted(tree: _Part, values: Mapping[str, ast.expr]) -> _Part:
+    """Copy a tree, with these values in place of names that it never binds."""
+    return replaced(tree, lambda x: copied(values.get(x.id)) if type(x) is ast.Name else None)
 
 
 def called(node: ast.AST) -> str | None:

@@ -67,7 +67,7 @@ def rescaled(weights: dict[Key, int], old: int, new: int) -> dict[Key, int]:
     return {key: part for key, weight in weights.items() if (part := weight * new // old)}
 
 
-def cost_of(operations: int, *totals: int) -> int:
+def cost_of(operations: int, total: int, other_total: int) -> int:
     """Reckon the steps that multiplying and adding weights over these denominators takes."""
-    words = math.prod(1 + total.bit_length() // 1000 for total in totals)
+    words = (1 + total.bit_length() // 1000) * (1 + other_total.bit_length() // 1000)
     return operations * (3 + words) // 8

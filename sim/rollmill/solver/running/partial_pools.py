@@ -51,8 +51,7 @@ class PoolBuilder:
     ) -> None:
         """Add the same items, whose summary is `part`, to each of the earlier pools."""
         self._budget.spend(2 + len(earlier) // 2)
-        combine, find = self.combine, target.get
-        combined = map(combine, earlier, repeat(part))
+        find, combined = target.get, map(self.combine, earlier, repeat(part))
         for summary, (weight, trail) in zip(combined, earlier.values(), strict=True):
             if (entry := find(summary)) is None:
                 target[summary] = [weight * ways, (trail, added)]

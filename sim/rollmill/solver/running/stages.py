@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, NoReturn, TypeAlias
 
 from rollmill.solver.limits import Exhausted
@@ -21,7 +21,14 @@ from rollmill.solver.running.slots import StateSlots
 Layout: TypeAlias = tuple[str, ...]
 # A state, its weight, and where it leads.
 _Move: TypeAlias = tuple[State, int, StateDistribution]
+_Join: TypeAlias = Callable[[State, int, dict[State, int], dict[State, int]], None]
 _MANY_KEYS = 200
+_JOINING = """
+def join(state, weight, results, reached):
+    for result, share in results.items():
+        joined = ({slots})
+        reached[joined] = reached.get(joined, 0) + weight * share
+"""
 
 
 class NodeStage(ABC):
@@ -126,7 +133,7 @@ class _Passage:
         self.onward = (*sorted(live - block.adds), *sorted(live & block.adds))
         # How many more times. Keys that keep coming back are better remembered.
         self._goes_together = 3
-        self._joins: dict[JumpTarget, Callable[[State, State], State]] = {}
+        self._joins: dict[JumpTarget, _Join] = {}
 
     @cached_property
     def _key_of(self) -> Callable[[State], State]:
@@ -146,6 +153,9 @@ class _Passage:
 
     def _moves(self, states: dict[State, int]) -> list[_Move]:
         stage, budget = self.stage, self.budget
+        if len(states) == 1:
+            ((state, weight),) = states.items()
+            return [(state, weight, stage.distribution(self._key_of(state)))]
         keys = list(map(self._key_of, states))
         fresh = [key for key in dict.fromkeys(keys) if key not in stage.known]
         # Together, keys can merge inside the stage, but the answer for each is not remembered.
@@ -173,34 +183,36 @@ class _Passage:
         return list(groups.values())
 
     def _move(self, moves: list[_Move], into: StateDistribution) -> None:
-        budget, distributions = self.budget, [distribution for _, _, distribution in moves]
-        is_exact = into.exact and all(distribution.exact for distribution in distributions)
-        scale = math.lcm(*{distribution.total for distribution in distributions})
+        budget, scale, exits = self.budget, 1, into.exits
+        for _, _, distribution in moves:
+            into.exact &= distribution.exact
+            if scale % distribution.total:
+                scale = math.lcm(scale, distribution.total)
         if len(moves) > _MANY_KEYS:
-            sample = distributions[:: len(moves) // _MANY_KEYS]
-            size = sum(map(StateDistribution.size, sample)) * len(moves) // len(sample)
-            budget.foresee(cost_of(size, into.total, scale))
-        budget.spend(4 + cost_of(into.size() * (scale > 1), into.total, scale))
-        into.rescale(into.total * scale)
-        work = 0
+            sample = [each.size() for _, _, each in moves[:: len(moves) // _MANY_KEYS]]
+            budget.foresee(cost_of(sum(sample) * len(moves) // len(sample), into.total, scale))
+        work = 8
+        if scale > 1:
+            work += into.size()
+            into.rescale(into.total * scale)
+            exits = into.exits
         for state, weight, distribution in moves:
             weight *= scale // distribution.total
             for label, results in distribution.exits.items():
-                join = self._joins.get(label) or self._join(label)
-                reached = into.exits.setdefault(label, {})
+                if label not in exits:
+                    exits[label] = {}
                 work += 2 + len(results)
                 try:
-                    for result, share in results.items():
-                        joined = join(state, result)
-                        reached[joined] = reached.get(joined, 0) + weight * share
+                    (self._joins.get(label) or self._join(label))(
+                        state, weight, results, exits[label]
+                    )
                 except TypeError:
                     self._not_whole(state)
             if work > 1000:
                 budget.spend(cost_of(work, into.total, scale))
                 work = 0
         budget.spend(cost_of(work, into.total, scale))
-        into.exact = is_exact
-        if into.total.bit_length() > (MOST_BITS if is_exact else 2 * BITS):
+        if into.total.bit_length() > (MOST_BITS if into.exact else 2 * BITS):
             budget.spend(cost_of(into.size(), into.total, into.total))
             into.tidied()
 
@@ -209,20 +221,22 @@ class _Passage:
         adds = sorted(self.stage.adds & values.keys())
         self.block.slots.not_whole(next(slot for slot in adds if type(values[slot]) is not int))
 
-    def _join(self, label: JumpTarget) -> Callable[[State, State], State]:
+    def _join(self, label: JumpTarget) -> _Join:
+        """Write the loop that joins a state to each of the stage's results at this label."""
         outs, parts = self.stage.outs(label), []
         for slot in self.onward if label is ONWARD else self.block.outs(label):
             is_kept = slot not in outs or slot in self.stage.adds
             old = [f"state[{self.layout.index(slot)}]"] if is_kept else []
             new = [f"result[{outs.index(slot)}]"] if slot in outs else []
             parts.append(" + ".join(old + new) + ",")
-        self._joins[label] = _function(f"lambda state, result: ({' '.join(parts)})")
+        self._joins[label] = _joining(" ".join(parts))
         return self._joins[label]
 
 
 @lru_cache(maxsize=1024)
-def _function(text: str) -> Any:
-    return FunctionType(compile(text, "<string>", "eval"), {})()
+def _joining(slots: str) -> Any:
+    module = compile(_JOINING.format(slots=slots), "<string>", "exec")
+    return FunctionType(next(x for x in module.co_consts if isinstance(x, CodeType)), {})
 
 
 def _picker(places: list[int]) -> Callable[[State], State]:

@@ -28,48 +28,50 @@ _Stage = TypeVar("_Stage", bound=NodeStage)
 _STAGE_COST = 100
 
 
-def distribution_of(slots: StateSlots) -> StateDistribution:
-    plan, routines = slots.plan, Routines()
-    stages: dict[Node, NodeStage] = {}
+class StagedGame:
+    def __init__(self, slots: StateSlots) -> None:
+        self._slots, self._plan, self._routines = slots, slots.plan, Routines()
+        self._stages: dict[Node, NodeStage] = {}
+        self._is_in_routine, program = True, slots.plan.program
+        self._routines.bodies = {routine: self._block(routine.body) for routine in program.routines}
+        self._is_in_routine = False
+        self._game = self._block(program.body)
 
-    def block(node: StepBlock, in_routine: bool) -> BlockStage:
-        nodes = fused(_opened(node, plan), slots)
-        parts = [
-            part if isinstance(part, JumpTarget) else staged(part, in_routine) for part in nodes
-        ]
-        return noted(BlockStage(node, slots, parts), in_routine)
+    def distribution(self) -> StateDistribution:
+        return self._game.work_out((UNSET,) * len(self._game.keys))
 
-    def staged(node: Node, in_routine: bool) -> NodeStage:
-        plan.world.budget.spend(_STAGE_COST)
+    def _block(self, node: StepBlock) -> BlockStage:
+        nodes = fused(_opened(node, self._plan), self._slots)
+        parts = [part if isinstance(part, JumpTarget) else self._staged(part) for part in nodes]
+        return self._noted(BlockStage(node, self._slots, parts))
+
+    def _staged(self, node: Node) -> NodeStage:
+        self._plan.world.budget.spend(_STAGE_COST)
         match node:
             case Jump():
-                return JumpStage(node, slots)
-            case StepBlock() if isinstance(node, StraightRun) or is_straight(node, slots):
-                return CodeStage(node, slots)
+                return JumpStage(node, self._slots)
+            case StepBlock() if isinstance(node, StraightRun) or is_straight(node, self._slots):
+                return CodeStage(node, self._slots)
             case StepBlock():
-                return block(node, in_routine)
+                return self._block(node)
             case Loop():
-                return noted(loop(node, in_routine), in_routine)
+                return self._noted(self._loop(node))
         assert isinstance(node, RoutineCall)
-        return noted(CallStage(node, slots, routines), in_routine)
+        return self._noted(CallStage(node, self._slots, self._routines))
 
-    def loop(node: Loop, in_routine: bool) -> NodeStage:
-        body = block(node.body, in_routine)
-        if may_repeat(node, plan):
-            return ChainStage(node, slots, body)
-        if (one_pass := one_pass_of(node, plan)) in stages:
-            return RepetitionStage(node, slots, body, stages[one_pass])
-        return RoundsStage(node, slots, body)
+    def _loop(self, node: Loop) -> NodeStage:
+        body = self._block(node.body)
+        if may_repeat(node, self._plan):
+            return ChainStage(node, self._slots, body)
+        if (one_pass := one_pass_of(node, self._plan)) in self._stages:
+            return RepetitionStage(node, self._slots, body, self._stages[one_pass])
+        return RoundsStage(node, self._slots, body)
 
-    def noted(stage: _Stage, in_routine: bool) -> _Stage:
-        stages[stage.node] = stage
-        if in_routine and _calls(stage.node):
-            routines.provisional.append(stage)
+    def _noted(self, stage: _Stage) -> _Stage:
+        self._stages[stage.node] = stage
+        if self._is_in_routine and any(isinstance(x, RoutineCall) for x in within(stage.node)):
+            self._routines.provisional.append(stage)
         return stage
-
-    routines.bodies = {routine: block(routine.body, True) for routine in plan.program.routines}
-    game = block(plan.program.body, False)
-    return game.work_out((UNSET,) * len(game.keys))
 
 
 def _opened(block: StepBlock, plan: ProgramSlice) -> list[Node]:
@@ -100,7 +102,3 @@ def _spliced(block: StepBlock, count: set[str], plan: ProgramSlice) -> Iterator[
             yield from _spliced(node, count, plan)
         else:
             yield node
-
-
-def _calls(node: Node) -> bool:
-    return any(isinstance(part, RoutineCall) for part in within(node))
