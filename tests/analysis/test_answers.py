@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import product
 from math import comb
@@ -12,7 +13,14 @@ import rollmill
 from analysis.made_up import answers
 from helpers import ROOT, cli, cli_rows, snapshot, write
 from rollmill import ConfigError
+from rollmill.analysis.results import analyse
+from rollmill.closed_forms.exact_values import exact_value_in
+from rollmill.config.asking import asked_afresh
+from rollmill.config.model import Cell, Entry
 from rollmill.games.metrics import Metric
+from rollmill.games.solutions import Moments, Solution
+from rollmill.report.terminal import result_lines
+from rollmill.runs.view import Shown, View
 
 HANDS = comb(52, 5)
 ACES = [F(comb(4, k) * comb(48, 5 - k), HANDS) for k in range(5)]
@@ -230,3 +238,14 @@ def test_floats_that_differ_only_by_rounding_have_no_exact_difference():
     metric = Metric.numeric("x", range(3))
     rows = answers(metric, [[0.7, 0.1, 0.2], [0.7, 0.0, 0.3]], [[7, 1, 2], [7, 0, 3]], "x > 0")
     assert rows[1]["exact_difference"] == 0
+
+
+def test_a_solved_mean_is_shown_even_with_no_trials_and_no_chances():
+    metrics = (Metric.undeclared("steps"),)
+    solution = Solution(moments={"steps": Moments(F(7, 2), variance=F(9, 4))})
+    entry = Entry("e", Cell("0", "made-up", 1, "plain", metrics), {})
+    entries = asked_afresh([entry], {"ask": ["mean(steps)", "sd(steps)", "median(steps)"]})
+    results = replace(analyse(View(entries, solutions={"0": solution}), [Shown()]), simulated=False)
+    assert list(results.table("answers").columns["exact"]) == [3.5, 1.5, None]
+    assert ["steps", "3.5", "1.5"] in map(str.split, result_lines(results))
+    assert exact_value_in(metrics, solution, entries[0].questions[1]) == F(9, 4)

@@ -78,7 +78,7 @@ def estimator_for(question: Question, sides: Sides) -> Estimator | None:
         return None
     if question.kind == "mean" and (weighted_sum := _weighted_sum(question, seen, sides)):
         return weighted_sum
-    if seen.metric.values is None:
+    if not seen.has_numbers:
         return None
     if question.share:
         return Quantile(seen, question.share)

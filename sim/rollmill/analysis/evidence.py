@@ -85,7 +85,12 @@ class Evidence(ABC):
 
     @property
     def has_infinite_mean(self) -> bool:
-        return bool(self.solved_moments and self.solved_moments.mean == math.inf)
+        return bool(self.solved_moments and abs(self.solved_moments.mean) == math.inf)
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether it has a mean to show, which a solver may know without listing any outcome."""
+        return bool(self.metric.values or self.solved_moments)
 
     def meeting(self, condition: Condition) -> list[int]:
         numbers = self.metric.numbers

@@ -137,7 +137,7 @@ def analyse(view: View, shown: Sequence[Shown], warnings: Sequence[str] = ()) ->
         for own, cell in zip(cell_keys, cells, strict=True)
         for seen in cell.sides.own.values()
     ]
-    numeric = [(k, seen) for k, seen in metrics if isinstance(seen, Counted) and seen.metric.values]
+    numeric = [(k, seen) for k, seen in metrics if isinstance(seen, Counted) and seen.has_numbers]
     # Each check gets an equal share of alpha, so that all of them together stay within it.
     checks = sum(len(seen.possible) + bool(seen.metric.values) for _, seen in metrics if seen.exact)
     level = view.alpha / max(1, checks + sum(len(entry.questions) for entry in view.entries))

@@ -140,11 +140,15 @@ class Mean(Statistic):
 class Deviation(Mean):
     moments = 2
 
-    def exact(self) -> float | None:
+    def exact_variance(self) -> Probability | None:
         solved = self.seen.solved_moments
         if solved and solved.variance is not None:
-            return square_root(Fraction(solved.variance))
-        return square_root(self.seen.exact_moments[1]) if self.chances else None
+            return solved.variance
+        return self.seen.exact_moments[1] if self.chances else None
+
+    def exact(self) -> float | None:
+        variance = self.exact_variance()
+        return None if variance is None else square_root(Fraction(variance))
 
     def _check_by_moments(self) -> tuple[float, bool]:
         """Without the fourth moment, no number of trials can test it."""

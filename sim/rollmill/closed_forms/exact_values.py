@@ -23,7 +23,6 @@ def exact_value_in(
         return None
     if question.condition and estimator.seen.dropped > _ROUGH * value:
         return None
-    if isinstance(estimator, Deviation):
-        variance = estimator.seen.exact_moments[1]
+    if isinstance(estimator, Deviation) and (variance := estimator.exact_variance()) is not None:
         return variance if estimator.seen.is_rational else float(variance)
     return value

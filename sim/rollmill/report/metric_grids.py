@@ -25,7 +25,7 @@ def metric_grids(
     cell: CellResult, simulated: bool, means_only: bool = False, most: int = MOST_LISTED
 ) -> Iterator[Grid]:
     metrics = [each for each in cell.metrics.values() if each.summary or not means_only]
-    metrics = [each for each in metrics if simulated or each.seen.exact]
+    metrics = [each for each in metrics if simulated or each.seen.exact or _has_exact_mean(each)]
     families: dict[str, list[MetricResult]] = {}
     for metric in metrics:
         # Such as the boxes of a scorecard, or each player's hand.
@@ -45,6 +45,10 @@ def metric_grids(
                 yield from _one_metric(cell, metric, simulated, most)
 
 
+def _has_exact_mean(metric: MetricResult) -> bool:
+    return bool(metric.summary and metric.summary["exact_mean"] is not None)
+
+
 def _header(name: str, simulated: bool) -> list[str]:
     if simulated:
         return [name, "simulated", MARGIN, "exact", "verdict"]
@@ -55,6 +59,9 @@ def _one_metric(
     cell: CellResult, metric: MetricResult, simulated: bool, most: int
 ) -> Iterator[Grid]:
     seen, grid = metric.seen, Grid(_header(metric.name, simulated))
+    if not (simulated or seen.exact):
+        yield _means([metric], simulated, asked_for=True)
+        return
     # Only dice notation has this parameter.
     if "game" in cell.entry.params and not simulated:
         grid = roll_grid(seen)

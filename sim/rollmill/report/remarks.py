@@ -145,7 +145,8 @@ def why_not_exact(section: Section, simulated: bool) -> Iterator[str]:
     reasons: dict[str, None] = {}
     for cell in section.cells:
         for name, metric in cell.metrics.items():
-            if metric.seen.exact and metric.summary and metric.summary["exact_mean"] is None:
+            lacks_a_mean = metric.summary and metric.summary["exact_mean"] is None
+            if metric.seen.exact and lacks_a_mean and not metric.seen.has_infinite_mean:
                 reasons[f"{name} has an endless tail that may move its mean"] = None
         for question, row in cell.answers:
             if row["exact"] is None and not _unsolved(cell):
