@@ -36,7 +36,7 @@ check-speed: setup
 
 # The explorer against a walk over all paths, on many more random games than the tests try.
 check-explorer: setup
-	ROLLMILL_RANDOM_GAMES=400 $(BIN)/pytest tests/games/own/test_exploring.py -k random_games
+	ROLLMILL_RANDOM_GAMES=400 $(BIN)/pytest tests/games/own/test_exploring.py tests/games/own/test_carried_totals.py -k random_games
 
 bench: $(UV)
 	$(UV) sync --quiet --locked --inexact --python $(PYTHON) --group peers
@@ -61,7 +61,7 @@ bench: $(UV)
 coverage: setup
 	ROLLMILL_SEEDS=2000 $(BIN)/pytest -qs tests/analysis/test_coverage.py
 
-# Random programs, in Python, compiled and solved. Each takes about a second of one core.
+# Random programs, in Python, compiled and solved. Each takes about half a second of one core.
 PROGRAMS ?= 20000
 fuzz: setup
 	$(BIN)/python tests/compiler/fuzzing.py --programs $(PROGRAMS)

@@ -9,6 +9,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -29,7 +30,7 @@ from rollmill.solver.solving import Key, LoweredGame
 # The calls that are under way, each with its caller's variables.
 Stack: TypeAlias = tuple[tuple[RoutineCall, Any], ...]
 
-_AMOUNTS = {Growth.SUM: (-(2**31), 2**31), Growth.PRODUCT: (1, 2**31), Growth.POWER: (0, 60)}
+_AMOUNTS = {Growth.SUM: (-(2**31), 2**31), Growth.PRODUCT: (1, 2**31), Growth.POWER: (-60, 60)}
 
 
 class GameHooks(NamedTuple):
@@ -82,7 +83,8 @@ class _Walk:
             if key is None or hooks.metric_of(key) in metrics
         }
         # A decision must be in the graph even where no metric depends on it.
-        calls = [step for step in program.steps() if _has(step.statement, ast.Call)]
+        is_compounded = Growth.PRODUCT in growths
+        calls = [x for x in program.steps() if not is_compounded and _has(x.statement, ast.Call)]
         self._plan = ProgramSlice(
             program, list(self._results.values()), self._world, reading.assumptions, calls
         )
@@ -103,6 +105,8 @@ class _Walk:
                     self._totals.setdefault(
                         metrics[0] if key is None else hooks.metric_of(key), found
                     )
+        if is_compounded and not self._totals:
+            raise Obstacle("its result is not simply multiplied along the way")
         self._no_rewards = [int(each.growth is not Growth.SUM) for each in self._totals.values()]
         self._chance._decide = lambda *given: hooks.decide(self._open_decision, *given)
         # By depth on the present path, the positions at which a decision was left open.
@@ -127,7 +131,13 @@ class _Walk:
             raise
         mover, label, edges = zip(*self._nodes, strict=True)
         targets, rewards = zip(*(edge for each in edges for edge in each), strict=True)
-        columns = np.array([each or self._no_rewards for each in rewards], np.int64).T
+        factors = {
+            name: each.offset
+            for name, each in self._totals.items()
+            if each.growth is not Growth.SUM
+        }
+        rows = [each or self._no_rewards for each in rewards]
+        columns = np.array(rows, object if factors else np.int64).T
         return StateGraph(
             np.cumsum([0, *map(len, edges)]),
             np.array(targets, np.int32),
@@ -136,6 +146,7 @@ class _Walk:
             list(self._odds),
             self._ends,
             dict(zip(self._totals, columns, strict=True)),
+            offsets=factors,
         )
 
     def _link(self, node: Node, following: Node | None) -> None:
@@ -223,18 +234,14 @@ class _Walk:
         self._world.scope[call.routine.arguments] = self._world.scope[call.variable]
         return saved
 
-    def _paid_out(self, step: Step) -> list[int]:
+    def _paid_out(self, step: Step) -> list[Fraction | int]:
         """Return what each total has gained, and start it again."""
         scope, rewards = self._world.scope, []
-        for growth, before, base in self._totals.values():
+        for growth, before, base, _, powers in self._totals.values():
             name, start = before.get(step, ""), int(growth is Growth.PRODUCT)
             amount = scope.get(name, start)
             least, most = _AMOUNTS[growth]
-            if (
-                type(amount) is not int
-                or not least <= amount <= most
-                or (base and base**amount > 2**62)
-            ):
+            if type(amount) is not int or not least <= amount <= most or name in powers:
                 self._slots.not_whole(name)
             rewards.append(base**amount if base else amount)
             if name in scope:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import pickle
 from fractions import Fraction
 from types import FunctionType
 
@@ -10,29 +9,15 @@ import pytest
 
 import rollmill
 from every_path import assert_agrees, walked
+from games.own.exploring import solved, states_of
 from generated_games import Writer
 from rollmill.games.own.exact import solve_function
-from rollmill.games.own.explored import GameGraphs, explored
-from rollmill.games.own.program import Code, Program
 from rollmill.solver.budget import Allowance, Budget
-from rollmill.solver.explorer.exploring import UnexplorableError
+from rollmill.solver.explorer.listing import UnexplorableError
 from rollmill.solver.limits import Stopped
 
 # `make check-explorer` raises it.
 RANDOM_GAMES = int(os.environ.get("ROLLMILL_RANDOM_GAMES", "8"))
-
-
-def program_of(function, *metrics):
-    return Program(Code.of(function), pickle.dumps({}), metrics or ("result",))
-
-
-def solved(function, *metrics, budget=None):
-    program = program_of(function, *metrics)
-    return explored(program, program.metrics, budget or Budget())
-
-
-def states_of(function):
-    return len(GameGraphs(program_of(function), Budget()).graph(["result"]).graph)
 
 
 def test_a_float_chance_is_read_as_the_simplest_fraction():
@@ -208,30 +193,3 @@ def may_never_end(chance):
 
 def test_a_game_that_may_never_end_has_no_answer():
     assert solved(may_never_end).obstacle == "a trial may never end"
-
-
-def st_petersburg(chance):
-    pot = 2
-    while chance.coin():
-        pot *= 2
-    return pot
-
-
-def st_petersburg_by_flips(chance, heads=0.5):
-    flips = 1
-    while chance.coin(heads):
-        flips += 1
-    return 2**flips
-
-
-@pytest.mark.parametrize("game", [st_petersburg, st_petersburg_by_flips])
-def test_an_infinite_mean_is_said_to_be_one(game):
-    run = rollmill.run(game, trials=1000, workers=1, ask="mean(result)")
-    assert math.isnan(run.answers.exact[0])
-    assert "infinite" in run.answers.note[0]
-    assert "The mean of result is infinite" in repr(run)
-
-
-def test_a_mean_that_only_just_exists_is_exact():
-    row = rollmill.exact(st_petersburg_by_flips, heads=0.49, ask="mean(result)").iloc[0]
-    assert row.exact_fraction == "51/1"

@@ -30,9 +30,9 @@ def interpret(function: Function, *arguments: Any, draw: Callable[..., Any] | No
         for instruction in block.instructions:
             for each in instruction.operands:
                 if isinstance(each, Constant) and each not in values:
-                    values[each] = _constant(each.type, each.data)
+                    values[each] = constant_of(each.type, each.data)
             given = [values[each] for each in instruction.operands]
-            values[instruction] = _result(instruction, given, draw)
+            values[instruction] = result_of(instruction, given, draw)
         match instruction.op:
             case "return":
                 return given[0]
@@ -44,7 +44,7 @@ def interpret(function: Function, *arguments: Any, draw: Callable[..., Any] | No
                 block, passed = instruction.targets[min(given[0], len(instruction.targets) - 1)], []
 
 
-def _result(instruction: Instruction, given: list[Any], draw: Any) -> Any:
+def result_of(instruction: Instruction, given: list[Any], draw: Any) -> Any:
     op, detail = instruction.op, instruction.detail
     if op in ("get", "set") and not 0 <= given[1] < len(given[0]):
         raise IndexError(f"`{op}` at {given[1]} of {len(given[0])} items")
@@ -82,11 +82,11 @@ def _result(instruction: Instruction, given: list[Any], draw: Any) -> Any:
     return ()
 
 
-def _constant(type_: IrType, data: Any) -> Any:
+def constant_of(type_: IrType, data: Any) -> Any:
     if isinstance(type_, Struct):
-        return tuple(map(_constant, type_.fields, data or [None] * len(type_.fields)))
+        return tuple(map(constant_of, type_.fields, data or [None] * len(type_.fields)))
     if isinstance(type_, Slice):
-        return tuple(_constant(type_.item, item) for item in data.items) if data else ()
+        return tuple(constant_of(type_.item, item) for item in data.items) if data else ()
     convert = {BOOL: bool, INT: int, FLOAT: float}.get(type_)  # type: ignore[arg-type]
     return convert and convert(0 if data is None else data)
 

@@ -129,7 +129,7 @@ def _work_of_child(
 def _explored(program: Program, wanted: Sequence[str], budget: Budget) -> Solution | None:
     """Return None if the game does not compile."""
     from rollmill.games.own.explored import explored
-    from rollmill.solver.explorer.exploring import UnexplorableError
+    from rollmill.solver.explorer.listing import UnexplorableError
 
     try:
         return explored(program, wanted, budget)

@@ -15,6 +15,8 @@ no part of the state: each step reports what it added, as a reward.
 | --- | --- |
 | `draws`, `shuffles` | Write every kind of draw as a cut, and a shuffle as cards drawn when read |
 | `scalars`, `needs` | Find which values matter at each cut, and which are running totals |
+| `flows`, `cells`, `transfers` | Do the same, as the search goes, for lists, objects and floats |
 | `packing`, `steps` | Write the step function, which turns words into values and back |
-| `search`, `exploring` | Call it for every state, breadth first, and make a state graph |
+| `search`, `listing`, `exploring` | Call it for every state, breadth first, and make a graph |
+| `walks` | Prove that a fair walk, which has no last state, has an infinite mean length |
 """

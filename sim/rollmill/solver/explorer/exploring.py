@@ -1,45 +1,39 @@
 """From a compiled trial to its state graph."""
 
-import ctypes
 import math
-import struct
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from rollmill.compiler import ir
-from rollmill.compiler.passes.arrays import ARENA_BYTES
-from rollmill.sampling.internals.machine_code import MachineCode
 from rollmill.solver.budget import Budget
-from rollmill.solver.explorer import search, workspace
+from rollmill.solver.explorer import workspace
 from rollmill.solver.explorer.draws import DrawsAsCuts
+from rollmill.solver.explorer.flows import ItemPart, LinearFlows
+from rollmill.solver.explorer.listing import CompiledStep, UnexplorableError
 from rollmill.solver.explorer.needs import NeedsAnalysis
 from rollmill.solver.explorer.scalars import without_structs
 from rollmill.solver.explorer.search import Frontier
-from rollmill.solver.explorer.shuffles import READ_AGAIN, Forgetting, lazily_shuffled
-from rollmill.solver.explorer.steps import StepCode, write_step
+from rollmill.solver.explorer.shuffles import lazily_shuffled
+from rollmill.solver.explorer.steps import StatePlan
+from rollmill.solver.explorer.transfers import NotLinearError, Transfers
+from rollmill.solver.explorer.walks import has_infinite_mean
 from rollmill.solver.explorer.workspace import Note
+from rollmill.solver.graphs.chains import ProvenValue
 from rollmill.solver.graphs.graph import CHANCE, END, Array, Odds, StateGraph, odds_of
-from rollmill.solver.limits import Exhausted, Obstacle
-from rollmill.solver.progress import ProgressLog
+from rollmill.solver.limits import Obstacle
 from rollmill.solver.running.draws import simplest_fraction
 from rollmill.usercode.failures import Place
 
-# What solving will need beside the graph, in bytes for each state and for each edge.
-_SOLVING_BYTES = 80, 8
-_MOST_EDGES = 2**31 - 2**24
-_SAMPLE = 4000
+# Of the time, for listing a compounded metric's values. The rest is kept for its mean.
+_SHARE_FOR_HOLDING = 0.6
 
 
-class UnexplorableError(Obstacle):
-    """The game reaches a line that compiled code leaves to Python."""
-
-    def __init__(self, exit: ir.Exit) -> None:
-        super().__init__(f"{exit.place.quoted()} {exit.reason}")
-        self.exit = exit
+class MixedGroup(Obstacle):
+    """Some metrics that were to share their states are better explored one by one."""
 
 
 class Exploration(NamedTuple):
@@ -56,53 +50,102 @@ class Explorer:
         self,
         function: ir.Function,
         metrics: Sequence[str],
-        outcome_of: Callable[[int, int], str],
+        outcome_of: Callable[[int, int, float], str],
         place: Place,
         most_fields: int = 1,
     ) -> None:
-        """`function` returns a (tag, bits) pair for each metric, which `outcome_of` names."""
-        self._draws = DrawsAsCuts()
+        """`function` returns a tag, bits and a float for each metric, which `outcome_of` names."""
+        self._draws, self._with_draws = DrawsAsCuts(), function
         self._function = without_structs(lazily_shuffled(self._draws.rewrite(function)))
         for callee in ir.functions_from(self._function)[1:]:
             for cut in (each for each in callee.instructions() if each.op == "decide"):
                 raise UnexplorableError(ir.Exit(cut.detail, "draws in a function that recurses"))
         self._metrics, self._outcome_of = list(metrics), outcome_of
         self._place, self._most_fields = place, most_fields
+        # For each metric that turned out to be scaled along the way, and not just added to.
+        self._compounded: dict[str, Transfers] = {}
 
     def groups(self, wanted: Sequence[str], may_be_totals: Collection[str]) -> list[list[str]]:
         """Group the metrics that need the same states, with those that need the least first."""
         groups: dict[frozenset[object], list[str]] = {}
         for metric in wanted:
-            at = [self._metrics.index(metric)]
-            cuts = NeedsAnalysis(self._function, at, at * (metric in may_be_totals)).at_cuts
-            held = frozenset((cut, value) for cut in cuts for value in cuts[cut].needed)
-            groups.setdefault(held, []).append(metric)
+            groups.setdefault(self._planned([metric], may_be_totals)[1], []).append(metric)
         return [groups[held] for held in sorted(groups, key=len)]
 
     def explore(
-        self, wanted: Sequence[str], may_be_totals: Collection[str], budget: Budget
+        self,
+        wanted: Sequence[str],
+        may_be_totals: Collection[str],
+        budget: Budget,
+        may_split: bool = False,
     ) -> Exploration:
-        """List the states that these metrics need. Only metrics of whole numbers may be totals."""
+        """List the states that these metrics need. Only metrics of numbers may be totals.
+
+        With `may_split`, it raises `MixedGroup` where one metric would spoil the others' rewards.
+        """
+        plan, _ = self._planned(wanted, may_be_totals)
+        totals = [self._metrics[at] for at in plan.totals]
+        step = CompiledStep(self._function, plan, self._place)
+        share = 1.0
+        while True:
+            with budget.portion(share):
+                found = step.searched(self._most_fields, budget)
+            exploration, carried = self._exploration(found, wanted, budget)
+            graph, rewards, units, transfers = exploration.graph, {}, {}, None
+            if not plan.flows:
+                rewards = dict(zip(totals, found.rewards[: len(graph.target)].T, strict=True))
+            try:
+                for name in carried if plan.flows else ():
+                    transfers = transfers or Transfers(
+                        graph, found.states, step, len(totals), budget
+                    )
+                    rewards[name], units[name] = transfers.rewards(totals.index(name))
+            except NotLinearError as error:
+                if may_split and len(wanted) > 1:
+                    raise MixedGroup from None
+                if transfers and transfers.is_small and len(wanted) == 1:
+                    self._compounded.setdefault(wanted[0], transfers)
+                    share = _SHARE_FOR_HOLDING
+                step.words[workspace.HELD : workspace.ARRAYS_MET][error.locations] = 1
+                continue
+            rewards = {name: _narrowed(each) for name, each in rewards.items()}
+            return exploration._replace(graph=replace(graph, rewards=rewards, units=units))
+
+    def open_mean(self, metric: str, is_whole: bool) -> ProvenValue | None:
+        """Return the mean of a metric whose states were too many to list, if it can be found."""
+        if metric in self._compounded:
+            return self._compounded[metric].mean()
+        function, at = without_structs(self._with_draws), self._metrics.index(metric)
+        return ProvenValue(math.inf) if is_whole and has_infinite_mean(function, at) else None
+
+    def _planned(
+        self, wanted: Sequence[str], may_be_totals: Collection[str]
+    ) -> tuple[StatePlan, frozenset[object]]:
+        """Return the plan, and a set that stands for what its states hold."""
         places = list(map(self._metrics.index, wanted))
         offered = [at for at in places if self._metrics[at] in may_be_totals]
-        cuts = NeedsAnalysis(self._function, places, offered[: workspace.MOST_TOTALS]).at_cuts
-        paid = {at for each in cuts.values() for by in (each.totals or {}).values() for at in by}
-        totals = [at for at in places if at in paid]
-        code = write_step(self._function, places, totals, self._place)
-        machine_code = MachineCode(code.assembly)
-        for forgetting in reversed(Forgetting):
-            found = Frontier.at_start(len(totals), self._most_fields, budget)
-            try:
-                found = _searched(code, machine_code, found, forgetting, budget)
-                break
-            except UnexplorableError as error:
-                if error.exit.reason != READ_AGAIN:
-                    raise
-        return self._exploration(found, wanted, [self._metrics[at] for at in totals], budget)
+        del offered[workspace.MOST_TOTALS :]
+        cuts = NeedsAnalysis(self._function, places, offered).at_cuts
+        held = frozenset((cut, value) for cut in cuts for value in cuts[cut].needed)
+        totals = [each for needs in cuts.values() for each in (needs.totals or {}).items()]
+        flows = LinearFlows(self._function, places, offered, (value for value, _ in totals))
+        parts = {each for each in flows.candidates if isinstance(each, ItemPart)}
+        if parts or any(value in flows.candidates for _, value in held):
+            loads = (each for read in flows.loads.values() for each in read.items())
+            looked_at = {
+                number for number, part in loads if part in parts and number in flows.needed
+            }
+            # The rounding of one metric's floats would cast doubt on the others too.
+            floats = {each for each in flows.candidates if getattr(each, "type", None) is ir.FLOAT}
+            return StatePlan(places, offered, flows), held | looked_at | parts | floats
+        paid = {at for _, factors in totals for at in factors}
+        return StatePlan(places, [at for at in places if at in paid]), held
 
     def _exploration(
-        self, found: Frontier, wanted: Sequence[str], totals: Sequence[str], budget: Budget
-    ) -> Exploration:
+        self, found: Frontier, wanted: Sequence[str], budget: Budget
+    ) -> tuple[Exploration, list[str]]:
+        """Return it without rewards, and the metrics that some end leaves to rewards."""
+        untagged: set[str] = set()
         states, edges = found.progress.tolist()
         notes, words_of = found.fields_of[: found.notes.size[0]], found.fields.words
         heads = np.unique(notes[:, 0])
@@ -115,7 +158,10 @@ class Explorer:
             kind, *words = words_of(head)
             if kind == Note.END:
                 mover[head], label[head] = END, len(ends)
-                ends.append(self._outcomes(wanted, words))
+                tags = words[::3]
+                outcomes = map(self._outcome_of, tags, words[1::3], _floats(words[2::3]))
+                ends.append(dict(zip(wanted, outcomes, strict=True)) if words else None)
+                untagged.update(name for name, tag in zip(wanted, tags, strict=False) if not tag)
             elif kind != Note.DECISION:
                 mover[head], label[head] = CHANCE, len(odds)
                 odds.append(self._odds(kind, words))
@@ -135,69 +181,22 @@ class Explorer:
             np.append(label, equal)[noted],
             odds,
             ends,
-            {name: _narrowed(found.rewards[:edges, at]) for at, name in enumerate(totals)},
         )
-        return Exploration(graph, decisions, words_of)
-
-    def _outcomes(self, wanted: Sequence[str], words: list[int]) -> dict[str, str] | None:
-        pairs = zip(wanted, words[::2], words[1::2], strict=False)
-        named = {name: self._outcome_of(tag, bits) if tag else "0" for name, tag, bits in pairs}
-        return named if words else None
+        return Exploration(graph, decisions, words_of), sorted(untagged)
 
     def _odds(self, kind: int, words: list[int]) -> Odds:
         if kind == Note.TABLED:
             return self._draws.rows[words[0]]
         if kind == Note.WHOLE_WEIGHTS:
             return tuple(words)
-        floats = struct.unpack(f"{len(words)}d", struct.pack(f"{len(words)}q", *words))
-        chances: list[Fraction] = list(map(simplest_fraction, floats))
+        chances: list[Fraction] = list(map(simplest_fraction, _floats(words)))
         return odds_of([*chances, 1 - chances[0]] if kind == Note.COIN else chances)
 
 
-def _searched(
-    code: StepCode, machine_code: MachineCode, found: Frontier, forgetting: int, budget: Budget
-) -> Frontier:
-    words, arena = np.zeros(workspace.WORDS, np.int64), np.empty(ARENA_BYTES, np.uint8)
-    words[workspace.ARENA_ADDRESS], words[workspace.FORGETTING] = arena.ctypes.data, forgetting
-    step = ctypes.cast(machine_code.function("step", 1), ctypes.c_void_p).value or 0
-    log = ProgressLog(budget)
-    try:
-        while (status := search.expand(step, words, found)) == search.PAUSED:
-            states, edges = int(found.states.size[0]), int(found.progress[1])
-            log.report(f"{states:,} states listed")
-            budget.check()
-            # The tables are freed before solving, so their room is used again.
-            freed = found.states.slots.nbytes + 8 * states + int(found.states.starts[states])
-            budget.reserve(_SOLVING_BYTES[0] * states + _SOLVING_BYTES[1] * edges - freed)
-            if edges > _MOST_EDGES:
-                raise Exhausted(seconds_needed=math.inf)
-            found = found.with_room(budget)
-    except Exhausted as exhausted:
-        _blame(exhausted, code, found)
-        raise
-    if status == search.BAILED:
-        raise UnexplorableError(code.exits[words[workspace.EXIT_TAKEN]])
-    if status == search.OVERFLOWED:
-        raise UnexplorableError(ir.Exit(code.cuts[0][0], "adds up numbers too large"))
-    return found
-
-
-def _blame(exhausted: Exhausted, code: StepCode, found: Frontier) -> None:
-    """Name the variable with the most values in a sample of states, or else the busiest line."""
-    count = int(found.states.size[0])
-    sample = [found.states.words(at) for at in range(1, count, 1 + count // _SAMPLE)]
-    seen = {
-        (name, value)
-        for words in sample
-        for name, value in zip(code.cuts[words[0]][1], words[workspace.VALUES :], strict=False)
-    }
-    lines = Counter(code.cuts[words[0]][0] for words in sample)
-    for place, _ in lines.most_common(1):
-        exhausted.blame(f"over {count:,} were found, most of them at {place}", 20)
-    for name, values in Counter(name for name, _ in seen if name).most_common(1):
-        exhausted.blame(f"over {count:,} were found, and `{name}` has the most values", values)
+def _floats(words: list[int]) -> list[float]:
+    return np.array(words, np.int64).view(float).tolist()  # type: ignore[no-any-return]
 
 
 def _narrowed(rewards: Array) -> Array:
-    fits_a_byte = rewards.min() >= -128 and rewards.max() < 128
-    return rewards.astype(np.int8 if fits_a_byte else np.int32)
+    size = max(-int(rewards.min()), int(rewards.max()))
+    return rewards.astype(np.int8 if size < 2**7 else np.int32 if size < 2**31 else np.int64)

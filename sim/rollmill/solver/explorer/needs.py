@@ -11,7 +11,7 @@ twice. At a cut, a total is paid out as a reward and starts again from 0. A valu
 or that is set to 0 on one path and not on another, is needed.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -64,37 +64,47 @@ class Needs:
         self.need(*list(self.needed), *other.needed)
 
 
+def outcome_at(returned: Sequence[Operand], metric: int) -> Sequence[Operand]:
+    """Return one metric's tag, bits and float, among the operands of a `return`."""
+    return returned[3 * metric : 3 * metric + 3]
+
+
 class NeedsAnalysis:
-    """The needs at each cut of a function that has no structs, and returns (tag, bits) pairs."""
+    """The needs at each cut of a function that has no structs, and returns metrics' outcomes."""
 
     def __init__(
-        self, function: ir.Function, wanted: Collection[int], may_be_totals: Collection[int]
+        self,
+        function: ir.Function,
+        wanted: Collection[int],
+        may_be_totals: Collection[int],
+        effects: Collection[str] = _EFFECTS,
     ) -> None:
-        """Both collections are of metrics, by their positions."""
-        self._wanted, self._may_be_totals = wanted, may_be_totals
+        """Metrics are given by their positions. Operations with `effects` need their operands."""
+        self._wanted, self._may_be_totals, self._effects = wanted, may_be_totals, effects
         self.at_cuts: dict[Instruction, Needs] = {}
         # The instructions whose results are needed.
         self.useful: set[Instruction] = set()
-        self._at_starts = {block: Needs() for block in reversed(function.blocks())}
+        self.at_starts = {block: Needs() for block in reversed(function.blocks())}
         has_changed = True
         while has_changed:
             has_changed = False
-            for block, before in self._at_starts.items():
+            for block, before in self.at_starts.items():
                 needs = self._through(block)
                 needs.need(*before.needed)
                 has_changed |= needs != before
-                self._at_starts[block] = needs
+                self.at_starts[block] = needs
 
     def _through(self, block: ir.BasicBlock) -> Needs:
         last, needs = block.instructions[-1], Needs()
         for successor in block.successors:
-            needs.join(self._at_starts[successor])
+            needs.join(self.at_starts[successor])
         if last.op == "jump":
             _pass_back(needs, dict(zip(last.targets[0].parameters, last.operands, strict=True)))
         elif last.op == "return":
             needs.totals = {}
             for metric in self._wanted:
-                tag, bits = last.operands[2 * metric : 2 * metric + 2]
+                tag, bits, real = outcome_at(last.operands, metric)
+                needs.need(real)
                 if metric in self._may_be_totals:
                     needs.add(bits, {metric: 1})
                 else:
@@ -119,7 +129,7 @@ class NeedsAnalysis:
         elif factors and op == "mul" and len(constants) == 1:
             for operand in operands:
                 needs.add(operand, factors, constants[0])
-        elif is_needed or factors or op in _EFFECTS:
+        elif is_needed or factors or op in self._effects:
             self.useful.add(instruction)
             needs.need(*operands)
 

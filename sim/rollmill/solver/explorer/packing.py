@@ -11,6 +11,7 @@ from typing import Any
 from rollmill.compiler import ir
 from rollmill.compiler.ir import BOOL, FLOAT, INT, Builder, Input, Operand
 from rollmill.solver.explorer import workspace
+from rollmill.solver.explorer.cells import CellWriter
 from rollmill.solver.explorer.scalars import assembled, leaf_types, leaves_of
 from rollmill.solver.explorer.workspace import MOST_WORDS, WORKSPACE
 from rollmill.usercode.failures import Place
@@ -20,8 +21,8 @@ CURSOR, MET = ir.Register("cursor", INT), ir.Register("met", INT)
 
 
 class Packer:
-    def __init__(self, place: Place) -> None:
-        self._too_big = ir.Exit(place, workspace.TOO_BIG)
+    def __init__(self, place: Place, cells: CellWriter) -> None:
+        self._too_big, self._cells = ir.Exit(place, workspace.TOO_BIG), cells
         self._unwritten: list[tuple[ir.Function, Any]] = []
         self._writer = cache(lambda type_: self._declare(type_, ir.NOTHING, self._write_sequence))
         self._reader = cache(lambda type_: self._declare(ir.NOTHING, type_, self._read_sequence))
@@ -78,7 +79,8 @@ class Packer:
         if isinstance(sequence.type, ir.Array):
             _meet(b, identity)
         with b.counting(0, b.op("length", sequence)) as place:
-            self.write(b, b.op("get", sequence, place))
+            item = b.op("get", sequence, place)
+            self.write(b, self._cells.item_leaving(b, sequence.type, place, item))
         b.op("return", done)
 
     def _read_sequence(self, b: Builder) -> None:
@@ -94,7 +96,8 @@ class Packer:
         if is_array:
             _meet(b, array)
         with b.counting(0, length) as place:
-            b.op("set", array, place, self.read(b, type_.item))
+            item = self._cells.item_entering(b, type_, place, self.read(b, type_.item))
+            b.op("set", array, place, item)
         b.op("return", array if is_array else b.op("freeze", array, type=type_))
 
 

@@ -5,6 +5,7 @@ running total. A struct is put together again only where it is stored or passed 
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 from rollmill.compiler import ir
 from rollmill.compiler.ir import Builder, Operand
@@ -14,6 +15,11 @@ def leaf_types(type_: ir.IrType) -> list[ir.IrType]:
     if not isinstance(type_, ir.Struct):
         return [type_]
     return [leaf for each in type_.fields for leaf in leaf_types(each)]
+
+
+def first_leaf(struct: Any, field: int | None) -> int:
+    """Return how many leaves come before a field. None stands for the whole."""
+    return len(leaf_types(ir.Struct(struct.fields[:field]))) if field else 0
 
 
 def leaves_of(b: Builder, value: Operand) -> list[Operand]:
@@ -47,8 +53,7 @@ def without_structs(function: ir.Function) -> ir.Function:
             if old.op == "pack":
                 parts[old] = [leaf for each in operands for leaf in each]
             elif old.op == "field":
-                before = old.operands[0].type.fields[: old.detail]  # type: ignore[union-attr]
-                start = len(leaf_types(ir.Struct(before)))
+                start = first_leaf(old.operands[0].type, old.detail)
                 parts[old] = operands[0][start : start + len(leaf_types(old.type))]
             elif old.op == "select":
                 pairs = zip(*operands[1:], strict=True)

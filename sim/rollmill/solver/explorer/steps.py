@@ -17,7 +17,9 @@ from rollmill.compiler.ir import ADDRESS, INT, Builder, Input, Instruction, Oper
 from rollmill.compiler.llvm.printer import assembly
 from rollmill.compiler.passes import arrays, exits
 from rollmill.solver.explorer import workspace
-from rollmill.solver.explorer.needs import Needs, NeedsAnalysis
+from rollmill.solver.explorer.cells import CELLS_READ, CELLS_WRITTEN, CellWriter
+from rollmill.solver.explorer.flows import LinearFlows
+from rollmill.solver.explorer.needs import Needs, NeedsAnalysis, outcome_at
 from rollmill.solver.explorer.packing import CURSOR, MET, Packer
 from rollmill.solver.explorer.workspace import WORKSPACE, Note, field
 from rollmill.usercode.failures import Place
@@ -35,11 +37,18 @@ class StepCode(NamedTuple):
     cuts: list[tuple[Place, list[str]]]
 
 
-def write_step(
-    function: ir.Function, wanted: Sequence[int], totals: Sequence[int], place: Place
-) -> StepCode:
-    """`function` has cuts and no structs. The metrics in `totals` become rewards, in order."""
-    writer = _StepWriter(function, wanted, totals, place)
+class StatePlan(NamedTuple):
+    """What the states are to hold. Metrics are given by their positions."""
+
+    wanted: Sequence[int]
+    # Without flows, the metrics that become rewards. With them, those that get a cell at each end.
+    totals: Sequence[int]
+    flows: LinearFlows | None = None
+
+
+def write_step(function: ir.Function, plan: StatePlan, place: Place) -> StepCode:
+    """`function` has cuts and no structs."""
+    writer = _StepWriter(function, plan, place)
     in_arena = ir.rewrite(writer.write(), {"new_array": _in_arena, "resize": _resize})
     lowered, ways_out = exits.lower_exits(arrays.lower_arrays(in_arena, cleared=True))
     lowered.is_inlined = True
@@ -52,19 +61,21 @@ def write_step(
     b.store(words, workspace.EXIT_TAKEN, b.read(exits.EXIT))
     b.store(words, workspace.STATE_WORDS, b.read(CURSOR))
     b.store(words, workspace.NOTE_WORDS, b.read(workspace.NOTED))
+    b.store(words, workspace.CELLS_IN, b.read(CELLS_READ))
+    b.store(words, workspace.CELLS_OUT, b.read(CELLS_WRITTEN))
     b.op("return", ir.zero(ir.NOTHING))
     return StepCode(assembly(b.function), ways_out, writer.cuts)
 
 
 class _StepWriter:
-    def __init__(
-        self, function: ir.Function, wanted: Sequence[int], totals: Sequence[int], place: Place
-    ) -> None:
-        self._function, self._wanted, self._totals, self._place = function, wanted, totals, place
-        self._analysis = NeedsAnalysis(function, wanted, totals)
+    def __init__(self, function: ir.Function, plan: StatePlan, place: Place) -> None:
+        self._function, self._plan, self._place = function, plan, place
+        self._totals = () if plan.flows else plan.totals
+        self._analysis = NeedsAnalysis(function, plan.wanted, self._totals)
         self._live = ir.live_after(function, self._analysis.at_cuts)
-        self._packer = Packer(place)
         self._b = b = Builder(ir.Function.taking("resume"))
+        self._cells = CellWriter(b, plan.flows, place)
+        self._packer = Packer(place, self._cells)
         outliving = {each: None for live in self._live.values() for each in live}
         self._slots = {each: b.local(ir.zero(each.type)) for each in outliving}
         self._values: dict[Operand, Operand] = {}
@@ -81,11 +92,11 @@ class _StepWriter:
             for parameter, new in zip(block.parameters, b.block.parameters, strict=True):
                 self._define(parameter, new)
             for old in block.instructions:
-                operands = list(map(self._use, old.operands))
+                operands = self._cells.operands_for(b, old, list(map(self._use, old.operands)))
                 if old.op == "decide":
                     self._define(old, self._cut(old, operands[0]))
                 elif old.op in ("return", "discard"):
-                    self._end(operands)
+                    self._end(old.operands, operands)
                 elif old.op in _PARTIAL and old not in self._analysis.useful:
                     self._define(old, ir.zero(old.type))
                 else:
@@ -113,13 +124,14 @@ class _StepWriter:
         numbers = [each for each in held if isinstance(each.type, ir.Scalar)]
         self.cuts.append((old.detail, list(map(_name_of, numbers))))
         rewards = [self._reward(needs, metric) for metric in self._totals]
-        self._leave([len(self.cuts) - 1, results, 0, 0, *map(self._use, held)], rewards)
+        values = [self._cells.leaving(b, each, self._use(each)) for each in held]
+        self._leave([len(self.cuts) - 1, results, 0, 0, *values], rewards)
         b.block = self._resumptions[len(self.cuts) - 1]
         b.write(CURSOR, workspace.VALUES)
         for value in live:
             self._slots[value].set(ir.zero(value.type))
         for value in held:
-            self._slots[value].set(self._packer.read(b, value.type))
+            self._slots[value].set(self._cells.entering(b, value, self._packer.read(b, value.type)))
         return b.load(INT, b.read(WORKSPACE), workspace.RESULT)
 
     def _reward(self, needs: Needs, metric: int) -> Input:
@@ -133,16 +145,20 @@ class _StepWriter:
                 reward = b.op("add", reward, b.op("mul", amount, factors[metric]))
         return reward
 
-    def _end(self, returned: Sequence[Operand]) -> None:
-        """A total's outcome is noted as 0, since its last part is a reward like the others."""
-        outcomes: list[Input] = []
-        for at in self._wanted if returned else ():
-            outcomes += (0, 0) if at in self._totals else returned[2 * at : 2 * at + 2]
-        with field(self._b, self._place, Note.END, *outcomes):
+    def _end(self, olds: Sequence[Operand], returned: Sequence[Operand]) -> None:
+        """A total's tag and bits are noted as 0, since its last part is a reward too."""
+        b, outcomes = self._b, list[Input]()
+        for at in self._plan.wanted if returned else ():
+            tag, bits, real = outcome = outcome_at(returned, at)
+            if at in self._totals:
+                tag = bits = ir.operand(0)
+            elif at in self._plan.totals:
+                tag, bits, real = self._cells.returning(b, outcome_at(olds, at), outcome)
+            outcomes += tag, bits, b.op("float_bits", real)
+        with field(b, self._place, Note.END, *outcomes):
             pass
-        self._leave(
-            [0] * workspace.VALUES, [returned[2 * at + 1] if returned else 0 for at in self._totals]
-        )
+        rewards = [outcome_at(returned, at)[1] if returned else 0 for at in self._totals]
+        self._leave([0] * workspace.VALUES, rewards)
 
     def _leave(self, state: Sequence[Input], rewards: Sequence[Input]) -> None:
         b = self._b

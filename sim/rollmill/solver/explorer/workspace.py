@@ -15,10 +15,12 @@ from rollmill.usercode.failures import Place
 
 # Single words. The search sets the first four, and the step function the others.
 RESULT, ARENA_ADDRESS, FORGETTING, NEVER_STOP, EXIT_TAKEN, STATE_WORDS, NOTE_WORDS = range(7)
-# The starts of regions.
-MOST_TOTALS, MOST_WORDS = 56, 2**14
-REWARDS = 8
-STATE_IN, STATE_OUT, NOTES, ARRAYS_MET = (64 + at * MOST_WORDS for at in range(4))
+# For `cells.py`. The search sets the first, and the last two gather what all steps have met.
+PROBE, PROBED_LOCATION, CELLS_IN, CELLS_OUT, MAY_ROUND, LARGEST_FLOAT = range(7, 13)
+# The starts of regions. `HELD` has a word for each location, which is 0 while that is carried.
+MOST_TOTALS, MOST_CELLS, MOST_WORDS = 56, 256, 2**14
+REWARDS = 16
+STATE_IN, STATE_OUT, NOTES, CELLS, HELD, ARRAYS_MET = (80 + at * MOST_WORDS for at in range(6))
 # The search's own: the states that it has yet to look up, each after its note and its length.
 WAITING, MOST_WAITING = ARRAYS_MET + 2 * MOST_WORDS, 48
 WORDS = WAITING + MOST_WAITING * (2 + MOST_WORDS)
@@ -39,7 +41,7 @@ class Note(IntEnum):
     # weights, as whole numbers or as the bits of floats,
     WHOLE_WEIGHTS = 2
     FLOAT_WEIGHTS = 3
-    # the tag and the bits of each metric, or nothing if the trial is not counted,
+    # the tag, the bits and the float of each metric, or nothing if the trial is not counted,
     END = 4
     # or whatever the game's `decide` notes, in this field and further ones.
     DECISION = 5

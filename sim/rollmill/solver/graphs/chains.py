@@ -106,6 +106,10 @@ class AbsorbingChain:
             raise Obstacle("no trial is counted")
         return [each.over(counted) for each in others]
 
+    def mean_steps(self) -> float:
+        """Estimate how many edges a trial takes."""
+        return float(self.floats.estimate((self.graph.mover != END).astype(float))[0])
+
     def _in_fractions(self, work: Callable[[], Result]) -> Result | None:
         try:
             return work() if self._wants_fractions else None
@@ -117,7 +121,7 @@ class AbsorbingChain:
         graph = self.graph
         weight = graph.chances(fmpq)
         rows: list[dict[int, Any]] = [{} for _ in range(len(graph))]
-        ends = np.repeat(np.arange(len(graph)), graph.degree).tolist(), graph.target.tolist()
+        ends = graph.sources().tolist(), graph.target.tolist()
         for row, column, chance in zip(*(ends[::-1] if forwards else ends), weight, strict=True):
             rows[row][column] = rows[row].get(column, 0) + chance
         return RationalEquations(rows, self._budget.check), weight

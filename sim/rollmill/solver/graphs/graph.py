@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,14 @@ Odds: TypeAlias = tuple[int, ...]
 # Who moves at a node, where that is not player 1 or player 2.
 CHANCE, END = 0, -1
 _NODES_AT_ONCE = 8192
+
+
+class RewardUnit(NamedTuple):
+    """What a reward of 1 adds to a metric, such as a quarter."""
+
+    size: Fraction = Fraction(1)
+    # Where the game's own floats are rounded as they are added up, the largest amount among them.
+    largest_rounded: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,10 @@ class StateGraph:
     ends: Sequence[Mapping[str, str] | None]
     # For a metric that is a running total, the whole number that each edge adds to its outcome.
     rewards: Mapping[str, Array] = field(default_factory=dict)
+    # For those of them that are not kept in a plain whole number.
+    units: Mapping[str, RewardUnit] = field(default_factory=dict)
+    # Where a metric's rewards are factors, the part of it that they do not multiply.
+    offsets: Mapping[str, Fraction] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.mover)
@@ -60,6 +72,10 @@ class StateGraph:
     @property
     def degree(self) -> Array:
         return np.diff(self.first)
+
+    def sources(self) -> Array:
+        """Return the node that each edge leaves."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.degree)
 
     @cached_property
     def players(self) -> tuple[int, ...]:

@@ -47,7 +47,7 @@ def total_chances(
     """Return the chances, unless there are too many. `spread` is the total's mean and deviation."""
     graph, found = chain.graph, chain.floats.components
     reward = graph.rewards[metric].astype(np.int64)
-    has_loop = (np.repeat(np.arange(len(graph)), graph.degree) == graph.target).any()
+    has_loop = (graph.sources() == graph.target).any()
     is_acyclic = len(found.starts) > len(graph) and not has_loop
     if is_acyclic and (exact := _in_fractions(chain, reward, finals)):
         return exact

@@ -8,7 +8,7 @@ import deciding_games as games
 import rollmill
 from rollmill.games.own import answers, explored
 from rollmill.games.own.decisions import solving
-from rollmill.solver.explorer.exploring import UnexplorableError
+from rollmill.solver.explorer.listing import UnexplorableError
 
 KNOWN = [
     (games.three_throws, {}, "14/3"),

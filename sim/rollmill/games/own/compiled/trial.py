@@ -45,7 +45,8 @@ class OutcomeTag(NamedTuple):
 
 
 class CompiledTrial(NamedTuple):
-    # It returns a struct, with a (tag, bits) struct for each metric.
+    # It returns a struct, with a (tag, bits) struct for each metric. For the explorer these have a
+    # third field: a float outcome is there as it is, and its bits are 0.
     function: ir.Function
     # Tag n is at place n - 1.
     tags: list[OutcomeTag]
@@ -71,7 +72,7 @@ def translate_trial(
         chance = t.call(known(prelude.new_chance), *settings)
         CURRENT.set(chance)
         returned = t.call(known(function), chance, keywords=keywords)
-        return spread(t, partial(_keys, t, metrics, tags), returned)
+        return spread(t, partial(_keys, t, metrics, partial(_key, t, tags, is_explored)), returned)
 
     return CompiledTrial(translate(trial, at), tags)
 
@@ -88,7 +89,9 @@ def start_of(function: Callable[..., Any]) -> Place:
     return Place(code.co_filename, code.co_firstlineno) if code else Place("game", 1)
 
 
-def _keys(t: Context, metrics: tuple[str, ...], tags: list[OutcomeTag], returned: Value) -> Value:
+def _keys(
+    t: Context, metrics: tuple[str, ...], key: Callable[..., Value], returned: Value
+) -> Value:
     """Return each metric's tag and bits. All checks come before anything is counted."""
     constants = constants_in(returned)
     is_dict = python_type(returned.type) is dict or any(type(each) is dict for each in constants)
@@ -99,17 +102,24 @@ def _keys(t: Context, metrics: tuple[str, ...], tags: list[OutcomeTag], returned
         values = [returned]
     else:
         t.bail(_UNUSUAL)
-    keys = [spread(t, partial(_key, t, tags, at), value) for at, value in enumerate(values)]
+    keys = [spread(t, partial(key, at), value) for at, value in enumerate(values)]
     return pack_tuple(t, keys)
 
 
-def _key(t: Context, tags: list[OutcomeTag], metric: int, value: Value) -> Value:
+def _key(t: Context, tags: list[OutcomeTag], is_explored: bool, metric: int, value: Value) -> Value:
     name: Callable[[int], str]
+    real = ir.operand(0.0)
     match value.type:
+        case _ if is_explored and value.is_known and _is_plain_number(value.constant):
+            # So that a total which starts as a constant is a number on every path.
+            general = Float() if type(value.constant) is float else Int()
+            return _key(t, tags, True, metric, Value(general, ir.operand(value.constant)))
         case Int():
             bits, name = value.ir, str
         case Bool():
             bits, name = as_whole(t, value).ir, _bool_name
+        case Float() if is_explored:
+            bits, real, name = ir.operand(0), value.ir, _float_name
         case Float():
             size = t.code.op("math", value.ir, detail="fabs")
             t.guard(t.code.op("flt", size, 1e300), _UNUSUAL)
@@ -126,7 +136,12 @@ def _key(t: Context, tags: list[OutcomeTag], metric: int, value: Value) -> Value
         case _:
             t.bail(_UNUSUAL)
     tags.append(OutcomeTag(metric, name))
-    return pack_tuple(t, [Value(Int(), ir.operand(len(tags))), Value(Int(), bits)])
+    coded = [Value(Int(), ir.operand(len(tags))), Value(Int(), bits)]
+    return pack_tuple(t, [*coded, Value(Float(), real)] if is_explored else coded)
+
+
+def _is_plain_number(constant: Any) -> bool:
+    return type(constant) in (int, float) and abs(constant) < 2**53
 
 
 def _constant_name(constants: list[Any], bits: int) -> str:

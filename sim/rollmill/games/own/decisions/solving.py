@@ -120,4 +120,5 @@ def _problem(
     graph = renumbered(graph)
     finals = [None if end is None else objective.value(end) for end in graph.ends]
     factors = {name: (objective.linear or {}).get(name, Fraction(0)) for name in graph.rewards}
+    factors |= {name: factors[name] * unit.size for name, unit in graph.units.items()}
     return graph, positions, Payoff(finals, factors, objective.maximize)
