@@ -29,6 +29,7 @@ from rollmill.solver.solving import Key, LoweredGame
 
 # The calls that are under way, each with its caller's variables.
 Stack: TypeAlias = tuple[tuple[RoutineCall, Any], ...]
+_Rewards: TypeAlias = list[Fraction | int]
 
 _AMOUNTS = {Growth.SUM: (-(2**31), 2**31), Growth.PRODUCT: (1, 2**31), Growth.POWER: (-60, 60)}
 
@@ -114,7 +115,7 @@ class _Walk:
         self._numbers: dict[Hashable, int] = {}
         self._waiting: list[tuple[int, Node, Stack, Any]] = []
         # By node: its mover, its label, and its edges as (target, rewards).
-        self._nodes: list[tuple[int, int, list[tuple[int, list[int]]]]] = []
+        self._nodes: list[tuple[int, int, list[tuple[int, _Rewards]]]] = []
         self._odds: dict[Odds, int] = {}
         self._ends: list[Mapping[str, str] | None] = []
         self._state(program.body, ())
@@ -195,7 +196,7 @@ class _Walk:
             )
         return CHANCE, self._odds.setdefault(odds, len(self._odds))
 
-    def _run(self, first: Node, stack: Stack) -> tuple[int, list[int]]:
+    def _run(self, first: Node, stack: Stack) -> tuple[int, _Rewards]:
         """Run to the next step that draws, or to an end. Return that node, and the rewards."""
         scope, node, has_run = self._world.scope, first, False
         drawn, has_drawn = 0, False
@@ -234,7 +235,7 @@ class _Walk:
         self._world.scope[call.routine.arguments] = self._world.scope[call.variable]
         return saved
 
-    def _paid_out(self, step: Step) -> list[Fraction | int]:
+    def _paid_out(self, step: Step) -> _Rewards:
         """Return what each total has gained, and start it again."""
         scope, rewards = self._world.scope, []
         for growth, before, base, _, powers in self._totals.values():
@@ -248,12 +249,12 @@ class _Walk:
                 scope[name] = start
         return rewards
 
-    def _finish(self) -> tuple[int, list[int]]:
+    def _finish(self) -> tuple[int, _Rewards]:
         variables = sorted(set(self._results.values()))
         stored = self._slots.store(variables, self._plan.after[self._plan.program.body])
         values = {key: thawed(stored[variables.index(at)], []) for key, at in self._results.items()}
         outcomes = dict(self._hooks.outcomes_of(values.get(None, values)))
-        rewards = list(self._no_rewards)
+        rewards: _Rewards = [*self._no_rewards]
         for at, (metric, carriers) in enumerate(self._totals.items()):
             if carriers.growth is Growth.SUM:
                 if not re.fullmatch(r"-?\d{1,9}", outcomes.get(metric, "")):
