@@ -5,7 +5,7 @@ ten. The table has open addressing. A slot holds 32 bits of the hash beside the 
 miss rarely reads an entry, and the table can double without reading any.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,11 +18,13 @@ from rollmill.solver.graphs.graph import Array
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
 _ONE = np.uint64(1)
-# A short entry has so many words of so many bits, counted from below 0, in two words with its
-# length.
+# A short entry's key is exact: its length, and so many words of so many bits, counted from below 0.
+# Any other key is a hash, and then `_LONG`.
+Key: TypeAlias = tuple[np.uint64, np.uint64]
+_LONG = np.uint64(2**64 - 1)
 _MOST_SHORT, _SHORT, _TOP, _SHORT_ZERO = 8, np.uint64(15), np.uint64(49), 2**12
-_RECENT_BITS = 13
-_RECENT_SHIFT = np.uint64(64 - _RECENT_BITS)
+_RECENT_BITS = 12
+_RECENT_SHIFT = np.uint64(32 - _RECENT_BITS)
 _LONGEST_VARINT = 10
 # Room that is not yet written to takes no memory.
 _GROWTH = 6
@@ -35,7 +37,7 @@ class WordTable(NamedTuple):
     starts: Array
     # One number: how many entries there are.
     size: Array
-    # Short entries that were asked for lately, each as two words and its number.
+    # Entries that were asked for lately, each as its key and its number.
     recent: Array
 
     @classmethod
@@ -47,8 +49,8 @@ class WordTable(NamedTuple):
     def with_room(self, entries: int, budget: Budget) -> "WordTable":
         """Return a table, which may be this one, with room for so many entries more."""
         count, slots = int(self.size[0]), self.slots
-        if 2 * (count + entries) > len(slots):
-            size = 2 ** (2 * (count + entries)).bit_length()
+        if 4 * (count + entries) > 3 * len(slots):
+            size = 2 ** (4 * (count + entries) // 3).bit_length()
             budget.reserve(8 * size)
             slots = np.zeros(size, np.uint64)
             _rehash(self.slots, slots)
@@ -77,44 +79,63 @@ def room_in(table: WordTable) -> int:
     """Return how many more entries are sure to fit."""
     count = table.size[0]
     longest = (len(table.data) - table.starts[count]) // (_LONGEST_VARINT * MOST_WORDS)
-    return min(len(table.slots) // 2 - count, len(table.starts) - 1 - count, longest)  # type: ignore[no-any-return]
+    return min(3 * len(table.slots) // 4 - count, len(table.starts) - 1 - count, longest)  # type: ignore[no-any-return]
 
 
 @inline
 def number_of(table: WordTable, words: Array, first: int, length: int) -> int:
     """Return the number of the entry with these words, which is added if it is new."""
-    # Neighbouring states lead to the same few, which a small table finds with one read. Its key is
-    # exact: the length and the words side by side, if they are small enough to fit.
-    if length > _MOST_SHORT:
-        return _look_up(table, words, first, length)
-    low, high, spill = np.uint64(length), np.uint64(0), np.uint64(0)
-    for at in range(np.uint64(first), np.uint64(first + length)):
+    return number_with_key(table, key_of(words, first, length), words, first, length)
+
+
+@inline
+def key_of(words: Array, first: int, length: int) -> Key:
+    low, high, spill = np.uint64(length + 1), np.uint64(0), np.uint64(0)
+    for at in range(np.uint64(first), np.uint64(first + min(length, _MOST_SHORT))):
         word = np.uint64(words[at] + _SHORT_ZERO)
         low, high, spill = low << _SHORT | word, high << _SHORT | low >> _TOP, spill | word
-    if spill >> _SHORT:
-        return _look_up(table, words, first, length)
-    recent = table.recent[(low * _MIXER + high) * _MIXER >> _RECENT_SHIFT]
-    if recent[0] != low or recent[1] != high:
-        recent[0], recent[1], recent[2] = low, high, _look_up(table, words, first, length)
-    return np.int64(recent[2])  # type: ignore[return-value]
+    if length > _MOST_SHORT or spill >> _SHORT:
+        low, high = np.uint64(length), _LONG
+        for at in range(np.uint64(first), np.uint64(first + length)):
+            low = (low ^ low >> _HALF ^ np.uint64(words[at])) * _MIXER
+    return low, high
 
 
 @inline
-def expect(table: WordTable, words: Array, first: int, length: int) -> None:
-    """Start to fetch the slot that `number_of` will read for these words."""
-    prefetch_item(table.slots, _home(_tag(words, first, length), len(table.slots)))
+def recalled(table: WordTable, key: Key) -> int:
+    """Return the number of an entry that was asked for lately, or else -1.
+
+    Neighbouring states lead to the same few, which a small table finds with one read.
+    """
+    recent = table.recent[_tag(key) >> _RECENT_SHIFT]
+    is_there = (recent[0] == key[0]) & (recent[1] == key[1]) & (key[1] != _LONG)
+    return np.int64(recent[2]) if is_there else -1  # type: ignore[return-value]
 
 
 @inline
-def _tag(words: Array, first: int, length: int) -> np.uint64:
-    hashed = np.uint64(length)
-    for at in range(np.uint64(first), np.uint64(first + length)):
-        hashed = (hashed ^ hashed >> _HALF ^ np.uint64(words[at])) * _MIXER
+def expect(table: WordTable, key: Key) -> None:
+    """Start to fetch the slot that `number_with_key` will read."""
+    prefetch_item(table.slots, _home(_tag(key), len(table.slots)))
+
+
+@inline
+def number_with_key(table: WordTable, key: Key, words: Array, first: int, length: int) -> int:
+    number = recalled(table, key)
+    if number < 0:
+        number = _look_up(table, _tag(key), words, first, length)
+        recent = table.recent[_tag(key) >> _RECENT_SHIFT]
+        recent[0], recent[1], recent[2] = key[0], key[1], number
+    return number
+
+
+@inline
+def _tag(key: Key) -> np.uint64:
+    hashed = (key[1] * _MIXER ^ key[0]) * _MIXER
     return (hashed ^ hashed >> _HALF) * _MIXER >> _HALF
 
 
 @subroutine
-def _look_up(table: WordTable, words: Array, first: int, length: int) -> int:
+def _look_up(table: WordTable, tag: np.uint64, words: Array, first: int, length: int) -> int:
     slots, data, starts, count = table.slots, table.data, table.starts, table.size[0]
     start = end = np.uint64(starts[count])
     for at in range(np.uint64(first), np.uint64(first + length)):
@@ -122,7 +143,6 @@ def _look_up(table: WordTable, words: Array, first: int, length: int) -> int:
         while rest >= np.uint64(128):
             data[end], rest, end = rest | np.uint64(128), rest >> np.uint64(7), end + _ONE
         data[end], end = rest, end + _ONE
-    tag = _tag(words, first, length)
     place = _home(tag, len(slots))
     while slots[place]:
         if slots[place] >> _HALF == tag:

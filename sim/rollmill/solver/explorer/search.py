@@ -13,8 +13,11 @@ from rollmill.solver.explorer.interning import (
     WordTable,
     expect,
     grown,
+    key_of,
     number_of,
+    number_with_key,
     read_entry,
+    recalled,
     room_in,
 )
 from rollmill.solver.explorer.workspace import NOTES, STATE_IN, STATE_OUT, WAITING
@@ -24,7 +27,8 @@ from rollmill.solver.graphs.graph import Array
 FINISHED, PAUSED, BAILED, OVERFLOWED = range(4)
 _WORDS_A_CALL = 4_000_000
 # The entries that a table is given room for at least.
-_AHEAD = 8
+_AHEAD = 16
+_HEAD = workspace.WAITING_HEAD
 
 
 class Frontier(NamedTuple):
@@ -78,15 +82,15 @@ def expand(step: int, words: Array, found: Frontier) -> int:
     if states.size[0] == 0:
         words[STATE_OUT + workspace.CUT], words[STATE_OUT + workspace.RESULTS] = 0, 1
         number_of(states, words, STATE_OUT, 2)
-    work, room, waiting, numbered = 0, 0, WAITING, progress[1]
+    work, room, waiting = 0, 0, WAITING
     while progress[0] < states.size[0]:
         state = progress[0]
         length = read_entry(states, state, words, STATE_IN)
         for result in range(progress[1] - first[state], words[STATE_IN + workspace.RESULTS]):
             edge, noted = progress[1], notes.size[0]
             if not room:
-                _number_waiting(states, words, target[numbered:edge], label)
-                waiting, numbered, count = WAITING, edge, states.size[0]
+                _number_waiting(states, words, waiting, target, label)
+                waiting, count = WAITING, states.size[0]
                 room = min(room_in(states), room_in(notes), room_in(fields) // fields_of.shape[1])
                 room = min(room, len(fields_of) - noted, len(first) - 1 - count, len(label) - count)
                 room = min(room, len(target) - edge, len(rewards) - edge, workspace.MOST_WAITING)
@@ -111,11 +115,16 @@ def expand(step: int, words: Array, found: Frontier) -> int:
                         size = words[NOTES + at]
                         fields_of[note, column] = number_of(fields, words, NOTES + at + 1, size)
                         at += 1 + size
-            words[waiting], words[waiting + 1] = note, (size := words[workspace.STATE_WORDS])
-            for place in range(np.uint64(size)):
-                words[np.uint64(waiting + 2) + place] = words[np.uint64(STATE_OUT) + place]
-            expect(states, words, STATE_OUT, size)
-            waiting += 2 + size
+            size = words[workspace.STATE_WORDS]
+            key = key_of(words, STATE_OUT, size)
+            target[edge] = recalled(states, key)
+            if target[edge] < 0:
+                expect(states, key)
+                words[waiting], words[waiting + 1], words[waiting + 2] = edge, note, size
+                words[waiting + 3], words[waiting + 4] = key
+                for place in range(np.uint64(size)):
+                    words[np.uint64(waiting + _HEAD) + place] = words[np.uint64(STATE_OUT) + place]
+                waiting += _HEAD + size
             for total in range(rewards.shape[1]):
                 rewards[edge, total] = words[workspace.REWARDS + total]
                 if rewards[edge, total] != words[workspace.REWARDS + total]:
@@ -123,17 +132,18 @@ def expand(step: int, words: Array, found: Frontier) -> int:
             progress[1], work = edge + 1, work + 8 + length
         progress[0], first[state + 1] = state + 1, progress[1]
         if progress[0] == states.size[0]:
-            _number_waiting(states, words, target[numbered : progress[1]], label)
-            waiting, numbered = WAITING, progress[1]
+            _number_waiting(states, words, waiting, target, label)
+            waiting = WAITING
     return FINISHED
 
 
 @subroutine
-def _number_waiting(states: WordTable, words: Array, targets: Array, label: Array) -> None:
+def _number_waiting(states: WordTable, words: Array, end: int, target: Array, label: Array) -> None:
     at = WAITING
-    for edge in range(len(targets)):
-        note, size, count = words[at], words[at + 1], states.size[0]
-        targets[edge] = number_of(states, words, at + 2, size)
-        if targets[edge] == count:
+    while at < end:
+        edge, note, size, count = words[at], words[at + 1], words[at + 2], states.size[0]
+        key = np.uint64(words[at + 3]), np.uint64(words[at + 4])
+        target[edge] = number_with_key(states, key, words, at + _HEAD, size)
+        if target[edge] == count:
             label[count] = note
-        at += 2 + size
+        at += _HEAD + size

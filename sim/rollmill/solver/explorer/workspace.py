@@ -21,9 +21,10 @@ PROBE, PROBED_LOCATION, CELLS_IN, CELLS_OUT, MAY_ROUND, LARGEST_FLOAT = range(7,
 MOST_TOTALS, MOST_CELLS, MOST_WORDS = 56, 256, 2**14
 REWARDS = 16
 STATE_IN, STATE_OUT, NOTES, CELLS, HELD, ARRAYS_MET = (80 + at * MOST_WORDS for at in range(6))
-# The search's own: the states that it has yet to look up, each after its note and its length.
-WAITING, MOST_WAITING = ARRAYS_MET + 2 * MOST_WORDS, 48
-WORDS = WAITING + MOST_WAITING * (2 + MOST_WORDS)
+# The search's own: the states that it has yet to look up, each after a head of its edge, its note,
+# its length and its key.
+WAITING, MOST_WAITING, WAITING_HEAD = ARRAYS_MET + 2 * MOST_WORDS, 96, 5
+WORDS = WAITING + MOST_WAITING * (WAITING_HEAD + MOST_WORDS)
 # A state's first words. Its cut is 0 at the start of a trial, and at an end it has no results.
 CUT, RESULTS, NOTE_HIGH, NOTE_LOW, VALUES = range(5)
 

@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollmill.sampling.compiler import kernel
+from rollmill.sampling.compiler import inline, kernel
+from rollmill.sampling.internals.memory import prefetch_item
 from rollmill.solver.graphs.graph import Array, StateGraph
+
+# The lowlink of a node that has its component, and so lowers no other's.
+_PLACED = 2**31 - 1
 
 
 class Components(NamedTuple):
@@ -29,6 +33,8 @@ def components(first: Array, target: Array, weight: Array, roots: int | None = N
     is_trap = np.zeros(nodes, bool)
     low, calls = np.zeros(nodes, np.int32), np.empty((nodes, 3), np.int32)
     of[:] = -1
+    # The search jumps about, so it is much faster if it need not read the weights too.
+    weight = weight[:0] if weight.all() else weight
     count = _tarjan(first, target, weight, roots or nodes, low, calls, order, starts, of, is_trap)
     return Components(order[: starts[count]], starts[: count + 1], of[:-1], is_trap[:count])
 
@@ -100,8 +106,8 @@ def _tarjan(
         while depth >= 0:
             node = calls[depth, 0]
             edge = first[node] + calls[depth, 1]
-            while edge < first[node + 1] and (weight[edge] == 0 or low[target[edge]]):
-                if weight[edge] != 0 and of[target[edge]] < 0:
+            while edge < first[node + 1] and (not _is_there(weight, edge) or low[target[edge]]):
+                if _is_there(weight, edge):
                     low[node] = min(low[node], low[target[edge]])
                 edge += 1
             if edge < first[node + 1]:
@@ -109,6 +115,9 @@ def _tarjan(
                 visited, depth = visited + 1, depth + 1
                 low[target[edge]] = visited
                 calls[depth, 0], calls[depth, 1], calls[depth, 2] = target[edge], 0, visited
+                for later in range(first[target[edge]], first[target[edge] + 1]):
+                    prefetch_item(low, target[later])
+                    prefetch_item(first, target[later])
                 continue
             waiting -= 1
             order[waiting] = node
@@ -118,20 +127,26 @@ def _tarjan(
             start = done
             while waiting < len(low) and low[order[waiting]] >= own:
                 order[done] = order[waiting]
-                of[order[done]] = count
+                of[order[done]], low[order[done]] = count, _PLACED
                 done, waiting = done + 1, waiting + 1
             for place in range((done - start) // 2):
                 near, far = start + place, done - 1 - place
                 order[near], order[far] = order[far], order[near]
             stays = leaves = False
-            for place in range(start, done):
-                for edge in range(first[order[place]], first[order[place] + 1]):
-                    if weight[edge] != 0:
+            while start < done and not leaves:
+                for edge in range(first[order[start]], first[order[start] + 1]):
+                    if _is_there(weight, edge):
                         stays, leaves = True, leaves or of[target[edge]] != count
+                start += 1
             is_trap[count] = stays and not leaves
             count += 1
             starts[count] = done
     return count
+
+
+@inline
+def _is_there(weight: Array, edge: int) -> bool:
+    return len(weight) == 0 or bool(weight[edge] != 0)
 
 
 @kernel

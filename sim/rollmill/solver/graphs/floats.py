@@ -107,12 +107,16 @@ class FloatEquations:
 
     def _ceiling(self, constant: Array) -> Array:
         """Return a vector that is proved to be at least x, for constants above 0."""
-        bound = np.zeros(len(constant))
+        bound, slack = np.zeros(len(constant)), np.empty(len(constant))
         # A node whose constant is tiny beside its bound needs room for the bound's own error. The
         # longer a chain runs, the less room it can afford.
         for room in (1e-14, 1e-14, 1e-13, 1e-10) if self._direct else (1e-4, 1e-5, 1e-9, 1e-13):
-            bound = self.estimate(2 * constant + room * bound, bound, tolerance=room / 8)
-            slack = np.zeros(len(constant))
+            # In place, since fresh memory costs as much as the arithmetic.
+            np.multiply(bound, room / 2, out=slack)
+            slack += constant
+            slack *= 2
+            bound = self.estimate(slack, bound, tolerance=room / 8)
+            slack[:] = 0
             slack += self._residual(constant, bound, slack)
             if (slack <= 0).all():
                 return bound

@@ -85,7 +85,7 @@ def sweep(
                 elif is_first or (term > total if player == 1 else term < total):
                     total, size, is_first = term, abs(term), False
             total += constant[node]
-            total *= abs(total) >= TINY
+            total = 0.0 if abs(total) < TINY else total
             change[place - start], value[node] = total - value[node], total
             has_changed |= abs(change[place - start]) > tolerance * size
             all_change += change[place - start]
