@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import groupby
 from math import lcm
 
-import numpy as np
+from flint import fmpz_poly
 
 
 def sum_chances(parts: Iterable[Mapping[int, Fraction]]) -> list[Fraction]:
-    """Return the chance of each total from 0 up, by convolving integer weights."""
-    ways, scale = np.ones(1, object), 1
-    for chances in parts:
+    """Return the chance of each total from 0 up, by multiplying polynomials of whole weights."""
+    ways, scale, most = fmpz_poly([1]), 1, 0
+    for chances, alike in groupby(parts):
+        times = len(list(alike))
         denominator = lcm(*(chance.denominator for chance in chances.values()))
         weights = [int(chances.get(value, 0) * denominator) for value in range(max(chances) + 1)]
-        ways, scale = np.convolve(ways, np.array(weights, object)), scale * denominator
-    return [Fraction(count, scale) for count in ways]
+        ways *= fmpz_poly(weights) ** times
+        scale, most = scale * denominator**times, most + max(chances) * times
+    return [Fraction(int(ways[total]), scale) for total in range(most + 1)]
