@@ -15,8 +15,10 @@ test: setup
 	$(BIN)/pytest -n 2 --dist loadfile
 
 # What users' Python means differs between versions, so their games are tested on the newest too.
+# These tests do not need phevaluator, which has no wheel there and is slow to build.
 test-newest: $(UV)
-	UV_PROJECT_ENVIRONMENT=.tools/newest $(UV) sync --quiet --locked --python $(NEWEST_PYTHON)
+	UV_PROJECT_ENVIRONMENT=.tools/newest UV_COMPILE_BYTECODE=0 $(UV) sync --quiet --locked \
+		--python $(NEWEST_PYTHON) --no-install-package phevaluator
 	.tools/newest/bin/pytest -n 2 --dist loadfile tests/compiler tests/solver tests/usercode \
 		tests/games/own --ignore tests/games/own/decisions
 

@@ -25,7 +25,9 @@ def test_an_installed_rollmill_works_with_nowhere_to_cache(here, source):
     if source == "wheel":
         call(UV, "build", "--wheel", "--out-dir", here, ROOT)
     requirement = next(here.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    call(UV, "pip", "install", "--compile-bytecode", "--python", "env/bin/python", requirement)
+    call(UV, "pip", "install", "--python", "env/bin/python", requirement)
+    # As pip does, though most of the libraries' modules are never imported and can be left.
+    call("env/bin/python", "-m", "compileall", "-q", *here.glob("env/lib/*/site-packages/rollmill"))
     # A home below a plain file cannot be written to, even by root.
     home = here / write("a-file", "") / "home"
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "PYTHONPATH": "."}

@@ -1,4 +1,5 @@
 import datetime
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -118,6 +119,12 @@ CLAIM_KEYS = [
 ]
 
 
+@cache
+def keys_and_first_metric(game):
+    keys = [*find_game(game).parameters.fields(), "name", "sweep", "claim", "records", "watch"]
+    return keys, read_plan(game).entries[0].cell.metrics[0]
+
+
 @st.composite
 def configs(draw):
     def table(keys):
@@ -126,8 +133,7 @@ def configs(draw):
     game = draw(
         st.sampled_from(["poker", "cards", "lottery", "thumbs", "yahtzee-turn", "thumbs-match"])
     )
-    own = [*find_game(game).parameters.fields(), "name", "sweep", "claim", "records", "watch"]
-    first = read_plan(game).entries[0].cell.metrics[0]
+    own, first = keys_and_first_metric(game)
     claim = {"metric": first.name, "outcome": first.outcomes[0], "formula": "1/2"} | table(
         CLAIM_KEYS
     )
