@@ -3,9 +3,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 
 import numpy as np
 import pytest
@@ -19,11 +17,7 @@ from games.yahtzee_game.scorecard import (
     stream,
     turns_of,
 )
-from rollmill.games.yahtzee_game.playing.dice import (
-    THROW_HAND,
-    redraw_spare_words,
-)
-from rollmill.games.yahtzee_game.rules import HANDS
+from rollmill.games.yahtzee_game.playing.dice import redraw_spare_words
 
 PINNED = {
     "optimal": "ade2bd05b49f7a83",
@@ -107,12 +101,6 @@ def test_chase_keeps_the_largest_group_and_stays_with_a_held_pair():
             for shown, before, kept in zip(dice, [[], held[0]], held, strict=False):
                 size, _, face = max((shown.count(die), die in before, die) for die in shown)
                 assert kept == ([face] * size if size > 1 else [])
-
-
-def test_each_sequence_of_faces_is_thrown_once():
-    # A first roll's throws are numbered as its results are.
-    thrown = Counter(HANDS[hand] for hand in THROW_HAND[: 6**5])
-    assert thrown == Counter(tuple(sorted(dice)) for dice in product(range(1, 7), repeat=5))
 
 
 @pytest.mark.parametrize("result", [0, 1, 2, 3, 4000, 7775])

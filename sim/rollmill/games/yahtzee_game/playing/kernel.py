@@ -1,8 +1,8 @@
 """Playing a block of games side by side, a roll at a time.
 
 A policy is far larger than the CPU's caches. So a whole block plays each turn before any game plays
-the next, while that part of the table is at hand. It does so in waves: each pass over a wave
-prefetches what the next pass needs, and the games wait for memory together. All but the lookups
+the next, while that part of the table is at hand. It does so in waves: a wave's lookups are all
+prefetched before the first is made, so that the games wait for memory together. All but the lookups
 themselves is done in lanes.
 
 Every turn draws the words for a full block, so a game's dice do not depend on how many are played.
@@ -15,18 +15,18 @@ from numpy.typing import NDArray
 
 from rollmill.games.yahtzee_game.playing.course import NO_HAND, Course
 from rollmill.games.yahtzee_game.playing.dice import (
-    THROW_ARRIVAL,
-    THROW_HAND,
+    WAVE,
+    arrivals,
     redraw_spare_words,
-    throw_all,
-    throw_rest,
+    replace_unheld,
+    throw_five,
 )
 from rollmill.games.yahtzee_game.policy import BY_ARRIVAL, UPPER_TOTALS, Policy
 from rollmill.games.yahtzee_game.positions import ALIKE_FACE, HOLDS
-from rollmill.games.yahtzee_game.rules import ROLLS, UPPER_BOXES, UPPER_TARGET
+from rollmill.games.yahtzee_game.rules import HANDS, ROLLS, UPPER_BOXES, UPPER_TARGET
 from rollmill.games.yahtzee_game.scoring import BOX_ROOM, Scoring, is_joker, yahtzee_bonus
 from rollmill.games.yahtzee_game.start import Start
-from rollmill.sampling.blocks import Row
+from rollmill.sampling.blocks import Row, Rows
 from rollmill.sampling.compiler import inline, kernel, subroutine
 from rollmill.sampling.generator import fill
 from rollmill.sampling.internals.memory import gather, prefetch
@@ -44,11 +44,9 @@ from rollmill.sampling.lanes import (
 from rollmill.sampling.streams import Stream, aligned
 
 BLOCK = 4096
-_WAVE = 256
-# Each lookup is made for a group before the next, which would otherwise wait for its result.
-_GROUP = 64
 # Rows that are a power of two apart would compete for one set of the cache.
 PADDED_BLOCK = BLOCK + 64
+_HAND_DICE = np.array(HANDS, np.uint8) - 1
 _FIVE_ALIKE = tuple(np.flatnonzero(ALIKE_FACE).tolist())
 
 # The rows of `games`. POINTS leaves out the upper bonus, which follows from UPPER.
@@ -68,6 +66,11 @@ class Block(NamedTuple):
     places: NDArray[np.uint32]
     # For each game of the wave: where to look in a smaller table.
     room: NDArray[np.uint32]
+    # For the wave: the sorted dice that show, the next five, and a row for throwing them.
+    dice: NDArray[np.uint8]
+    thrown: NDArray[np.uint8]
+    results: NDArray[np.uint16]
+    no_holds: NDArray[np.uint8]
     # By turn, roll and game.
     hands: NDArray[np.uint8]
     moves: NDArray[np.uint8]
@@ -86,11 +89,15 @@ class Block(NamedTuple):
         bits = aligned(ROLLS * BLOCK // 2, np.uint64)
         return cls(
             aligned((4, BLOCK), np.uint16),
-            aligned(BLOCK + _WAVE, np.uint32),
+            aligned(BLOCK, np.uint32),
             bits,
             bits.view(np.uint32),
-            aligned((ROLLS, _WAVE), np.uint32),
-            aligned(_WAVE, np.uint32),
+            aligned((ROLLS, WAVE), np.uint32),
+            aligned(WAVE, np.uint32),
+            aligned((5, WAVE), np.uint8),
+            aligned((5, WAVE), np.uint8),
+            aligned(WAVE, np.uint16),
+            aligned(WAVE, np.uint8),
             aligned((turns, ROLLS, PADDED_BLOCK), np.uint8),
             aligned((turns, ROLLS, PADDED_BLOCK), np.uint8),
             aligned((turns, PADDED_BLOCK), np.uint8),
@@ -112,23 +119,25 @@ def play_games(stream: Stream, scoring: Scoring, course: Course, block: Block, c
 def play_turn(
     stream: Stream, scoring: Scoring, course: Course, block: Block, count: int, turn: int
 ) -> None:
-    """Play one turn of the block's first games, and of any others that share a group."""
+    """Play one turn of the block's first games, and of any others that share a wave."""
     fill(stream, block.bits)
     redraw_spare_words(stream, block.words)
-    count += -count % _GROUP
+    count += -count % WAVE
     _find_states(block, count)
     opens = turn == 0 and course.showing != NO_HAND
     moves = course.opening_moves if opens else course.policy.moves
     turn %= len(block.hands)
-    for first in range(0, count, _WAVE):
-        wave = min(count - first, _WAVE)
-        if opens:
-            _show_hand(course, block, first, wave)
-        else:
-            _roll_all(course.policy, block, turn, first, wave)
-        for roll in range(1, ROLLS):
-            _hold_and_roll(moves, block, turn, roll, first, wave)
-        _choose_boxes(scoring, moves, course.policy, block, turn, first, wave)
+    places, chosen = block.places, block.moves[turn]
+    for first in range(0, count, WAVE):
+        _find_entries(course.policy, block.states[first:], places)
+        for roll in range(ROLLS):
+            throw_five(block.words[roll * BLOCK + first :], block.results, block.thrown)
+            if opens and not roll:
+                _show_hand(course, block.thrown, places)
+            holds = chosen[roll - 1, first:] if roll else block.no_holds
+            replace_unheld(block.dice, holds, block.thrown, block.hands[turn, roll, first:])
+            _find_moves(moves, places[roll], block, turn, roll, first)
+        _find_points(scoring, block, turn, first)
     _settle_rare_games(scoring, block, count, turn)
     _write_boxes(scoring, block, count, turn)
 
@@ -142,71 +151,54 @@ def _find_states(block: Block, count: int) -> None:
 
 
 @inline
-def _arrive(moves: Row, throws: Row, hands: Row, places: Row, group: int) -> None:
-    """Note the hands that were thrown, and turn their entries into the places of their moves."""
-    for at in range(group, group + _GROUP, LANES_32):
-        hand, entry = gather(THROW_HAND, throws, at), load(places, at)
-        place, by_arrival = entry + hand, entry & BY_ARRIVAL != 0
-        if held_lanes(by_arrival):
-            place = where(by_arrival, entry - BY_ARRIVAL + gather(THROW_ARRIVAL, throws, at), place)
-        store(hands, at, hand)
-        store(places, at, place)
-    for at in range(group, group + _GROUP, LANES_32):
-        prefetch(moves, places, at)
+def _find_entries(policy: Policy, states: Row, places: Rows) -> None:
+    for at in range(0, WAVE, LANES_32):
+        # A state's entries may straddle two cache lines.
+        prefetch(policy.rows, states, at)
+        prefetch(policy.rows[0, 0, ROLLS - 1 :], states, at)
+    for at in range(0, WAVE, LANES_32):
+        for roll in range(ROLLS):
+            entries = gather(policy.rows[0, 0, roll:], states, at)
+            store(places, roll * WAVE + at, entries)
 
 
 @inline
-def _show_hand(course: Course, block: Block, first: int, wave: int) -> None:
-    for game in range(wave):
-        block.hands[0, 0, first + game] = course.showing
+def _show_hand(course: Course, thrown: Rows, places: Rows) -> None:
+    for game in range(WAVE):
+        for die in range(5):
+            thrown[die, game] = _HAND_DICE[course.showing, die]
         for roll in range(ROLLS):
-            block.places[roll, game] = course.opening_entries[roll]
+            places[roll, game] = course.opening_entries[roll]
 
 
-@subroutine
-def _roll_all(policy: Policy, block: Block, turn: int, first: int, wave: int) -> None:
-    hands, words, states = block.hands[turn, 0, first:], block.words[first:], block.states[first:]
-    places, throws = block.places, block.room
-    for group in range(0, wave, _GROUP):
-        for at in range(group, group + _GROUP, LANES_32):
-            store(throws, at, throw_all(load(words, at)))
-            for roll in range(ROLLS):
-                store(places, roll * _WAVE + at, gather(policy.rows[0, 0, roll:], states, at))
-        _arrive(policy.moves, throws, hands, places, group)
+@inline
+def _find_moves(moves: Row, places: Row, block: Block, turn: int, roll: int, first: int) -> None:
+    """Turn a roll's entries into the places of their moves, and look those up."""
+    hands, holds = block.hands[turn], block.moves[turn]
+    for at in range(0, WAVE, LANES_32):
+        entry, game = load(places, at), roll * PADDED_BLOCK + first + at
+        place, by_arrival = entry + load_like(hands, game, entry), entry & BY_ARRIVAL != 0
+        # Nothing is held before the first roll, so its rows are all by hand.
+        if held_lanes(by_arrival):
+            before, words = game - PADDED_BLOCK, load(block.words, roll * BLOCK + first + at)
+            choices = load_like(hands, before, entry) * HOLDS + load_like(holds, before, entry)
+            arrival = arrivals(choices, words, block.room)
+            place = where(by_arrival, entry - BY_ARRIVAL + arrival, place)
+        store(places, at, place)
+    for at in range(0, WAVE, LANES_32):
+        prefetch(moves, places, at)
+    for at in range(0, WAVE, LANES_32):
+        store(holds[roll], first + at, gather(moves, places, at))
 
 
-@subroutine
-def _hold_and_roll(moves: Row, block: Block, turn: int, roll: int, first: int, wave: int) -> None:
-    shown, holds = block.hands[turn, roll - 1, first:], block.moves[turn, roll - 1, first:]
-    hands, words = block.hands[turn, roll, first:], block.words[roll * BLOCK + first :]
-    before, places, room = block.places[roll - 1], block.places[roll], block.room
-    for group in range(0, wave, _GROUP):
-        for at in range(group, group + _GROUP, LANES_32):
-            hold = gather(moves, before, at)
-            store(holds, at, hold)
-            store(room, at, load_like(shown, at, hold) * HOLDS + hold)
-        for at in range(group, group + _GROUP, LANES_32):
-            store(room, at, throw_rest(room, at, load(words, at)))
-        _arrive(moves, room, hands, places, group)
-
-
-@subroutine
-def _choose_boxes(
-    scoring: Scoring, moves: Row, policy: Policy, block: Block, turn: int, first: int, wave: int
-) -> None:
-    hands, boxes = block.hands[turn, ROLLS - 1, first:], block.moves[turn, ROLLS - 1, first:]
-    written, places = block.points[turn, first:], block.places[ROLLS - 1]
-    next_states = block.states[first + _WAVE :]
-    for group in range(0, wave, _GROUP):
-        for at in range(group, group + _GROUP, LANES_32):
-            box = gather(moves, places, at)
-            store(boxes, at, box)
-            store(block.room, at, load_like(hands, at, box) * BOX_ROOM + box)
-            # A state's entries may straddle two cache lines.
-            prefetch(policy.rows, next_states, at)
-            prefetch(policy.rows[0, 0, ROLLS - 1 :], next_states, at)
-        for at in range(group, group + _GROUP, LANES_32):
-            store(written, at, gather(scoring.points, block.room, at))
+@inline
+def _find_points(scoring: Scoring, block: Block, turn: int, first: int) -> None:
+    hands, boxes, room = block.hands[turn, ROLLS - 1], block.moves[turn, ROLLS - 1], block.room
+    for at in range(0, WAVE, LANES_32):
+        hand = load_like(hands, first + at, load(room, at))
+        store(room, at, hand * BOX_ROOM + load_like(boxes, first + at, hand))
+    for at in range(0, WAVE, LANES_32):
+        store(block.points[turn], first + at, gather(scoring.points, room, at))
 
 
 @subroutine
