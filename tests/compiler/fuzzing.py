@@ -15,6 +15,7 @@ import traceback
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from unittest import mock
@@ -35,6 +36,7 @@ from rollmill.games.own.program import Code, Program
 from rollmill.games.own.returns import named_outcomes
 from rollmill.sampling.internals import machine_code
 from rollmill.solver.budget import Allowance, Budget
+from rollmill.solver.explorer import listing
 from rollmill.solver.limits import Obstacle
 from rollmill.usercode.chance import Chance
 from rollmill.usercode.fingerprint import Fingerprint
@@ -129,18 +131,19 @@ def _start_worker():
     gc.set_threshold(200_000)
 
 
+def _compiled(effort, assembly, *_):
+    return machine_code.MachineCode(assembly, machine_code.object_code(assembly, effort))
+
+
 def _report(seed):
     effort = machine_code.FULL_EFFORT if is_thorough(seed) else machine_code.LEAST_EFFORT
-
-    def compiled(assembly, *_):
-        return machine_code.MachineCode(assembly, machine_code.object_code(assembly, effort))
-
     # What earlier programs left is not scanned again by each collection.
     gc.collect()
     gc.freeze()
     with (
         tempfile.TemporaryDirectory() as folder,
-        mock.patch.object(runner, "machine_code", compiled),
+        mock.patch.object(runner, "machine_code", partial(_compiled, effort)),
+        mock.patch.object(listing, "machine_code", partial(_compiled, machine_code.LEAST_EFFORT)),
     ):
         try:
             return check(seed, folder)

@@ -16,6 +16,9 @@ class Scalar(Enum):
     INT32 = "int32"
     ADDRESS = "address"
 
+    # Types are looked up all the time, and `Enum` hashes a member's name in Python.
+    __hash__ = object.__hash__
+
 
 class Packing(Enum):
     """How items are stored. It changes nothing in what `get` and `set` take and give."""
