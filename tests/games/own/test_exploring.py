@@ -11,6 +11,7 @@ import rollmill
 from every_path import assert_agrees, walked
 from games.own.exploring import solved, states_of
 from generated_games import Writer
+from rollmill.compiler.llvm import budget as compiling
 from rollmill.games.own.exact import solve_function
 from rollmill.solver.budget import Allowance, Budget
 from rollmill.solver.explorer.listing import UnexplorableError
@@ -182,6 +183,17 @@ def test_the_budget_ends_the_search_and_names_the_cause():
 def test_a_request_to_stop_ends_the_search():
     with pytest.raises(Stopped):
         solved(boundless, budget=Budget(Allowance(seconds=100), stopped=lambda: True))
+
+
+def test_a_request_to_stop_is_obeyed_before_a_large_step_is_compiled(monkeypatch):
+    def never(*_):
+        pytest.fail("it was compiled")
+
+    monkeypatch.setattr(compiling, "_SMALL_LINES", 0)
+    monkeypatch.setattr(compiling, "cached_code", lambda *_: None)
+    monkeypatch.setattr(compiling, "MachineCode", never)
+    with pytest.raises(Stopped):
+        solved(boundless, budget=Budget(stopped=lambda: True))
 
 
 def may_never_end(chance):

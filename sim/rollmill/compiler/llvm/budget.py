@@ -24,13 +24,15 @@ _SMALL_LINES = 4000
 _SECONDS = 7.0
 
 
-def machine_code(assembly: str, began: float, stopped: Callable[[], bool] = bool) -> MachineCode:
-    """`began` is the `time.monotonic()` at which work on the module started."""
+def machine_code(
+    assembly: str, began: float, stopped: Callable[[], bool] = bool, seconds: float = _SECONDS
+) -> MachineCode:
+    """Optimising ends `seconds` after `began`, which is by `time.monotonic`."""
     compiled = cached_code(assembly)
     if compiled is None and assembly.count("\n") > _SMALL_LINES:
 
         def is_over() -> bool:
-            return stopped() or time.monotonic() - began > _SECONDS
+            return stopped() or time.monotonic() - began > seconds
 
         with suppress(StoppedError, CrashError):
             compiled = None if is_over() else run_in_child(object_code, assembly, stopped=is_over)

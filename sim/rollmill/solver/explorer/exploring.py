@@ -85,7 +85,7 @@ class Explorer:
         """
         plan, _ = self._planned(wanted, may_be_totals)
         totals = [self._metrics[at] for at in plan.totals]
-        step = CompiledStep(self._function, plan, self._place)
+        step = CompiledStep(self._function, plan, self._place, budget)
         share = 1.0
         while True:
             with budget.portion(share):

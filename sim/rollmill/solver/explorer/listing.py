@@ -2,27 +2,30 @@
 
 import ctypes
 import math
+import time
 from collections import Counter
 
 import numpy as np
 
 from rollmill.compiler import ir
+from rollmill.compiler.llvm.budget import machine_code
 from rollmill.compiler.passes.arrays import ARENA_BYTES
-from rollmill.sampling.internals.machine_code import MachineCode
 from rollmill.solver.budget import Budget
 from rollmill.solver.explorer import search, workspace
 from rollmill.solver.explorer.cells import LOOKED_AT
 from rollmill.solver.explorer.search import Frontier
 from rollmill.solver.explorer.shuffles import READ_AGAIN, Forgetting
 from rollmill.solver.explorer.steps import StatePlan, write_step
-from rollmill.solver.limits import Exhausted, Obstacle
+from rollmill.solver.limits import Exhausted, Obstacle, Stopped
 from rollmill.solver.progress import ProgressLog
 from rollmill.usercode.failures import Place
+from rollmill.usercode.patience import StoppedError
 
 # What solving will need beside the graph, in bytes for each state and for each edge.
 _SOLVING_BYTES = 80, 8
 _MOST_EDGES = 2**31 - 2**24
 _SAMPLE = 4000
+_SHARE_FOR_OPTIMISING = 0.5
 
 
 class UnexplorableError(Obstacle):
@@ -36,15 +39,20 @@ class UnexplorableError(Obstacle):
 class CompiledStep:
     """A step function with its workspace, which keeps what each search has learnt."""
 
-    def __init__(self, function: ir.Function, plan: StatePlan, place: Place) -> None:
+    def __init__(
+        self, function: ir.Function, plan: StatePlan, place: Place, budget: Budget
+    ) -> None:
         self._code = write_step(function, plan, place)
         self._totals = 0 if plan.flows else len(plan.totals)
+        seconds = _SHARE_FOR_OPTIMISING * budget.seconds_left
+        try:
+            compiled = machine_code(self._code.assembly, time.monotonic(), budget.stopped, seconds)
+        except StoppedError:
+            raise Stopped("it was stopped") from None
         # These two own the memory that the addresses point into.
-        self._machine_code = MachineCode(self._code.assembly)
+        self._machine_code = compiled
         self._arena = np.empty(ARENA_BYTES, np.uint8)
-        self.address = (
-            ctypes.cast(self._machine_code.function("step", 1), ctypes.c_void_p).value or 0
-        )
+        self.address = ctypes.cast(compiled.function("step", 1), ctypes.c_void_p).value or 0
         self.words = np.zeros(workspace.WORDS, np.int64)
         self.words[workspace.ARENA_ADDRESS] = self._arena.ctypes.data
         self.words[workspace.FORGETTING] = max(Forgetting)
