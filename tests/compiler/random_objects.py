@@ -89,7 +89,8 @@ class ObjectWriter:
         # A small whole number.
         "I": [
             *("i", "2", "len(row)", None, "len(S)", "L.count(N)", "H.count(C)", "len(set(H))"),
-            *("code(C + C)", "code(sum(H))", "code(N + C)", "len(f'{N}/{I}')", "len(Counter(H))"),
+            *("code(C + C)", "code(sum(H))", "code(N + C)"),
+            *("(lambda a, b: len(f'{a}/{b}'))(N, I)", "len(Counter(H))"),
             *("bisect.bisect(sorted(L), N)", "len(table)", "len('%s' % N)", "C.suit"),
             *("int(np.array([N, *L]).argmax())", "int((np.array([[i, I], [1, I]]).T @ [1, i])[0])"),
         ],
@@ -171,7 +172,7 @@ class ObjectWriter:
             chosen = self.random.choice(simple if is_simple else forms[len(simple) + 1 :])
             return chosen if is_simple else f"({self.filled(chosen, depth - 1)})"
 
-        return re.sub(r"\b[NITCHLS]\b", fill, form)
+        return re.sub(r"(?<!\.)\b[NITCHLS]\b", fill, form)
 
     def card_class(self):
         head, making = self.random.choice(CLASSES)
