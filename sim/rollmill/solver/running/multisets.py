@@ -13,7 +13,6 @@ import operator
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from rollmill.solver.budget import Budget
@@ -239,13 +238,28 @@ def _additions(
         for count in ranges[0][max(0, least - ranges[0].start) :]:
             yield (count,), _ways(source, count, wanting[0], weights[0])
         return
-    for counts in product(*ranges):
-        if least <= sum(counts) <= most:
-            ways, cards = 1, weights[0]
-            for at, count in enumerate(counts):
-                ways *= _ways(source, count, wanting[at], cards if source.is_pack else weights[at])
-                cards -= count
-            yield counts, ways
+    for counts in _adding_up(ranges, least, most):
+        ways, cards = 1, weights[0]
+        for at, count in enumerate(counts):
+            ways *= _ways(source, count, wanting[at], cards if source.is_pack else weights[at])
+            cards -= count
+        yield counts, ways
+
+
+def _adding_up(ranges: list[range], least: int, most: int) -> list[_Counts]:
+    """List the ways to take a number from each range, so that their sum is within these bounds."""
+    found: list[tuple[_Counts, int]] = [((), 0)]
+    room = sum(each.stop - 1 for each in ranges)
+    for each in ranges:
+        room -= each.stop - 1
+        found = [
+            ((*counts, count), total + count)
+            for counts, total in found
+            for count in range(
+                max(each.start, least - total - room), min(each.stop, most - total + 1)
+            )
+        ]
+    return [counts for counts, _ in found]
 
 
 def _ways(source: _Supply, count: int, places: int, weight: int) -> int:
