@@ -169,6 +169,11 @@ class _SafetyProver:
                 return None
             case _ if called(node) != "$iter" and (fixed := fixed_value(node, self._world)):
                 return _described(*fixed)
+            case ast.List(parts) | ast.Tuple(parts) if all(type(x) is ast.Name for x in parts):
+                return None
+            case ast.Dict(keys, parts) if all(type(x) is ast.Name for x in parts):
+                self._is_safe &= all(type(key) is ast.Constant for key in keys)
+                return None
             case ast.BinOp(left, sign, right):
                 return self._arithmetic(sign, self._value(left), self._value(right))
             case ast.UnaryOp(ast.USub(), value):

@@ -16,10 +16,11 @@ It applies when nothing else uses the pack, and no hand is dealt in a loop or ha
 import ast
 from collections.abc import Iterator
 from functools import reduce
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from types import NoneType
 
 from rollmill.solver.program import Node, Step, StepBlock, StepProgram, within
-from rollmill.solver.reading.effects import constant_value
+from rollmill.solver.reading.effects import constant_value, fixed_value
 from rollmill.solver.reading.syntax import call, called, load, names_in, store
 from rollmill.solver.reading.world import World
 
@@ -54,7 +55,7 @@ def _deal_pack(pack: str, made: Step, block: StepBlock, program: StepProgram, wo
     is_hidden = any(pack in world.reached(name) for name in world.definitions)
     if is_hidden or len(uses) < 2 or not set(uses) <= set(_outside_loops(block.nodes[place:])):
         return
-    spans = _spans(uses, pack, world)
+    spans = _spans(uses, pack, world) or _spans_by_size(uses, made, world)
     ends = sorted({end for span in spans or () for end in span})
     parts = {
         (start, stop): world.variable()
@@ -117,6 +118,28 @@ def _spans(uses: list[Step], pack: str, world: World) -> list[tuple[int, int]] |
                 return None
     spans = cut + drawn
     return spans if not (cut and drawn) and all(0 <= low < high for low, high in spans) else None
+
+
+def _spans_by_size(uses: list[Step], made: Step, world: World) -> list[tuple[int, int]] | None:
+    """Return places that are as good as those of `pack[39:]` or `pack[1::4]`, if none overlap."""
+    (pack,), making = names_in(*vars(made.statement)["targets"]), vars(made.statement)["value"]
+    size = fixed_value(call("$len", *making.args), world)
+    if not size or called(making) != "$chance.shuffled":
+        return None
+    places: list[range] = []
+    for step in uses:
+        match step.statement:
+            case ast.Assign([ast.Name(hand)], ast.Call(ast.Name("$cut"), [_, ast.Name(name), cut])):
+                span = fixed_value(cut, world) if name == pack != hand else None
+            case _:
+                return None
+        ends = (span[0].start, span[0].stop, span[0].step) if span else (0, 0, 0)
+        if not {int, NoneType}.issuperset(map(type, ends)) or ends[2] == 0:
+            return None
+        places.append(range(*size)[slice(*ends)])
+    if not all(places) or len(set().union(*places)) < sum(map(len, places)):
+        return None
+    return list(pairwise(accumulate(map(len, places), initial=0)))
 
 
 def _outside_loops(nodes: list[Node]) -> Iterator[Step]:

@@ -8,7 +8,7 @@ from enum import Enum
 
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.program import Jump, JumpTarget, Loop, Node, Step, StepBlock
-from rollmill.solver.reading.effects import constant_value
+from rollmill.solver.reading.effects import constant_value, fixed_value
 from rollmill.solver.reading.opposed import IN_ORDER
 from rollmill.solver.reading.syntax import assign, call, called, load, names_in, store
 from rollmill.solver.reading.world import World
@@ -35,6 +35,8 @@ class Emitter:
         self.nodes: list[Node] = []
         self.file, self.line = "", 0
         self.holds: dict[str, Holds] = {}
+        # How many cards each shuffled list seems to start with.
+        self.sizes: dict[str, int] = {}
         self.assigned: set[str] = set()
         self.cards: set[str] = set()
         self.cursors: set[str] = set()
@@ -52,6 +54,11 @@ class Emitter:
                 self.holds[name] = held
             case ast.Assign(targets=[ast.Name(id=name)], value=value) if self._is_card(value):
                 self.cards.add(name)
+        match statement:
+            case ast.Assign([ast.Name(name)], ast.Call(_, [cards]) as made) if (
+                called(made) == "$chance.shuffled"
+            ):
+                (self.sizes[name],) = fixed_value(call("$len", cards), self.world) or (0,)
         if isinstance(statement, ast.Assign):
             self.assigned |= names_in(*statement.targets)
         self.nodes.append(Step(statement, Place(self.file, self.line), otherwise))
@@ -70,10 +77,16 @@ class Emitter:
                 return self.held(whole)
             case ast.Call(args=[whole, *_]) if called(node) in ("$sorted", "$list", "$tuple"):
                 return self.held(whole) and Holds.THROWS
-            case ast.Call(args=[_, _, ast.Call(args=[_, stop, _])]) if called(node) == "$cut":
-                (end,) = constant_value(stop, self.world) or (None,)
-                return Holds.HAND if type(end) is int and end >= 0 else Holds.SHUFFLE
+            case ast.Call(args=[_, pack, ast.Call(args=ends)]) if called(node) == "$cut":
+                return Holds.HAND if self._cuts_a_hand(pack, ends) else Holds.SHUFFLE
         return _MADE_BY.get(called(node) or "")
+
+    def _cuts_a_hand(self, pack: ast.expr, ends: list[ast.expr]) -> bool:
+        """Tell a hand such as `pack[:5]` or `pack[39:]` from the rest of the pack."""
+        start, stop, step = ((constant_value(end, self.world) or (None,))[0] for end in ends)
+        size = self.sizes.get(vars(pack).get("id", ""))
+        is_last_half = size and stop is None and type(start) is int and 2 * (start % size) >= size
+        return bool(is_last_half or (type(stop) is int and stop >= 0) or step not in (None, 1, -1))
 
     def is_settled(self, node: ast.expr) -> bool:
         """Tell whether an expression would give the same object after a call as before it."""

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from rollmill.solver.equality import is_immutable
+from rollmill.solver.reading.effects import effects_of
 from rollmill.solver.reading.emitting import Holds
-from rollmill.solver.reading.syntax import assign, call, called, method, names_in
+from rollmill.solver.reading.syntax import assign, call, called, method, names_in, renamed
 from rollmill.solver.reading.world import World
 from rollmill.usercode.purity import READING_METHODS
+from rollmill.usercode.scopes import in_scope
 
 # These neither change nor keep their argument.
 _READERS = {"$len", "$sum", "$min", "$max", "$sorted", "$set", "$frozenset", "$list", "$tuple"}
@@ -82,3 +84,31 @@ def as_one_deal(
     # Code that reads the count after the loop finds the second statement, and starts again.
     written = ast.Expr(method(hand, "extend", cards)), assign(count, call("$undealt"))
     return [ast.copy_location(statement, loop) for statement in written]
+
+
+def as_one_search(
+    loop: ast.For, held: Callable[[ast.expr], Holds | None], world: World
+) -> list[ast.stmt] | None:
+    """Write `for card in hand: if is_ace(card): return True` with `any`, which needs no order."""
+    match loop:
+        case ast.For(
+            target,
+            ast.Name() as hand,
+            [ast.If(test, [*steps, ast.Return() | ast.Break() as end], [])],
+        ) if held(hand) in (Holds.HAND, Holds.THROWS) and world.assumptions.deals:
+            own, found = names_in(target), [*steps, end] if isinstance(end, ast.Return) else steps
+        case _:
+            return None
+    has_jumps = any(isinstance(node, ast.Break | ast.Continue) for node in in_scope(found))
+    effects = effects_of(test, world)
+    is_plain = effects.pure and not effects.hidden and not world.tangled and hand.id not in own
+    is_unpacked = isinstance(target, ast.Tuple) and all(type(x) is ast.Name for x in target.elts)
+    if has_jumps or own & names_in(*found, *loop.orelse) or not is_plain:
+        return None
+    if not (is_unpacked or isinstance(target, ast.Name)):
+        return None
+    target, test = renamed([target, test], {name: f"{name}#" for name in own})
+    search = call("$any", ast.GeneratorExp(test, [ast.comprehension(target, hand, [], 0)]))
+    # Code that reads the card after the loop finds these, and starts again.
+    unset = [assign(name, call("$undealt")) for name in sorted(own)]
+    return [ast.copy_location(x, loop) for x in (*unset, ast.If(search, found, loop.orelse))]

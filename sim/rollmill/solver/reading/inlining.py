@@ -11,6 +11,7 @@ from rollmill.solver.limits import Obstacle
 from rollmill.solver.program import JumpTarget, Routine, RoutineCall
 from rollmill.solver.reading.effects import constant_value
 from rollmill.solver.reading.emitting import Holds
+from rollmill.solver.reading.hand_lists import name_read_by
 from rollmill.solver.reading.hoisting import Delivery, Hoister
 from rollmill.solver.reading.methods import as_function_call
 from rollmill.solver.reading.syntax import (
@@ -43,6 +44,8 @@ class InlinedCall:
     moving: dict[str, str]
     # Names that are given a value in one place only.
     single: set[str]
+    # Those of them that are only indexed or looped over.
+    read_only: set[str]
     end: JumpTarget = field(default_factory=JumpTarget)
     again: JumpTarget = field(default_factory=JumpTarget)
     # Gathers the terms of `return term + itself(...)`.
@@ -152,16 +155,20 @@ class Inliner(Hoister):
                 self.emit(assign(names[key], load(given[key])))
         world.counters.update(names[key] for key in counters_of(definition))
         body = renamed(body_of(definition), names)
+        mentions, reads = Counter[str](), Counter[str | None]()
         for part in ast.walk(ast.Module(body, [])):
-            if isinstance(part, ast.Global):
+            if type(part) is ast.Name:
+                mentions[part.id] += 1
+            elif isinstance(part, ast.Subscript | ast.For | ast.comprehension | ast.Call):
+                reads[name_read_by(part)] += 1
+            elif isinstance(part, ast.Global):
                 self.shifting.update(part.names)
             elif isinstance(part, ast.NamedExpr):
                 self.shifting.add(part.target.id)
         single = {names[key] for key in bound if bound[key] == 1}
-        used = (part.id for each in body for part in ast.walk(each) if type(part) is ast.Name)
-        frame = InlinedCall(
-            name, Counter(used), deliver, {key: names[key] for key in moving}, single
-        )
+        read_only = {each for each in single if mentions[each] == reads[each] + 1}
+        moved = {key: names[key] for key in moving}
+        frame = InlinedCall(name, mentions, deliver, moved, single, read_only)
         if self.assumptions.regrouped_sums and any(_adds_to(name, each) for each in in_scope(body)):
             frame.sum = self.world.variable()
             frame.deliver = lambda value: self._add(str(frame.sum), value)

@@ -19,7 +19,8 @@ from rollmill.solver.reading.emitting import Holds
 from rollmill.solver.reading.escapes import as_one_step
 from rollmill.solver.reading.face_loops import ask_face_by_face
 from rollmill.solver.reading.generators import as_generator_function
-from rollmill.solver.reading.idioms import as_one_deal, is_only_read
+from rollmill.solver.reading.hand_lists import HandLists
+from rollmill.solver.reading.idioms import as_one_deal, as_one_search, is_only_read
 from rollmill.solver.reading.inlining import Inliner
 from rollmill.solver.reading.opposed import with_pools_read_in_turn
 from rollmill.solver.reading.repeats import UNMATCHED, with_repeats_asked
@@ -65,6 +66,7 @@ class _Lowering(Inliner):
         self.apart = apart
         self.results: dict[str | None, str] = {}
         self.shapes: set[frozenset[str | None]] = set()
+        self._hands = HandLists(self)
 
     def program(self, game: ast.Call) -> StepProgram:
         body = StepBlock(self.nodes)
@@ -127,8 +129,35 @@ class _Lowering(Inliner):
         for node in body:
             self.line = node.lineno
             self.world.budget.spend(100)
-            if not (outermost and self._is_fixed(node, body)):
+            if outermost and self._is_fixed(node, body):
+                continue
+            if not (self._hands.applies and self._follows_hands(node)):
                 self._statement(node)
+
+    def _follows_hands(self, node: ast.stmt) -> bool:
+        """Resolve the lists of hands in a statement, and tell whether it has been written too."""
+        hands = self._hands
+        match node:
+            case ast.Assign([ast.Name(name)], value) if name in self.frames[-1].read_only:
+                if made := list(hands.dealt_apart(name, hands.resolved(value))):
+                    for assignment in made:
+                        self._statement(assignment)
+                    return True
+            case ast.Assign([ast.Tuple()], value):
+                node.value = hands.unpacked(value)
+            case ast.For(target, source, body) if turns := hands.turns_of(target, source, body):
+                with self.block() as end:
+                    for turn in turns:
+                        for name, item in turn.items():
+                            self.emit(assign(name, load(item)))
+                        with self.block() as again:
+                            self._loop_body(renamed(body, turn), end, again)
+                    self.statements(node.orelse)
+                return True
+        for part in "value", "test", "iter":
+            if isinstance(expression := getattr(node, part, None), ast.expr):
+                setattr(node, part, hands.resolved(expression))
+        return False
 
     def _is_fixed(self, node: ast.stmt, body: list[ast.stmt]) -> bool:
         """Make a constant of a name that gets one value, the same in every trial."""
@@ -170,6 +199,8 @@ class _Lowering(Inliner):
                 self._while(node)
             case ast.For() if dealt := as_one_deal(node, self.held, self.world):
                 self.statements(dealt)
+            case ast.For() if search := as_one_search(node, self.held, self.world):
+                self.statements(search)
             case ast.For():
                 self._for(node)
             case ast.Match():
