@@ -36,6 +36,10 @@ def test_the_far_end_of_a_huge_interval_has_few_digits():
     assert str(margins.amount(7.0, 5.8, 4.25220410891237e14)) == "7.0 (5.8 to 4.26e14)"
 
 
+def test_an_end_that_differs_only_by_rounding_asks_for_no_more_digits():
+    assert str(margins.amount(12.900000000000002, 12.9, 13.0)) == "12.900 (12.900 to 13.000)"
+
+
 def test_merged_cells_are_named_by_the_parameters_that_differ(here):
     for players in 2, 3:
         rollmill.run(

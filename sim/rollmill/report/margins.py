@@ -31,8 +31,12 @@ def amount(
     if low is None or high is None:
         return Estimate(plain, "(too few to bound)")
     middle, least, most = (Decimal(repr(each)) * scale for each in (estimate, low, high))
-    under, over = abs(middle - least), abs(most - middle)
-    if max(under, over) <= abs(middle) * Decimal("1e-14"):
+    # An end may differ only by rounding, as where a percentile falls among sums of tenths.
+    under, over = (
+        side if side > abs(middle) * Decimal("1e-14") else Decimal(0)
+        for side in (abs(middle - least), abs(most - middle))
+    )
+    if not (under or over):
         return Estimate(plain)
     even = min(under, over) >= Decimal(_EVEN) * max(under, over)
     place = (max(under, over) if even else min(under, over) or max(under, over)).adjusted() - 1
