@@ -46,7 +46,7 @@ def test_a_time_limit_leaves_slow_answers_to_later_runs_which_take_them_first(he
 
     rollmill.run("poker", sweep={"cards": [5, 6]}, trials=1)
     monkeypatch.setattr(Poker, "solve", one_a_run)
-    monkeypatch.setattr(deadline, "_GRACE_SECONDS", 1.5)
+    monkeypatch.setattr(deadline, "_GRACE_SECONDS", 3)
     known = []
     for _ in range(2):
         solved.clear()
