@@ -5,6 +5,7 @@ is optimised in a child process. If that takes too long the child is ended, and 
 compiled with hardly any optimising, in a time that grows only in step with its size.
 """
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,14 +26,14 @@ _SECONDS = 7.0
 
 
 def machine_code(
-    assembly: str, began: float, stopped: Callable[[], bool] = bool, seconds: float = _SECONDS
+    assembly: str, began: float, stopped: Callable[[], bool] = bool, seconds: float = math.inf
 ) -> MachineCode:
-    """Optimising ends `seconds` after `began`, which is by `time.monotonic`."""
+    """`began` is the `time.monotonic()` at which work started. `seconds` may shorten the budget."""
     compiled = cached_code(assembly)
     if compiled is None and assembly.count("\n") > _SMALL_LINES:
 
         def is_over() -> bool:
-            return stopped() or time.monotonic() - began > seconds
+            return stopped() or time.monotonic() - began > min(seconds, _SECONDS)
 
         with suppress(StoppedError, CrashError):
             compiled = None if is_over() else run_in_child(object_code, assembly, stopped=is_over)
