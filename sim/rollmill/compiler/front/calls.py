@@ -32,6 +32,7 @@ from rollmill.compiler.front.constants import constants_in, is_constant, is_plai
 from rollmill.compiler.front.constructors import construct, initialize
 from rollmill.compiler.front.containers import field_values, get_item, make_tuple
 from rollmill.compiler.front.context import LIBRARY, RAISES, Context, Intrinsic
+from rollmill.compiler.front.early_errors import check_arguments
 from rollmill.compiler.front.functions import inline
 from rollmill.compiler.front.methods import (
     class_of,
@@ -132,6 +133,7 @@ def _call_builtin(t: Context, callee: Any, given: Sequence[Value], keywords: Key
     if result := folding.folded_call(t, key, given, keywords):
         return result
     if key in LIBRARY:
+        check_arguments(t, key, given, keywords)
         return _call(t, LIBRARY[key], given, keywords)
     if result := _call_in_disguise(t, callee, given, keywords):
         return result

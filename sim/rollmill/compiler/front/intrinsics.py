@@ -313,8 +313,9 @@ def machine(t: Context, name: Value, *operands: Value) -> Value:
     """Call a function of floats from the C library, as Python does, or one of NumPy's."""
     if name.constant.startswith(numpy_loops.PREFIX) and not numpy_loops.link(name.constant):
         t.bail(f"uses {name.constant}")
-    floats = [v.ir if isinstance(v.type, ArrayView) else as_float(t, v) for v in operands]
-    return Value(Float(), t.code.op("math", *floats, detail=name.constant))
+    rows = 2 if name.constant == numpy_loops.MATRIX_PRODUCT else 0
+    given = [each.ir for each in operands[:rows]] + [as_float(t, each) for each in operands[rows:]]
+    return Value(Float(), t.code.op("math", *given, detail=name.constant))
 
 
 @intrinsic

@@ -14,6 +14,8 @@ import numpy as np
 from rollmill.sampling.internals.machine_code import MachineCode, add_symbol
 
 PREFIX = "numpy."
+# Its first two operands are tuples of floats. Those of all other functions are floats.
+MATRIX_PRODUCT = "numpy.matmul"
 # The whole of a product is worked out again for each of its items, so it must be small.
 LARGEST_PRODUCT = 64
 

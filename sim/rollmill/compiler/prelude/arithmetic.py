@@ -4,6 +4,7 @@ import math
 import operator
 from typing import Any
 
+from rollmill.compiler.front.context import RAISES, Context
 from rollmill.compiler.front.intrinsics import (
     count_bits,
     greater,
@@ -19,7 +20,7 @@ from rollmill.compiler.front.intrinsics import (
     whole,
     within,
 )
-from rollmill.compiler.front.types import known
+from rollmill.compiler.front.types import Value, known
 from rollmill.compiler.prelude.formats import number_in
 
 _MOST_DECIMALS = 15
@@ -37,8 +38,12 @@ def _through_c(name: str, *operands: float) -> float:
 
 
 def _stand_in_for_c(name: str) -> None:
-    write = intrinsic(lambda t, *values: t.call(known(_through_c), known(name), *values))
-    stands_for(getattr(math, name))(write)
+    def write(t: Context, /, *values: Value) -> Value:
+        if len(values) != 1 + (name in ("pow", "fmod", "copysign", "atan2")):
+            t.bail(RAISES)
+        return t.call(known(_through_c), known(name), *values)
+
+    stands_for(getattr(math, name))(intrinsic(write))
 
 
 for _name in ("sqrt", "fabs", "exp", "expm1", "log2", "log10", "log1p", "pow", "fmod", "copysign"):
@@ -50,8 +55,11 @@ for _name in ("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cos
 
 
 @stands_for(math.log)
-def _log(value: float, base: float | None = None, /) -> float:
-    return _through_c("log", value) if base is None else _log(value) / _log(base)
+def _log(value: float, /, *base: float) -> float:
+    if len(base) == 0:
+        return _through_c("log", value)
+    (only,) = base
+    return _log(value) / _log(only)
 
 
 @stands_for(bool)

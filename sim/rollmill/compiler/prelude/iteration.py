@@ -61,11 +61,12 @@ class CountedRange:
 
 
 @stands_for(range)
-def _range(first: int, end: int | None = None, stride: int = 1, /) -> CountedRange:
+def _range(first: int, /, *others: int) -> CountedRange:
+    if len(others) == 0:
+        return CountedRange(0, whole(first), 1)
+    end, stride = (others[0], 1) if len(others) == 1 else others
     if stride == 0:
         raise ValueError
-    if end is None:
-        return CountedRange(0, whole(first), 1)
     return CountedRange(whole(first), whole(end), whole(stride))
 
 

@@ -100,8 +100,9 @@ def _count(row: Any, wanted: Any, /) -> Any:
 
 
 @stands_for((list, "index"), (tuple, "index"))
-def _index(row: Any, wanted: Any, start: int = 0, stop: Any = None, /) -> Any:
-    for place in range(_end(start, 0, len(row), 0), _end(stop, len(row), len(row), 0)):
+def _index(row: Any, wanted: Any, start: int = 0, /, *stops: int) -> Any:
+    (stop,) = (len(row),) if len(stops) == 0 else stops
+    for place in range(_end(whole(start), 0, len(row), 0), _end(whole(stop), 0, len(row), 0)):
         if is_same(row[place], wanted):
             return place
     return throw(ValueError)

@@ -245,10 +245,13 @@ stands_for(np.maximum)(lambda one, other, /: _extremes(one, other, True))
 stands_for(np.minimum)(lambda one, other, /: _extremes(one, other, False))
 
 
-@stands_for(np.clip, (np.ndarray, "clip"))
+@stands_for((np.ndarray, "clip"))
 def _clip(a: Any, low: Any, high: Any = None, /) -> Any:
     raised = a if low is None else _extremes(a, low, True)
     return raised if high is None and low is not None else _extremes(raised, high, False)
+
+
+stands_for(np.clip)(lambda a, low, high, /: _clip(a, low, high))
 
 
 @stands_for(np.where)

@@ -182,9 +182,15 @@ def _one_below_another(arrays: Any, /) -> Any:
     return _concatenate([row[None, :] if row.ndim == 1 else row for row in rows])
 
 
+def _not_a_number(row: Any) -> Any:
+    if is_number(row):
+        refuse("stacks single numbers")
+    return row
+
+
 @stands_for(np.stack)
 def _stack(arrays: Any, axis: int = 0) -> Any:
-    rows = _one_below_another([_vector(each) for each in arrays])
+    rows = _one_below_another([_vector(_not_a_number(each)) for each in arrays])
     return rows if within(axis, -2, 1) % 2 == 0 else copied(rows.T, rows.item_type, True)
 
 
