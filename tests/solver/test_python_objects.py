@@ -336,3 +336,21 @@ def test_a_list_is_empty_to_the_key_that_sorts_it():
         return {"rarest": dice[0], "commonest": others[0], "last": dice[-1] - dice[0]}
 
     assert_agrees(solve_function(play, {}), walked(play))
+
+
+@dataclass(frozen=True)
+class Joker:
+    colour: int
+
+    def __eq__(self, other):
+        return False
+
+
+def test_a_card_that_equals_nothing_is_found_only_as_itself():
+    def play(chance):
+        mine, other = Joker(0), Joker(0)
+        hand = [chance.choice([mine, other, other])]
+        chance.coin()
+        return mine in hand
+
+    assert solve_function(play, {}).distributions["result"].chances["yes"] == Fraction(1, 3)

@@ -74,6 +74,7 @@ class ClassCopier:
         self._world.overrides_operators |= any(
             name.startswith("__") and name not in _LAWFUL for name in methods
         )
+        self._world.overrides_equality |= "__eq__" in methods
         if isinstance(original, EnumType):
             return self._enum(original, methods)
         slots = {"__slots__": members["__slots__"]} if "__slots__" in members else {}

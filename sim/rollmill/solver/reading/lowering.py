@@ -46,6 +46,9 @@ def lowered(
     options = [ast.keyword(key, load(world.constant(each))) for key, each in arguments.items()]
     game = ast.Call(load(world.constant(function)), [load(CHANCE)], options)
     world.tangled = is_tangled(world)
+    if world.overrides_equality:
+        # `card in hand` tries `is` first, which shows if a card does not equal its like.
+        assumptions.withdraw("records_by_value")
     if world.overrides_operators:
         # Each of these relies on the laws of numbers, such as that equal items are alike.
         assumptions.withdraw("views", "symmetry", "regrouped_sums", "repeats")

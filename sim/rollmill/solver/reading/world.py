@@ -53,7 +53,7 @@ class World:
         self.constants: dict[int, Any] = {id(each): each for each in self.scope.values()}
         # The names of the methods that may run where no call shows, such as properties.
         self.implicit_methods: list[str] = []
-        self.holds_functions = self.overrides_operators = False
+        self.holds_functions = self.overrides_operators = self.overrides_equality = False
         # Whether code that runs unseen may also change things, so that no step can be left out.
         self.tangled = False
         self._classes = ClassCopier(self)
