@@ -135,3 +135,15 @@ def test_an_ace_in_each_bridge_hand_takes_few_steps(play):
     chances = solve_function(play, {}, budget).distributions["result"].chances
     assert chances["yes"] == Fraction(13**4, comb(52, 4))
     assert budget.spent < 200_000
+
+
+def test_a_list_that_only_one_turn_of_an_unrolled_loop_makes_is_seen_by_the_next():
+    def play(chance):
+        pack, total = chance.shuffled([1, 1, 2, 2, 3]), 0
+        for i in range(2):
+            if i == 0 or chance.coin():
+                hands = [pack[i : i + 2], pack[3:]]
+            total += sum(hands[0])
+        return total
+
+    assert_agrees(solve_function(play, {}), walked(play))

@@ -37,7 +37,7 @@ from rollmill.solver.reading.syntax import (
 )
 from rollmill.solver.reading.tallying import tallies_in
 from rollmill.solver.reading.world import World
-from rollmill.usercode.scopes import bindings
+from rollmill.usercode.scopes import bindings, bound_by, in_scope
 
 
 def lowered(
@@ -149,6 +149,8 @@ class _Lowering(Inliner):
             case ast.Assign([ast.Tuple()], value):
                 node.value = hands.unpacked(value)
             case ast.For(target, source, body) if turns := hands.turns_of(target, source, body):
+                # What the body sets is now set in several places.
+                self.frames[-1].read_only -= set(map(bound_by, in_scope(body)))
                 with self.block() as end:
                     for turn in turns:
                         for name, item in turn.items():
