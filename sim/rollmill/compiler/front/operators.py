@@ -94,8 +94,8 @@ def _binary(t: Context, operation: Any, left: Value, right: Value) -> Value:
     if np.ndarray in (python_type(left.type), python_type(right.type)):
         return t.library((np.ndarray, "operate"), known(operation), left, right)
     if class_of(left) or class_of(right):
-        built_in = partial(_built_in, t, operation, left, right)
-        return _first_result(t, _attempts(t, operation, left, right), built_in)
+        last_resort = partial(_last_resort, t, operation, left, right)
+        return _first_result(t, _attempts(t, operation, left, right), last_resort)
     return _in_prelude(t, operation, left, right)
 
 
@@ -190,6 +190,20 @@ def _first_result(t: Context, attempts: Sequence[Attempt], otherwise: Callable[[
     result = attempts[0]() or known(NotImplemented)
     rest = partial(_first_result, t, attempts[1:], otherwise)
     return spread(t, lambda each: rest() if _is_refusal(each) else each, result)
+
+
+def _last_resort(t: Context, operation: Any, left: Value, right: Value) -> Value:
+    """A method that has declined still hides that of the builtin which its class derives from."""
+    name = _name_of(operation)
+    mirrored = _MIRRORED.get(name, f"r{name}")
+    hides = [
+        special_method(t, value, f"__{method}__")
+        and classes.builtin_base(python_type(value.type)) is not object
+        for value, method in ((left, name), (right, mirrored))
+    ]
+    if all(hides) if operation in (operator.eq, operator.ne) else any(hides):
+        t.bail(f"uses {name} where each method returns NotImplemented")
+    return _built_in(t, operation, left, right)
 
 
 def _built_in(t: Context, operation: Any, left: Value, right: Value) -> Value:
