@@ -9,6 +9,7 @@ import faulthandler
 import gc
 import os
 import pickle
+import resource
 import sys
 import tempfile
 import traceback
@@ -39,6 +40,7 @@ from rollmill.solver.budget import Allowance, Budget
 from rollmill.solver.explorer import listing
 from rollmill.solver.limits import Obstacle
 from rollmill.usercode.chance import Chance
+from rollmill.usercode.children import MOST_BYTES
 from rollmill.usercode.fingerprint import Fingerprint
 from rollmill.usercode.loading import load_file
 
@@ -126,6 +128,8 @@ def _check_solvers(play, program, also_explore):
 
 def _start_worker():
     faulthandler.enable()
+    # A program may double a text on each turn of a loop, and must then fail, not fill the machine.
+    resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
     # The programs' machine code would only fill the cache.
     machine_code.write_sealed = lambda *_: None
     gc.set_threshold(200_000)
