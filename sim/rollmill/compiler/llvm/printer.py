@@ -172,6 +172,9 @@ class Printer:
         op, detail = instruction.op, instruction.detail
         r, t = self._name(instruction), _type(instruction.type)
         typed = list(map(self._typed, instruction.operands))
+        if op == "store" and isinstance(instruction.operands[1].type, ir.Vector):
+            # LLVM would otherwise take the address for a multiple of the whole vector's size.
+            return f"store {typed[1]}, {typed[0]}, align 8"
         if op in _TEMPLATES:
             last = instruction.operands[-1] if typed else instruction
             w = getattr(instruction.type, "width", None) or getattr(last.type, "width", None)

@@ -9,11 +9,11 @@ which leaves every chance exact.
 
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rollmill.compiler import ir
 from rollmill.compiler.ir import FLOAT, INT, Builder, DrawDetail, Hint, Input, Operand, Packing
-from rollmill.sampling.trial_streams import MIXERS, STEPS
+from rollmill.sampling.trial_streams import MIXERS
 from rollmill.usercode.chance import (
     MOST_DICE_AT_ONCE,
     MOST_THROWS,
@@ -55,11 +55,13 @@ def lower_draws(function: ir.Function) -> ir.Function:
     return ir.rewrite(function, {"draw": lower, "return": end, "discard": end})
 
 
-def seed(b: Builder, keys: Sequence[Operand], trial: Operand) -> list[Operand]:
-    """Return the words that a trial starts from, given two keys and its number, by SplitMix64."""
+def seed(b: Any, counters: Sequence[Operand]) -> list[Operand]:
+    """Return the words that a trial starts from, given the counters of its two SplitMix64s.
+
+    The builder may be one for lanes.
+    """
     state = []
-    for key, step in zip(keys, STEPS, strict=True):
-        z = b.op("wrapping_add", key, b.op("wrapping_mul", trial, step))
+    for z in counters:
         for shift, factor in zip((30, 27), MIXERS, strict=True):
             z = b.op("wrapping_mul", b.op("xor", z, b.op("lshr", z, shift)), factor)
         state.append(b.op("xor", z, b.op("lshr", z, 31)))

@@ -6,13 +6,18 @@ marks a free slot. Given a log, the kernel counts nothing and writes each trial'
 Given both, it counts whole rows: the log is a hash table of rows, and the table has their counts.
 """
 
+import math
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import partial, reduce
 
 from rollmill.compiler import ir
 from rollmill.compiler.ir import ADDRESS, INT, Builder, Hint, Operand
+from rollmill.compiler.ir.operations import signed
 from rollmill.compiler.passes import draws, exits
 from rollmill.compiler.passes.arrays import ARENA, TOP
+from rollmill.compiler.vectors.values import LaneBuilder
+from rollmill.sampling.trial_streams import STEPS
 
 SLOT_WORDS = 4
 SMALL = range(-256, 768)
@@ -20,9 +25,12 @@ NO_EXIT = exits.NO_EXIT
 # The most metrics whose rows a kernel can count whole.
 WIDEST_ROW = 16
 # Trials are seeded this many at a time, which the processor does in its vector registers.
-_CHUNK = 64
+_CHUNK, _SEEDED_AT_ONCE = 64, 16
 # The hash table has room for this many outcomes beyond its limit, which is checked once a chunk.
 SPARE_SLOTS = 2048
+# It is in the first slot, and takes the counts that belong to no outcome.
+UNUSED_WORD = 3
+_LATE_TRIALS = 8
 _FIBONACCI = 0x9E3779B97F4A7C15
 
 
@@ -52,6 +60,7 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
         for at, each in enumerate(trial.entry.parameters, len(ControlWord))
     ]
     done, leave = b.local(b.load(INT, control, ControlWord.DONE)), b.new_block(INT, INT)
+    late = _LateCounts(b, table, metrics)
     b.write(ARENA, arena)
     with b.loop() as leave_unless:
         left = b.op("sub", b.load(INT, control, ControlWord.TRIALS), done.get())
@@ -84,12 +93,14 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
                 for metric, outcome in enumerate(outcomes):
                     b.store(log, b.op("add", b.op("mul", place, metrics), metric), outcome)
                 b.jump(after)
-            count_outcomes(b, table, control, outcomes)
+            late.add(list(_counters_of(b, table, control, outcomes)))
             b.jump(after)
             b.block = after
         done.set(b.op("add", done.get(), chunk))
     b.jump(leave, done.get(), NO_EXIT)
     b.block = leave
+    with b.when(b.op("eq", b.op("address_bits", log), 0)):
+        late.finish()
     b.store(control, ControlWord.DONE, leave.parameters[0])
     b.store(control, ControlWord.EXIT, leave.parameters[1])
     b.op("return", b.pack())
@@ -100,16 +111,63 @@ def seeder(trials: int) -> ir.Function:
     """Return `seed(control, done, starts)`, which fills a row for each word of the starts."""
     seed = ir.Function.taking("seed", ADDRESS, INT, ADDRESS)
     b, (control, done, starts), seed.is_inlined = Builder(seed), seed.entry.parameters, False
+    # Several registers at once, since each step of the mixing waits for the one before.
+    width = math.gcd(trials, _SEEDED_AT_ONCE)
     keys = [b.load(INT, control, word) for word in (ControlWord.KEY_LOW, ControlWord.KEY_HIGH)]
     first = b.op("wrapping_add", b.load(INT, control, ControlWord.FIRST), done)
-    with b.counting(0, trials) as at:
-        for row, word in enumerate(draws.seed(b, keys, b.op("wrapping_add", first, at))):
-            b.store(starts, b.op("add", at, row * trials), word)
+    lanes, vector = LaneBuilder(b, width), ir.Vector(INT, width)
+    with b.counting(0, trials, width) as at:
+        trial, counters = b.op("wrapping_add", first, at), list[Operand]()
+        for key, step in zip(keys, STEPS, strict=True):
+            base = b.op("wrapping_add", key, b.op("wrapping_mul", trial, step))
+            steps = ir.Constant(vector, tuple(signed(lane * step) for lane in range(width)))
+            counters.append(
+                b.op("wrapping_add", b.op("splat", base, type=vector), steps, type=vector)
+            )
+        for row, word in enumerate(draws.seed(lanes, counters)):
+            b.op("store", b.offset(INT, starts, b.op("add", at, row * trials)), word)
     b.op("return", b.pack())
     return seed
 
 
 def count_outcomes(b: Builder, table: Operand, control: Operand, outcomes: list[Operand]) -> None:
+    for counter in _counters_of(b, table, control, outcomes):
+        add_to_counter(b, table, counter)
+
+
+class _LateCounts:
+    """Counts each trial a few trials late, from a ring of the counters that are still owed one.
+
+    On some processors a load waits for the address of every earlier store. Counted at once, a trial
+    would keep the next from starting until it is over.
+    """
+
+    def __init__(self, b: Builder, table: Operand, metrics: int) -> None:
+        self._b, self._table, self._size = b, table, _LATE_TRIALS * metrics
+        self._ring, self._turn = b.op("slot", detail=(INT, self._size)), b.local(0)
+        with b.counting(0, self._size) as at:
+            b.store(self._ring, at, UNUSED_WORD)
+
+    def add(self, counters: list[Operand]) -> None:
+        b, turn = self._b, self._turn.get()
+        for metric, counter in enumerate(counters):
+            place = b.op("add", turn, metric * _LATE_TRIALS)
+            add_to_counter(b, self._table, b.load(INT, self._ring, place))
+            b.store(self._ring, place, counter)
+        self._turn.set(b.op("and", b.op("add", turn, 1), _LATE_TRIALS - 1))
+
+    def finish(self) -> None:
+        with self._b.counting(0, self._size) as at:
+            add_to_counter(self._b, self._table, self._b.load(INT, self._ring, at))
+
+
+def add_to_counter(b: Builder, table: Operand, counter: Operand, amount: ir.Input = 1) -> None:
+    b.store(table, counter, b.op("add", b.load(INT, table, counter), amount))
+
+
+def _counters_of(
+    b: Builder, table: Operand, control: Operand, outcomes: list[Operand]
+) -> Iterator[Operand]:
     find = _finder()
     for outcome in outcomes:
         tag, bits = b.field(outcome, 0), b.field(outcome, 1)
@@ -117,7 +175,7 @@ def count_outcomes(b: Builder, table: Operand, control: Operand, outcomes: list[
         counter = b.local(b.op("wrapping_add", b.op("mul", tag, -len(SMALL)), column))
         with b.when(b.op("uge", column, len(SMALL)), Hint.UNLIKELY):
             counter.set(b.op("call", table, control, tag, bits, detail=find))
-        b.store(table, counter.get(), b.op("add", b.load(INT, table, counter.get()), 1))
+        yield counter.get()
 
 
 def _finder() -> ir.Function:

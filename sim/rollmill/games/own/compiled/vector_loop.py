@@ -17,7 +17,9 @@ _MOST_ROUNDS = 2**18
 
 
 def chunk_size(metrics: int) -> int:
-    return max(1, min(1024, SPARE_SLOTS // metrics))
+    most = max(1, min(1024, SPARE_SLOTS // metrics))
+    # Whole vectors are seeded fastest.
+    return most - most % 16 or most
 
 
 def vector_loop(trial: ir.Function, metrics: int, width: int, vectors: int) -> ir.Function:
