@@ -11,7 +11,7 @@ from functools import partial
 
 from rollmill.games.own.compiled.choosing import argument_words, best_engine, plays_as_python
 from rollmill.games.own.compiled.runner import CompiledEngine
-from rollmill.games.own.compiled.tiers import TieredEngine, in_lanes_if_faster
+from rollmill.games.own.compiled.tiers import TieredEngine, in_chunks_if_faster
 from rollmill.games.own.compiled.trial import Varying
 from rollmill.games.own.engines import Engine, Stop
 from rollmill.games.own.program import Program
@@ -23,9 +23,9 @@ _shared: dict[Program, CompiledEngine | None] = {}
 
 def first_engine(program: Program, varying: Varying, compared: int, stop: Stop) -> Engine:
     if varying and (shared := _shared_engine(program, varying, compared, stop)):
-        return TieredEngine(shared, [partial(_specialised, compared), in_lanes_if_faster])
+        return TieredEngine(shared, [partial(_specialised, compared), in_chunks_if_faster])
     own = best_engine(program, compared, stop)
-    return TieredEngine(own, [in_lanes_if_faster]) if isinstance(own, CompiledEngine) else own
+    return TieredEngine(own, [in_chunks_if_faster]) if isinstance(own, CompiledEngine) else own
 
 
 def _shared_engine(

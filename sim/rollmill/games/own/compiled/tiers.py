@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
+from rollmill.compiler import ir
 from rollmill.compiler.llvm.budget import machine_code
 from rollmill.compiler.llvm.printer import assembly
 from rollmill.games.model import Records
@@ -86,9 +87,13 @@ class TieredEngine(Engine):
         self._upgrades, self._seconds = self._upgrades[1:], 0.0
 
 
-def in_lanes_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
+def in_chunks_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
     from rollmill.compiler.vectors.values import NotInLanesError
 
+    if (counting := by_throw(engine, stop)) and _share_of_time(
+        counting, engine, stop
+    ) < _WORTHWHILE:
+        return counting
     best, best_share = engine, _WORTHWHILE
     with suppress(NotInLanesError):
         for shape in _SHAPES if has_wide_vectors() and not engine.arguments else ():
@@ -102,13 +107,27 @@ def in_lanes_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
 
 
 def in_lanes(engine: CompiledEngine, width: int, vectors: int, stop: Stop) -> CompiledEngine:
-    """Return an engine that counts whole chunks of trials in lanes, and the rest one by one."""
-    from rollmill.games.own.compiled.vector_loop import chunk_size, vector_loop
+    from rollmill.games.own.compiled.vector_loop import vector_loop
 
-    began, metrics = time.monotonic(), len(engine.program.metrics)
-    code = machine_code(
-        assembly(vector_loop(engine.kernel.trial, metrics, width, vectors)), began, stop
-    )
+    loop = vector_loop(engine.kernel.trial, len(engine.program.metrics), width, vectors)
+    return _in_chunks(engine, loop, stop)
+
+
+def by_throw(engine: CompiledEngine, stop: Stop) -> CompiledEngine | None:
+    """Return None unless a trial makes just one small draw."""
+    from rollmill.games.own.compiled.throw_loop import throw_loop, throws_of
+
+    trial, metrics = engine.kernel.trial, len(engine.program.metrics)
+    throws = throws_of(trial, metrics)
+    return _in_chunks(engine, throw_loop(trial, metrics, throws), stop) if throws else None
+
+
+def _in_chunks(engine: CompiledEngine, loop: ir.Function, stop: Stop) -> CompiledEngine:
+    """Return an engine that counts whole chunks of trials by this loop, and the rest one by one."""
+    from rollmill.games.own.compiled.vector_loop import chunk_size
+
+    metrics = len(engine.program.metrics)
+    code = machine_code(assembly(loop), time.monotonic(), stop)
 
     def play(arena: int, table: int | None, log: int | None, flag: int, control: int) -> None:
         words, addresses = (
