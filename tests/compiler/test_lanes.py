@@ -1,13 +1,10 @@
 """Trials played side by side in vector lanes have the counts of those played one by one."""
 
-import copy
-from decimal import Decimal
-
 import pytest
 
-from games.own.playing import KEY, setup_of
+from games.own.playing import KEY, compiled, handed_over
 from rollmill.compiler.vectors.values import NotInLanesError
-from rollmill.games.own.compiled import throw_loop, tiers
+from rollmill.games.own.compiled import tiers
 from rollmill.games.own.engines import Stop
 
 PAYS = [(0, 0.5), (3, -1.0), (200, 2.5), (-7, 0.0), (1, 1.0), (1000, 4.0)]
@@ -44,22 +41,13 @@ def seldom_too_large(chance):
     return pot
 
 
-def compiled(target):
-    return setup_of(target)._ready(Stop()).current
-
-
 @pytest.mark.parametrize(
     ("game", "shape"),
     [(nested_loops, (8, 2)), (lists_and_tables, (8, 1)), ("risk", (16, 1)), ("mana-base", (8, 1))],
 )
 def test_lanes_count_as_the_usual_kernel_does(game, shape):
-    usual, handed_over = compiled(game), []
-    expected, play = usual.counts(KEY, range(5, 5005), Stop()), usual.play
-    usual = copy.copy(usual)
-    usual.play = lambda *addresses: handed_over.append(play(*addresses))
-    assert tiers.in_lanes(usual, *shape, Stop()).counts(KEY, range(5, 5005), Stop()) == expected
-    # Only the trials after the last whole chunk were left to it.
-    assert len(handed_over) == 1
+    # Only the trials after the last whole chunk are left to it.
+    assert handed_over(game, lambda usual: tiers.in_lanes(usual, *shape, Stop())) == 1
 
 
 def test_a_chunk_with_a_trial_that_bails_out_is_left_to_the_usual_kernel():
@@ -84,40 +72,3 @@ def test_a_cell_moves_to_a_better_kernel_only_after_playing_for_a_while(monkeypa
     for expected in first, better, better:
         engine.counts(KEY, range(100), Stop())
         assert engine.current is expected
-
-
-def three_dice_on_a_condition(chance):
-    low, middle, high = chance.dice(3)
-    chance.given(low < high)
-    return {"spread": low - high, "kind": "pair" if middle in (low, high) else "run"}
-
-
-@pytest.mark.parametrize(
-    ("game", "is_whole"),
-    [
-        ("dice-pool", True),
-        (three_dice_on_a_condition, True),
-        (lambda chance: chance.die(7) % 3 == 1, True),
-        (lambda chance: chance.die(20) ** 3, False),
-        (lambda chance: die if (die := chance.die()) < 6 else int(Decimal(die)), False),
-    ],
-)
-def test_counting_throws_gives_the_counts_of_the_usual_kernel(game, is_whole):
-    usual, handed_over = compiled(game), []
-    expected, play = usual.counts(KEY, range(5, 9005), Stop()), usual.play
-    usual = copy.copy(usual)
-    usual.play = lambda *addresses: handed_over.append(play(*addresses))
-    assert tiers.by_throw(usual, Stop()).counts(KEY, range(5, 9005), Stop()) == expected
-    assert (len(handed_over) == 1) == is_whole
-
-
-def test_a_chunk_with_a_doubtful_word_is_counted_only_by_the_usual_kernel(monkeypatch):
-    # One word in 1,024 is now in doubt.
-    monkeypatch.setattr(throw_loop, "SHARED_BITS", 54)
-    usual = compiled("dice-pool")
-    expected = usual.counts(KEY, range(30_000), Stop())
-    assert tiers.by_throw(usual, Stop()).counts(KEY, range(30_000), Stop()) == expected
-
-
-def test_a_game_that_may_draw_again_is_not_counted_by_throws():
-    assert tiers.by_throw(compiled(nested_loops), Stop()) is None

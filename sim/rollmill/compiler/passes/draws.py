@@ -65,7 +65,7 @@ def seed(b: Any, counters: Sequence[Operand]) -> list[Operand]:
         for shift, factor in zip((30, 27), MIXERS, strict=True):
             z = b.op("wrapping_mul", b.op("xor", z, b.op("lshr", z, shift)), factor)
         state.append(b.op("xor", z, b.op("lshr", z, 31)))
-    return _step(b, *state)
+    return step(b, *state)
 
 
 def starting_registers(words: Sequence[Operand]) -> dict[ir.Register, Operand]:
@@ -74,7 +74,7 @@ def starting_registers(words: Sequence[Operand]) -> dict[ir.Register, Operand]:
     return dict(zip(registers, (*words, ir.operand(SHARED_BITS)), strict=True))
 
 
-def _step(b: Builder, first: Operand, second: Operand) -> list[Operand]:
+def step(b: Builder, first: Operand, second: Operand) -> list[Operand]:
     """Return the generator's next state, and then its word."""
     word = b.op("wrapping_add", b.op("rotl", b.op("wrapping_add", first, second), 17), first)
     mixed = b.op("xor", first, second)
@@ -83,7 +83,7 @@ def _step(b: Builder, first: Operand, second: Operand) -> list[Operand]:
 
 
 def _word(b: Builder) -> Operand:
-    *state, word = _step(b, *map(b.read, _STATE))
+    *state, word = step(b, *map(b.read, _STATE))
     for register, value in zip(_STATE, state, strict=True):
         b.write(register, value)
     return word
@@ -109,7 +109,7 @@ def _check_digits(b: Builder, draw: DrawDetail) -> None:
         _settled(b, draw, b.op("ne", b.op("lshr", gap, used), 0))
 
 
-def _bits_for(b: Builder, bound: Operand) -> Operand:
+def bits_for(b: Builder, bound: Operand) -> Operand:
     return b.op("sub", 64, b.op("ctlz", b.op("sub", bound, 1)))
 
 
@@ -128,7 +128,7 @@ def _digit(b: Builder, bound: Input) -> Operand:
 
 
 def _below(b: Builder, draw: DrawDetail, bound: Operand) -> Operand:
-    _use_bits(b, draw, _bits_for(b, bound))
+    _use_bits(b, draw, bits_for(b, bound))
     return _digit(b, bound)
 
 
@@ -139,7 +139,7 @@ def _uniform(b: Builder, draw: DrawDetail, bound: Operand) -> Operand:
     # A bound that is too large to share a word takes two draws, until they make a number below it.
     drawn, is_large = b.local(0), b.op("sgt", bound, 1 << SHARED_BITS)
     with b.loop() as leave_unless:
-        highs = b.op("shl", 1, b.op("smax", 0, b.op("sub", _bits_for(b, bound), SHARED_BITS)))
+        highs = b.op("shl", 1, b.op("smax", 0, b.op("sub", bits_for(b, bound), SHARED_BITS)))
         drawn.set(_below(b, draw, b.op("select", is_large, highs, bound)))
         leave_unless(is_large, Hint.UNLIKELY)
         low = _below(b, draw, ir.operand(1 << SHARED_BITS))
@@ -148,7 +148,7 @@ def _uniform(b: Builder, draw: DrawDetail, bound: Operand) -> Operand:
     return drawn.get()
 
 
-def _table(items: Sequence[int]) -> Operand:
+def table_of(items: Sequence[int]) -> Operand:
     packing = Packing.BYTE if max(items, default=0) < 128 else Packing.NONE
     return ir.Constant(ir.Slice(INT, packing), ir.ConstantTable(lambda: items))
 
@@ -162,7 +162,7 @@ def _tabled(b: Builder, draw: DrawDetail, row: Operand) -> Operand:
         starts += [(total << _FRACTION_BITS) // whole for total in totals]
         starts += [1 << _FRACTION_BITS] * (width - len(weights))
         is_exact &= not any((total << _FRACTION_BITS) % whole for total in totals)
-    table, first, drawn = _table(starts), b.op("mul", row, width), _top_bits(b, _FRACTION_BITS)
+    table, first, drawn = table_of(starts), b.op("mul", row, width), _top_bits(b, _FRACTION_BITS)
 
     def start_of(place: Input) -> Operand:
         return b.op("get", table, b.op("add", first, place))
@@ -201,23 +201,31 @@ def _weighted(b: Builder, draw: DrawDetail, weights: Operand) -> Operand:
     def compare(end: Operand) -> None:
         place.set(b.op("add", place.get(), b.op("zext", b.op("fgt", drawn, end))))
         distance = b.op("math", b.op("fsub", drawn, end), detail="fabs")
-        _settled(b, draw, b.op("fge", distance, b.op("fmul", step, _MARGIN)))
+        _settled(b, draw, b.op("fge", distance, b.op("fmul", unit, _MARGIN)))
 
-    step, place = b.op("fmul", add_up(lambda _: None), 2.0**-_COARSE_BITS), b.local(0)
-    drawn = b.op("fmul", b.op("sitofp", _top_bits(b, _COARSE_BITS)), step)
+    unit, place = b.op("fmul", add_up(lambda _: None), 2.0**-_COARSE_BITS), b.local(0)
+    drawn = b.op("fmul", b.op("sitofp", _top_bits(b, _COARSE_BITS)), unit)
     add_up(compare)
     return place.get()
+
+
+def ways_to_fall(b: Builder, draw: DrawDetail, n: Operand) -> Operand:
+    """Return how many ways the dice of a `sorted_dice` can fall."""
+    sides, counts = draw.data
+    return b.op("get", table_of([sides**k for k in counts]), b.op("sub", n, counts[0]))
 
 
 def _sorted_dice(b: Builder, draw: DrawDetail, n: Operand) -> Operand:
     """Draw one of the ways for the dice to fall, from a table of them all, already sorted."""
     sides, counts = draw.data
-    dice = _table([die for k in counts for way in sorted_throws(k, sides) for die in way])
+    dice = table_of([die for k in counts for way in sorted_throws(k, sides) for die in way])
     firsts = list(accumulate((k * sides**k for k in counts), initial=0))
     at, ways = b.op("sub", n, counts[0]), [sides**k for k in counts]
-    _use_bits(b, draw, b.op("get", _table([(each - 1).bit_length() for each in ways]), at))
-    way = _digit(b, b.op("get", _table(ways), at))
-    return b.op("slice", dice, b.op("add", b.op("get", _table(firsts), at), b.op("mul", way, n)), n)
+    _use_bits(b, draw, b.op("get", table_of([(each - 1).bit_length() for each in ways]), at))
+    way = _digit(b, ways_to_fall(b, draw, n))
+    return b.op(
+        "slice", dice, b.op("add", b.op("get", table_of(firsts), at), b.op("mul", way, n)), n
+    )
 
 
 def _dice(b: Builder, draw: DrawDetail, array: Operand, sides: Operand) -> None:
@@ -227,7 +235,7 @@ def _dice(b: Builder, draw: DrawDetail, array: Operand, sides: Operand) -> None:
         ways.set(b.op("smin", b.op("mul", ways.get(), b.op("smin", sides, too_many)), too_many))
     is_pool = b.op("and", b.op("sle", n, MOST_DICE_AT_ONCE), b.op("slt", ways.get(), too_many))
     with b.when(is_pool):
-        _use_bits(b, draw, _bits_for(b, ways.get()))
+        _use_bits(b, draw, bits_for(b, ways.get()))
         with b.counting(0, n) as at:
             b.op("set", array, at, b.op("add", _digit(b, sides), 1))
     with b.when(b.op("xor", is_pool, True)), b.counting(0, n) as at:

@@ -29,7 +29,7 @@ _CHUNK, _SEEDED_AT_ONCE = 64, 16
 # The hash table has room for this many outcomes beyond its limit, which is checked once a chunk.
 SPARE_SLOTS = 2048
 # It is in the first slot, and takes the counts that belong to no outcome.
-UNUSED_WORD = 3
+_UNUSED_WORD = 3
 _LATE_TRIALS = 8
 _FIBONACCI = 0x9E3779B97F4A7C15
 
@@ -85,11 +85,9 @@ def play_loop(trial: ir.Function, metrics: int) -> ir.Function:
             # A trial that can only bail out returns nothing.
             outcomes = [b.field(result, n) for n in range(metrics) if trial.result != ir.NOTHING]
             with b.when(b.op("ne", b.op("address_bits", log), 0), Hint.UNLIKELY):
-                if 0 < len(outcomes) <= WIDEST_ROW:
-                    with b.when(b.op("ne", b.op("address_bits", table), 0)):
-                        words = [b.field(each, part) for each in outcomes for part in (0, 1)]
-                        b.op("call", table, log, control, *words, detail=_row_counter(len(words)))
-                        b.jump(after)
+                with b.when(b.op("ne", b.op("address_bits", table), 0)):
+                    _count_row(b, table, log, control, outcomes, 1)
+                    b.jump(after)
                 for metric, outcome in enumerate(outcomes):
                     b.store(log, b.op("add", b.op("mul", place, metrics), metric), outcome)
                 b.jump(after)
@@ -130,9 +128,35 @@ def seeder(trials: int) -> ir.Function:
     return seed
 
 
-def count_outcomes(b: Builder, table: Operand, control: Operand, outcomes: list[Operand]) -> None:
-    for counter in _counters_of(b, table, control, outcomes):
-        add_to_counter(b, table, counter)
+def count_outcomes(
+    b: Builder,
+    table: Operand,
+    log: Operand,
+    control: Operand,
+    outcomes: list[Operand],
+    amount: ir.Input = 1,
+) -> None:
+    """Count outcomes as a whole row if there is a log, and else each apart."""
+    has_log = b.op("ne", b.op("address_bits", log), 0)
+    with b.when(has_log):
+        _count_row(b, table, log, control, outcomes, amount)
+    with b.when(b.op("xor", has_log, True)):
+        for counter in _counters_of(b, table, control, outcomes):
+            add_to_counter(b, table, counter, amount)
+
+
+def _count_row(
+    b: Builder,
+    counts: Operand,
+    rows: Operand,
+    control: Operand,
+    outcomes: list[Operand],
+    amount: ir.Input,
+) -> None:
+    if 0 < len(outcomes) <= WIDEST_ROW:
+        words = [b.field(each, part) for each in outcomes for part in (0, 1)]
+        slot = b.op("call", rows, control, *words, detail=_row_finder(len(words)))
+        add_to_counter(b, counts, slot, amount)
 
 
 class _LateCounts:
@@ -146,7 +170,7 @@ class _LateCounts:
         self._b, self._table, self._size = b, table, _LATE_TRIALS * metrics
         self._ring, self._turn = b.op("slot", detail=(INT, self._size)), b.local(0)
         with b.counting(0, self._size) as at:
-            b.store(self._ring, at, UNUSED_WORD)
+            b.store(self._ring, at, _UNUSED_WORD)
 
     def add(self, counters: list[Operand]) -> None:
         b, turn = self._b, self._turn.get()
@@ -203,11 +227,10 @@ def _finder() -> ir.Function:
     return find
 
 
-def _row_counter(width: int) -> ir.Function:
-    """Return `count_row(counts, rows, control, *words)`, which counts a row of tags and bits."""
-    count = ir.Function.taking("count_row", ADDRESS, ADDRESS, ADDRESS, *[INT] * width)
-    b, (counts, rows, control, *words) = Builder(count), count.entry.parameters
-    count.is_inlined = True
+def _row_finder(width: int) -> ir.Function:
+    """Return `find_row(rows, control, *words)`, which gives the slot of a row of tags and bits."""
+    find = ir.Function.taking("find_row", ADDRESS, ADDRESS, *[INT] * width, result=INT)
+    b, (rows, control, *words), find.is_inlined = Builder(find), find.entry.parameters, True
     shift, mixed = b.load(INT, control, ControlWord.SHIFT), ir.operand(words[0])
     for tag, bits in zip(words[::2], words[1::2], strict=True):
         mixed = b.op(
@@ -227,6 +250,5 @@ def _row_counter(width: int) -> ir.Function:
             )
         leave_unless(is_taken)
         slot.set(b.op("and", b.op("add", slot.get(), 1), b.op("lshr", -1, shift)))
-    b.store(counts, slot.get(), b.op("add", b.load(INT, counts, slot.get()), 1))
-    b.op("return", b.pack())
-    return count
+    b.op("return", slot.get())
+    return find

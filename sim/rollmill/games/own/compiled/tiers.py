@@ -5,8 +5,6 @@ with the kernel that is ready soonest, and moves on each time that it has played
 kernels play the same trials, so the times decide nothing but speed.
 """
 
-import copy
-import ctypes
 import logging
 import threading
 import time
@@ -14,12 +12,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
-from rollmill.compiler import ir
-from rollmill.compiler.llvm.budget import machine_code
-from rollmill.compiler.llvm.printer import assembly
 from rollmill.games.model import Records
+from rollmill.games.own.compiled.chunks import in_chunks
 from rollmill.games.own.compiled.runner import CompiledEngine
-from rollmill.games.own.compiled.skeleton import NO_EXIT, ControlWord
 from rollmill.games.own.engines import Engine, Stop
 from rollmill.games.own.probe import PROBE_KEY
 from rollmill.games.tallies import Counts
@@ -35,7 +30,8 @@ _SECONDS_IN_A_TIER = 1.0
 # Lanes in a vector, and vectors in a round. Short rounds are faster as two that can overlap.
 _SHAPES = ((16, 1), (8, 2))
 _TIMED_SECONDS, _TIMINGS = 0.004, 3
-# Kernels in lanes must take less than the first share of the time. Past the second, none will.
+# A kernel must take less than this share of the time. If one shape of lanes takes so many times the
+# best so far, no other will win.
 _WORTHWHILE, _HOPELESS = 0.95, 1.5
 _log = logging.getLogger("rollmill")
 
@@ -89,19 +85,23 @@ class TieredEngine(Engine):
 
 def in_chunks_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
     from rollmill.compiler.vectors.values import NotInLanesError
+    from rollmill.games.own.compiled.tabled.probing import NotTabledError
 
-    if (counting := by_throw(engine, stop)) and _share_of_time(
-        counting, engine, stop
-    ) < _WORTHWHILE:
-        return counting
+    if engine.arguments:
+        return engine
     best, best_share = engine, _WORTHWHILE
+
+    def share_of(candidate: CompiledEngine) -> float:
+        nonlocal best, best_share
+        if (share := _share_of_time(candidate, engine, stop)) < best_share:
+            best, best_share = candidate, share
+        return share
+
+    with suppress(NotTabledError):
+        share_of(by_table(engine, stop))
     with suppress(NotInLanesError):
-        for shape in _SHAPES if has_wide_vectors() and not engine.arguments else ():
-            candidate = in_lanes(engine, *shape, stop)
-            share = _share_of_time(candidate, engine, stop)
-            if share < best_share:
-                best, best_share = candidate, share
-            if share > _HOPELESS:
+        for shape in _SHAPES if has_wide_vectors() else ():
+            if share_of(in_lanes(engine, *shape, stop)) > _HOPELESS * best_share:
                 break
     return best
 
@@ -110,45 +110,16 @@ def in_lanes(engine: CompiledEngine, width: int, vectors: int, stop: Stop) -> Co
     from rollmill.games.own.compiled.vector_loop import vector_loop
 
     loop = vector_loop(engine.kernel.trial, len(engine.program.metrics), width, vectors)
-    return _in_chunks(engine, loop, stop)
+    return in_chunks(engine, loop, stop)
 
 
-def by_throw(engine: CompiledEngine, stop: Stop) -> CompiledEngine | None:
-    """Return None unless a trial makes just one small draw."""
-    from rollmill.games.own.compiled.throw_loop import throw_loop, throws_of
-
-    trial, metrics = engine.kernel.trial, len(engine.program.metrics)
-    throws = throws_of(trial, metrics)
-    return _in_chunks(engine, throw_loop(trial, metrics, throws), stop) if throws else None
-
-
-def _in_chunks(engine: CompiledEngine, loop: ir.Function, stop: Stop) -> CompiledEngine:
-    """Return an engine that counts whole chunks of trials by this loop, and the rest one by one."""
-    from rollmill.games.own.compiled.vector_loop import chunk_size
+def by_table(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
+    from rollmill.games.own.compiled.tabled.automaton import tabulate
+    from rollmill.games.own.compiled.tabled.loop import table_loop
 
     metrics = len(engine.program.metrics)
-    code = machine_code(assembly(loop), time.monotonic(), stop)
-
-    def play(arena: int, table: int | None, log: int | None, flag: int, control: int) -> None:
-        words, addresses = (
-            (ctypes.c_int64 * len(ControlWord)).from_address(control),
-            (arena, table, log, flag, control),
-        )
-        trials = words[ControlWord.TRIALS]
-        while log is None:
-            play_chunks(*addresses)
-            words[ControlWord.TRIALS] = end = min(
-                trials, words[ControlWord.DONE] + chunk_size(metrics)
-            )
-            engine.play(*addresses)
-            words[ControlWord.TRIALS] = trials
-            if words[ControlWord.EXIT] != NO_EXIT or words[ControlWord.DONE] < end or end == trials:
-                return
-        engine.play(*addresses)
-
-    play_chunks, made = code.function("play", 5), copy.copy(engine)
-    made.play, play.code = play, code  # type: ignore[attr-defined]
-    return made
+    loop, data = table_loop(tabulate(engine.kernel.trial, metrics, stop), metrics)
+    return in_chunks(engine, loop, stop, data)
 
 
 def _share_of_time(candidate: CompiledEngine, engine: CompiledEngine, stop: Stop) -> float:

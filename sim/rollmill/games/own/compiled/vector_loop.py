@@ -1,57 +1,41 @@
-"""A kernel that counts trials in vector lanes. It takes the same arguments as the usual one.
-
-It plays a chunk of trials at a time, which end in no fixed order. If any of them bails out, it
-counts none and stops there, and the usual kernel plays that chunk.
-"""
+"""A kernel that plays a chunk of trials in vector lanes."""
 
 from rollmill.compiler import ir
-from rollmill.compiler.ir import ADDRESS, BOOL, INT, Builder, Constant, Operand
+from rollmill.compiler.ir import BOOL, INT, Builder, Constant, Operand
 from rollmill.compiler.passes import draws
 from rollmill.compiler.passes.arrays import lower_arrays
 from rollmill.compiler.vectors.rounds import VectorRound
 from rollmill.compiler.vectors.values import FALSE, LaneBuilder
-from rollmill.games.own.compiled.skeleton import SPARE_SLOTS, ControlWord, count_outcomes, seeder
+from rollmill.games.own.compiled.chunks import ChunkLoop
+from rollmill.games.own.compiled.skeleton import SPARE_SLOTS, count_outcomes
 
 # A chunk that takes more rounds than this is left to the usual kernel, which can be stopped.
 _MOST_ROUNDS = 2**18
 
 
-def chunk_size(metrics: int) -> int:
+def vector_loop(trial: ir.Function, metrics: int, width: int, vectors: int) -> ChunkLoop:
+    """Return the kernel of a trial that is not lowered. It may raise `NotInLanesError`."""
     most = max(1, min(1024, SPARE_SLOTS // metrics))
     # Whole vectors are seeded fastest.
-    return most - most % 16 or most
-
-
-def vector_loop(trial: ir.Function, metrics: int, width: int, vectors: int) -> ir.Function:
-    """Return `play`, given a trial that is not lowered. It may raise `NotInLanesError`."""
-    play = ir.Function.taking("play", *[ADDRESS] * 5)
-    b, (_, table, _, stop, control) = Builder(play), play.entry.parameters
-    chunk, room = chunk_size(metrics), chunk_size(metrics) + width
-    starts = b.op("slot", detail=(INT, draws.START_WORDS * room))
-    with b.loop() as leave_unless:
-        done = b.load(INT, control, ControlWord.DONE)
-        leave_unless(
-            b.op("sle", b.op("add", done, chunk), b.load(INT, control, ControlWord.TRIALS))
-        )
-        leave_unless(b.op("eq", b.op("poll", stop), 0))
-        leave_unless(b.op("sgt", b.load(INT, control, ControlWord.ROOM), 0))
-        b.op("call", control, done, starts, detail=seeder(room))
+    loop = ChunkLoop(most - most % 16 or most)
+    b = loop.b
+    with loop.each_chunk() as chunk:
         is_whole, counted, columns = _play_chunk(
-            LaneBuilder(b, width), vectors, trial, starts, chunk
+            LaneBuilder(b, width), vectors, trial, chunk.starts, loop.trials
         )
-        leave_unless(is_whole)
+        chunk.require(is_whole)
         with b.counting(0, counted) as at:
             words = [
                 each if isinstance(each, Constant) else b.load(INT, each, at) for each in columns
             ]
-            count_outcomes(b, table, control, list(map(b.pack, words[::2], words[1::2])))
-        b.store(control, ControlWord.DONE, b.op("add", done, chunk))
+            outcomes = list(map(b.pack, words[::2], words[1::2]))
+            count_outcomes(b, loop.table, loop.log, loop.control, outcomes)
     b.op("return", b.pack())
-    return play
+    return loop
 
 
 def _play_chunk(
-    lanes: LaneBuilder, vectors: int, trial: ir.Function, starts: Operand, chunk: int
+    lanes: LaneBuilder, vectors: int, trial: ir.Function, starts: list[Operand], chunk: int
 ) -> tuple[Operand, Operand, list[Operand]]:
     """Return whether all trials ended well, how many gave results, and those results by word.
 
@@ -93,7 +77,11 @@ def _play_chunk(
 
 
 def _admit(
-    lanes: LaneBuilder, waiting: Operand, starts: Operand, started: ir.LocalVariable, chunk: int
+    lanes: LaneBuilder,
+    waiting: Operand,
+    starts: list[Operand],
+    started: ir.LocalVariable,
+    chunk: int,
 ) -> tuple[Operand, list[Operand]]:
     """Give the next trials to idle lanes. Return those lanes, and their first words."""
     b, width, words = lanes.b, lanes.width, ir.Vector(INT, lanes.width)
@@ -102,11 +90,9 @@ def _admit(
     starting = lanes.both(
         lanes.op("xor", waiting, True), lanes.op("slt", Constant(words, tuple(range(width))), left)
     )
-    places = [b.op("add", started.get(), row * (chunk + width)) for row in range(draws.START_WORDS)]
+    firsts = [b.offset(INT, row, started.get()) for row in starts]
     started.set(b.op("add", started.get(), b.op("count_lanes", starting)))
-    return starting, [
-        b.op("expand", b.offset(INT, starts, at), starting, type=words) for at in places
-    ]
+    return starting, [b.op("expand", first, starting, type=words) for first in firsts]
 
 
 def _clear_before(
