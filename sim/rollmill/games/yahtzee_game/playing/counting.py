@@ -24,7 +24,7 @@ from rollmill.sampling.compiler import kernel
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.tally import tally
 
-_GAMES_A_CALL = 32 * BLOCK
+_BLOCKS_IN_TURN = 8
 Look: TypeAlias = Callable[[Block, int], None]
 
 
@@ -40,13 +40,13 @@ class _Tallies(NamedTuple):
 def count_games(
     stream: Stream, start: Start, policy: Policy, trials: int, look: Look | None = None
 ) -> list[int]:
-    """`look` is shown each block once it is played, with the number of its games that count."""
+    """`look` is shown the games as they are played, with the number of those that count."""
     rules, scoring, course = start.rules, scoring_of(start.rules), Course.of(start, policy)
     shapes = (rules.top_score + 1, scoring.boxes + 1, 2, (scoring.boxes, POINTS_ROOM))
     tallies = _Tallies(*(np.zeros(shape, np.int64) for shape in shapes))
-    block, scratch = Block.of(start), blocks.new_scratch()
+    block, scratch = Block.of(start, _BLOCKS_IN_TURN), blocks.new_scratch()
     most = np.array([points[-1] for points in rules.box_points])
-    at_once = BLOCK if look else _GAMES_A_CALL
+    at_once = _BLOCKS_IN_TURN * BLOCK
     for played in range(0, trials, at_once):
         count = min(trials - played, at_once)
         _count(stream, scoring, course, count, block, most, tallies, scratch)
@@ -79,25 +79,23 @@ def _count(
     stream: Stream,
     scoring: Scoring,
     course: Course,
-    trials: int,
+    count: int,
     block: Block,
     most_points: NDArray[np.int64],
     tallies: _Tallies,
     scratch: blocks.Scratch,
 ) -> None:
     games = block.games
-    for played in range(0, trials, BLOCK):
-        count = min(trials - played, BLOCK)
-        play_games(stream, scoring, course, block, count)
-        for first in range(0, count, blocks.BLOCK):
-            tally(games[YAHTZEES, first:], count - first, tallies.yahtzees, scratch)
-            for box, most in enumerate(most_points):
-                counts = tallies.boxes[box, : most + 1]
-                tally(block.scorecards[box, first:], count - first, counts, scratch)
-        earners = np.int64(0)
-        for game in range(count):
-            earned = np.int64(games[UPPER, game] == UPPER_TARGET)
-            tallies.scores[games[POINTS, game] + earned * scoring.upper_bonus] += 1
-            earners += earned
-        tallies.upper_bonus[0] += earners
-        tallies.upper_bonus[1] += count - earners
+    play_games(stream, scoring, course, block, count)
+    for first in range(0, count, blocks.BLOCK):
+        tally(games[YAHTZEES, first:], count - first, tallies.yahtzees, scratch)
+        for box, most in enumerate(most_points):
+            counts = tallies.boxes[box, : most + 1]
+            tally(block.scorecards[box, first:], count - first, counts, scratch)
+    earners = np.int64(0)
+    for game in range(count):
+        earned = np.int64(games[UPPER, game] == UPPER_TARGET)
+        tallies.scores[games[POINTS, game] + earned * scoring.upper_bonus] += 1
+        earners += earned
+    tallies.upper_bonus[0] += earners
+    tallies.upper_bonus[1] += count - earners

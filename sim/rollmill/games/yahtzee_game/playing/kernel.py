@@ -1,11 +1,12 @@
-"""Playing a block of games side by side, a roll at a time.
+"""Playing games side by side, a roll at a time.
 
-A policy is far larger than the CPU's caches. So a whole block plays each turn before any game plays
-the next, while that part of the table is at hand. It does so in waves: a wave's lookups are all
-prefetched before the first is made, so that the games wait for memory together. All but the lookups
-themselves is done in lanes.
+A policy is far larger than the CPU's caches. So several blocks of games play each turn before any
+plays the next, while that part of the table is at hand. They do so in waves: a wave's lookups are
+all prefetched before the first is made, so that the games wait for memory together. All but the
+lookups themselves is done in lanes.
 
-Every turn draws the words for a full block, so a game's dice do not depend on how many are played.
+A block takes the words for all its turns before the next takes any, and takes them for a full
+block. So a game's dice do not depend on how many are played.
 """
 
 from typing import NamedTuple
@@ -41,11 +42,12 @@ from rollmill.sampling.lanes import (
     store,
     where,
 )
-from rollmill.sampling.streams import Stream, aligned
+from rollmill.sampling.streams import CURSOR, Stream, aligned
 
 BLOCK = 4096
 # Rows that are a power of two apart would compete for one set of the cache.
-PADDED_BLOCK = BLOCK + 64
+_PADDING = 64
+PADDED_BLOCK = BLOCK + _PADDING
 _HAND_DICE = np.array(HANDS, np.uint8) - 1
 _FIVE_ALIKE = tuple(np.flatnonzero(ALIKE_FACE).tolist())
 
@@ -54,9 +56,13 @@ CARD, UPPER, POINTS, YAHTZEES = range(4)
 
 
 class Block(NamedTuple):
-    """Working memory, which ends up holding what happened in the block's games."""
+    """Working memory for a block, and what happened in the games of all that take turns in it."""
 
+    # These three are for all those blocks. Each but the last has a copy of the stream.
     games: NDArray[np.uint16]
+    streams: NDArray[np.uint64]
+    # The points by box and game, with the boxes that were filled from the start.
+    scorecards: NDArray[np.uint8]
     # For each game, where its entries start in the policy's rows.
     states: NDArray[np.uint32]
     # Random bits for one turn, and the same as a 32-bit word for each roll and game.
@@ -76,19 +82,19 @@ class Block(NamedTuple):
     moves: NDArray[np.uint8]
     # By turn and game.
     points: NDArray[np.uint8]
-    # The same by box and game, with the boxes that were filled from the start.
-    scorecards: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, start: Start, keeps_turns: bool = False) -> "Block":
+    def of(cls, start: Start, blocks: int = 1, keeps_turns: bool = False) -> "Block":
         """Unless turns are kept, each takes the place of the last, which spares the cache."""
         turns = len(start.open_boxes) if keeps_turns else 1
-        scorecards = aligned((len(start.rules.boxes), PADDED_BLOCK), np.uint8)
+        scorecards = aligned((len(start.rules.boxes), blocks * BLOCK + _PADDING), np.uint8)
         for box, points in start.filled:
             scorecards[box] = points
         bits = aligned(ROLLS * BLOCK // 2, np.uint64)
         return cls(
-            aligned((4, BLOCK), np.uint16),
+            aligned((4, blocks * BLOCK), np.uint16),
+            aligned((blocks - 1, CURSOR + 1), np.uint64),
+            scorecards,
             aligned(BLOCK, np.uint32),
             bits,
             bits.view(np.uint32),
@@ -101,29 +107,41 @@ class Block(NamedTuple):
             aligned((turns, ROLLS, PADDED_BLOCK), np.uint8),
             aligned((turns, ROLLS, PADDED_BLOCK), np.uint8),
             aligned((turns, PADDED_BLOCK), np.uint8),
-            scorecards,
         )
 
 
 @kernel
 def play_games(stream: Stream, scoring: Scoring, course: Course, block: Block, count: int) -> None:
-    """Play up to BLOCK games from start to finish."""
+    """Play games from start to finish, up to as many as there is room for."""
+    last = (count - 1) // BLOCK
     for row in range(len(block.games)):
-        for at in range(0, BLOCK, LANES_16):
+        for at in range(0, (last + 1) * BLOCK, LANES_16):
             store(block.games[row], at, filled(block.games, course.first_game[row]))
+    for number in range(last):
+        for word in range(len(stream)):
+            block.streams[number, word] = stream[word]
+        for _ in range(course.turns):
+            _draw_words(stream, block)
     for turn in range(course.turns):
-        play_turn(stream, scoring, course, block, count, turn)
+        for number in range(last + 1):
+            own, start = block.streams[number] if number < last else stream, number * BLOCK
+            play_turn(own, scoring, course, block, start, min(count - start, BLOCK), turn)
 
 
 @kernel
 def play_turn(
-    stream: Stream, scoring: Scoring, course: Course, block: Block, count: int, turn: int
+    stream: Stream,
+    scoring: Scoring,
+    course: Course,
+    block: Block,
+    start: int,
+    count: int,
+    turn: int,
 ) -> None:
-    """Play one turn of the block's first games, and of any others that share a wave."""
-    fill(stream, block.bits)
-    redraw_spare_words(stream, block.words)
+    """Play one turn of a block's first games, and of any others that share a wave."""
+    _draw_words(stream, block)
     count += -count % WAVE
-    _find_states(block, count)
+    _find_states(block, start, count)
     opens = turn == 0 and course.showing != NO_HAND
     moves = course.opening_moves if opens else course.policy.moves
     turn %= len(block.hands)
@@ -138,16 +156,22 @@ def play_turn(
             replace_unheld(block.dice, holds, block.thrown, block.hands[turn, roll, first:])
             _find_moves(moves, places[roll], block, turn, roll, first)
         _find_points(scoring, block, turn, first)
-    _settle_rare_games(scoring, block, count, turn)
-    _write_boxes(scoring, block, count, turn)
+    _settle_rare_games(scoring, block, start, count, turn)
+    _write_boxes(scoring, block, start, count, turn)
 
 
 @inline
-def _find_states(block: Block, count: int) -> None:
-    games, states = block.games, block.states
+def _draw_words(stream: Stream, block: Block) -> None:
+    fill(stream, block.bits)
+    redraw_spare_words(stream, block.words)
+
+
+@inline
+def _find_states(block: Block, start: int, count: int) -> None:
+    cards, uppers, states = block.games[CARD, start:], block.games[UPPER, start:], block.states
     for at in range(0, count, LANES_32):
-        card = load_like(games[CARD], at, load(states, at))
-        store(states, at, (card * UPPER_TOTALS + load_like(games[UPPER], at, card)) * ROLLS)
+        card = load_like(cards, at, load(states, at))
+        store(states, at, (card * UPPER_TOTALS + load_like(uppers, at, card)) * ROLLS)
 
 
 @inline
@@ -202,10 +226,11 @@ def _find_points(scoring: Scoring, block: Block, turn: int, first: int) -> None:
 
 
 @subroutine
-def _settle_rare_games(scoring: Scoring, block: Block, count: int, turn: int) -> None:
+def _settle_rare_games(scoring: Scoring, block: Block, start: int, count: int, turn: int) -> None:
     """See to jokers and bonuses for five alike, and to cards that are still flawless."""
     hands, boxes = block.hands[turn, ROLLS - 1], block.moves[turn, ROLLS - 1]
-    cards, written = block.games[CARD], block.points[turn]
+    cards, written = block.games[CARD, start:], block.points[turn]
+    totals, yahtzees = block.games[POINTS, start:], block.games[YAHTZEES, start:]
     for at in range(0, count, LANES_16):
         rare = load(cards, at) & scoring.flawless != 0
         for alike in _FIVE_ALIKE:
@@ -217,14 +242,18 @@ def _settle_rare_games(scoring: Scoring, block: Block, count: int, turn: int) ->
             card, hand, box = cards[game], hands[game], boxes[game]
             written[game] = points = scoring.points[is_joker(card, hand), hand, box]
             bonus = yahtzee_bonus(scoring, card, hand)
-            block.games[POINTS, game] += bonus
-            block.games[YAHTZEES, game] += ALIKE_FACE[hand] != 0
+            totals[game] += bonus
+            yahtzees[game] += ALIKE_FACE[hand] != 0
             cards[game] &= ~(scoring.flawless * (points + bonus != scoring.top_gains[box]))
 
 
 @subroutine
-def _write_boxes(scoring: Scoring, block: Block, count: int, turn: int) -> None:
-    cards, uppers, totals = block.games[CARD], block.games[UPPER], block.games[POINTS]
+def _write_boxes(scoring: Scoring, block: Block, start: int, count: int, turn: int) -> None:
+    cards, uppers, totals = (
+        block.games[CARD, start:],
+        block.games[UPPER, start:],
+        block.games[POINTS, start:],
+    )
     boxes, written = block.moves[turn, ROLLS - 1], block.points[turn]
     for at in range(0, count, LANES_16):
         card = load(cards, at)
@@ -234,6 +263,6 @@ def _write_boxes(scoring: Scoring, block: Block, count: int, turn: int) -> None:
         upper = load(uppers, at) + (points & (box < UPPER_BOXES))
         store(uppers, at, where(upper < UPPER_TARGET, upper, UPPER_TARGET))
         store(totals, at, load(totals, at) + points)
-    scorecards = block.scorecards.flat
+    scorecards, width = block.scorecards.flat, block.scorecards.shape[1]
     for game in range(count):
-        scorecards[boxes[game] * PADDED_BLOCK + game] = written[game]
+        scorecards[np.uint64(boxes[game] * width + start + game)] = written[game]

@@ -35,7 +35,7 @@ def estimate_perfect(stream: Stream, start: Start, policy: Policy, crowd: int) -
     for turn in range(course.turns):
         for part in np.split(games, range(BLOCK, crowd, BLOCK)):
             block.games[:, : len(part)] = part.T
-            play_turn(stream, scoring, course, block, len(part), turn)
+            play_turn(stream, scoring, course, block, 0, len(part), turn)
             part[:] = block.games[:, : len(part)].T
         survivors = games[games[:, CARD] & FLAWLESS != 0]
         if not len(survivors):
