@@ -22,10 +22,10 @@ from rollmill.solver.explorer.steps import StatePlan
 from rollmill.solver.explorer.transfers import NotLinearError, Transfers
 from rollmill.solver.explorer.walks import has_infinite_mean
 from rollmill.solver.explorer.workspace import Note
+from rollmill.solver.float_chances import simplest_fraction
 from rollmill.solver.graphs.chains import ProvenValue
 from rollmill.solver.graphs.graph import CHANCE, END, Array, Odds, StateGraph, odds_of
 from rollmill.solver.limits import Obstacle
-from rollmill.solver.running.draws import simplest_fraction
 from rollmill.usercode.failures import Place
 
 # Of the time, for listing a compounded metric's values. The rest is kept for its mean.

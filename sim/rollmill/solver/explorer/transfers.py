@@ -26,12 +26,12 @@ from rollmill.solver.explorer.cells import EXACT_PARTS
 from rollmill.solver.explorer.interning import WordTable, grown, read_entry
 from rollmill.solver.explorer.listing import CompiledStep
 from rollmill.solver.explorer.workspace import CELLS, MOST_CELLS, STATE_IN
+from rollmill.solver.float_chances import simplest_fraction
 from rollmill.solver.graphs.chains import ProvenValue, rational
 from rollmill.solver.graphs.components import steps_to
 from rollmill.solver.graphs.compounding import counted_mean
 from rollmill.solver.graphs.floats import FloatEquations
 from rollmill.solver.graphs.graph import END, Array, RewardUnit, StateGraph
-from rollmill.solver.running.draws import simplest_fraction
 
 _LARGEST_EXACT_FLOAT, _LARGEST_WHOLE = 2**24, 2**52
 _ROWS_A_CALL, _MOST_EXACT_TERMS = 200_000, 200_000

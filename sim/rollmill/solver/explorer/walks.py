@@ -24,8 +24,8 @@ from rollmill.compiler import ir
 from rollmill.compiler.ir import INT, Instruction, Operand
 from rollmill.compiler.ir.interpreter import constant_of, result_of
 from rollmill.solver.explorer.needs import NeedsAnalysis, outcome_at
+from rollmill.solver.float_chances import simplest_fraction
 from rollmill.solver.graphs.graph import Array
-from rollmill.solver.running.draws import simplest_fraction
 
 _COMPARISONS = ("eq", "ne", "slt", "sle", "sgt", "sge", "smin", "smax")
 # After any of these, Python might go on in a way that the IR does not show.

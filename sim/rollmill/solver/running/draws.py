@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from operator import index
 from typing import Any
 
-import numpy as np
-
 from rollmill.solver.assumptions import Assumptions
 from rollmill.solver.equality import has_twins
+from rollmill.solver.float_chances import as_meant
 from rollmill.solver.limits import Obstacle
 from rollmill.solver.planning.observations import LENGTH, ORDER, SORTED, Abstraction, before, only
 from rollmill.solver.reading.world import World
@@ -235,27 +234,3 @@ def _adding_up_to(total: int, dice: int) -> list[int]:
 
 def _listed(items: Any) -> Any:
     return in_any_order(items) if isinstance(items, set | frozenset) else items
-
-
-def as_meant(number: Any) -> Any:
-    is_float = isinstance(number, float | np.floating) and 0 < number < math.inf
-    return simplest_fraction(float(number)) if is_float else number
-
-
-@lru_cache(maxsize=1024)
-def simplest_fraction(number: float) -> Fraction:
-    """Return the fraction with the smallest denominator that rounds to a positive float."""
-    if number.is_integer():
-        return Fraction(number)
-    low, high = ((Fraction(number) + Fraction(math.nextafter(number, to))) / 2 for to in (0, 2**60))
-    # The continued fraction of the two ends, for as long as they agree.
-    terms = []
-    while (whole := math.floor(low)) + 1 >= high and low > whole:
-        terms.append(whole)
-        low, high = 1 / (high - whole), 1 / (low - whole)
-    simplest = Fraction(math.floor(low) + 1)
-    if simplest >= high:
-        simplest = low + Fraction(1, math.floor(1 / (high - low)) + 1)
-    for term in reversed(terms):
-        simplest = term + 1 / simplest
-    return simplest

@@ -35,7 +35,7 @@ from rollmill.compiler.front.types import LIMIT, MOST_ITEMS, Value
 from rollmill.compiler.prelude.iteration import as_list, indexed
 from rollmill.compiler.prelude.ordering import sort
 from rollmill.solver.explorer.prelude import ShuffledDeck, WeightedDeck
-from rollmill.solver.running.draws import as_meant
+from rollmill.solver.float_chances import as_meant
 from rollmill.usercode import chance as meaning
 from rollmill.usercode.chance import DRAWS, MOST_DICE_AT_ONCE, MOST_THROWS, running_totals
 from rollmill.usercode.current import borrowed, current

@@ -11,8 +11,8 @@ from rollmill.games.own.decisions.strategies import OPTIMAL, DecisionError, Stra
 from rollmill.games.own.engines import in_python
 from rollmill.games.own.plain import Copy
 from rollmill.games.own.program import Program
+from rollmill.solver.float_chances import simplest_fraction
 from rollmill.solver.graphs.graph import BehaviourStrategy, odds_of
-from rollmill.solver.running.draws import simplest_fraction
 from rollmill.usercode import child
 from rollmill.usercode.failures import running
 
