@@ -86,12 +86,21 @@ def _imports(source: str, file: Path) -> Iterator[Path | None]:
 
 
 def _file_of(module: str) -> Path | None:
-    package, *parts = module.split(".")
-    if package != PACKAGE.name:
+    if module.partition(".")[0] != PACKAGE.name:
         return None
     # A game may be added from a folder outside the package.
-    loaded = getattr(sys.modules.get(module), "__file__", None)
-    return Path(loaded) if loaded else _file_at(PACKAGE.joinpath(*parts))
+    return _located(module, getattr(sys.modules.get(module), "__file__", None))
+
+
+@cache
+def _located(module: str, loaded: str | None) -> Path | None:
+    if loaded:
+        return Path(loaded)
+    outer, _, name = module.rpartition(".")
+    if not outer:
+        return _file_at(PACKAGE)
+    around = _located(outer, None)
+    return _file_at(around.parent / name) if around and around.name == "__init__.py" else None
 
 
 @cache
