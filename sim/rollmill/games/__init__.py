@@ -47,7 +47,9 @@ def get_ready_for(target: object) -> None:
         or game_file(target)
         or (isinstance(target, str) and target in _bundled_files())
     ):
-        start_a_child(f"{__name__}.own.files", f"{__name__}.own.probe")
+        start_a_child(
+            *(f"{__name__}.own.{name}" for name in ("files", "probe", "solvers", "exact"))
+        )
 
 
 def notation_game(roll: str | None) -> "Game":

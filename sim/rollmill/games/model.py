@@ -109,6 +109,9 @@ class Setup(ABC):
         """Return the stream of a batch, which starts at this trial of the cell."""
         return open_stream(seed, cell, batch)
 
+    def load_ahead(self) -> None:  # noqa: B027
+        """Load what `compile` will need, for a caller that must wait anyway."""
+
     def compile(self) -> None:
         """Do the slow work that comes before a first trial. It is cheap the second time."""
         self.play(open_stream(0, "0", 0), 1)

@@ -28,6 +28,8 @@ from rollmill.runs.view import View
 
 # Most exact answers take less, and can then still refuse a plan before anything is written.
 _HEAD_START_SECONDS = 0.5
+# By then a solver that needs longer has handed its work to a child, and left this process idle.
+_UNDISTURBED_SECONDS = 0.15
 _log = logging.getLogger("rollmill")
 
 
@@ -47,11 +49,17 @@ class Session:
         self.goals = [goal_of(entry, plan, progress_of, self.solver) for entry in plan.entries]
         self.solver.start()
         try:
-            self.solver.done.wait(_HEAD_START_SECONDS)
+            self._give_head_start()
             refuse_mistakes(plan, self.solver)
         except BaseException:
             self.close()
             raise
+
+    def _give_head_start(self) -> None:
+        ends = time.monotonic() + _HEAD_START_SECONDS
+        if not self.solver.done.wait(_UNDISTURBED_SECONDS):
+            next(iter(self.setups.values())).load_ahead()
+            self.solver.done.wait(ends - time.monotonic())
 
     def close(self) -> None:
         """End whatever is still being played or solved in other threads."""

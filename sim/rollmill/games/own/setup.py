@@ -9,9 +9,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from rollmill._errors import ConfigError, RunError
+from rollmill._garbage import collecting_seldom
 from rollmill.games.bounds import Bounds
 from rollmill.games.form_bounds import FormBound, Parametric
 from rollmill.games.model import COUNTED, Records, Setup
@@ -26,6 +28,7 @@ from rollmill.games.tallies import Counts
 from rollmill.games.together import CountsTogether, Group, Together, from_rows
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.trial_streams import TrialKey, key_and_first_trial
+from rollmill.usercode.children import start_a_child
 from rollmill.usercode.patience import StoppedError
 
 _MOST_DEFAULT_TRIALS = 10**7
@@ -94,6 +97,11 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         # Unlike the cell's id, this stays the same when a print or a breakpoint is added.
         identity = self.identity | {"code": self._program.code.stream_digest, "versions": None}
         return TrialKey.of(seed, json.dumps(identity, sort_keys=True)).stream(first_trial)
+
+    def load_ahead(self) -> None:
+        start_a_child(probe.__module__)
+        with collecting_seldom():
+            import_module(f"{__package__}.compiled.sweeps")
 
     def compile(self) -> None:
         with self._stoppable() as stop:
