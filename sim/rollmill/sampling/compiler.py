@@ -9,7 +9,8 @@ from rollmill.sampling.sources import file_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+# Unless it is told otherwise, Numba forces inline all that an inline helper calls.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": False}
 
 
 def kernel(function: Function) -> Function:
@@ -25,7 +26,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a small helper into each kernel that calls it."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, without_runtime(function, **options))
 
 
