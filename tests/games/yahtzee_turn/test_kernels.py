@@ -127,7 +127,7 @@ peel_one = njit(lambda *arguments: words._peel_one(*arguments))
 def peel_in_lanes(supply, halves):
     for at in range(0, BLOCK, LANES_16):
         top, bottom = load(halves, at), load(halves, BLOCK + at)
-        words._peel(supply, supply.digits, (top, bottom), supply.rows, at)
+        words._peel(supply, (top, bottom), supply.rows, at)
 
 
 @pytest.mark.parametrize("span", [2, 216, 406, 407, 7776, LONGEST_SPAN])

@@ -51,7 +51,7 @@ def count_turns(
     # One outcome more, for the turns that fill up the last block.
     matches = np.zeros(rules.dice - rules.fewest_matches + 2, np.int64)
     waiting = np.zeros(len(policy.stages), np.int64)
-    supply, pairs = WordSupply.of(policy.span), pairs or TurnPairs.with_room(0)
+    supply = WordSupply.of(policy.span)
     _play(
         stream,
         trials,
@@ -76,7 +76,7 @@ def _play(
     scratch: Scratch,
     matches: Counts,
     still_waiting: Counts,
-    pairs: TurnPairs,
+    pairs: TurnPairs | None,
 ) -> None:
     """Count the matches, and after each roll the turns that have not yet seen the goal."""
     holds, waiting = rows[_HOLD], rows[_WAITING]
@@ -92,12 +92,12 @@ def _play(
             words = supply.rows[first], supply.rows[second]
             _throw(policy, words, rows)
             still_waiting[roll] += _decide(policy, stage, rows)
-            if len(pairs.table):
+            if pairs is not None:
                 add_waits(waiting, roll, pairs.waited)
         for unplayed in range(left, BLOCK):
             holds[_place_of(unplayed)] = len(matches) - 1
         tally_row(holds, BLOCK, matches, scratch)
-        if len(pairs.table):
+        if pairs is not None:
             width = len(policy.stages) + 1
             tally_pairs(holds, pairs.waited, width, BLOCK, pairs.table, pairs.scratch)
 

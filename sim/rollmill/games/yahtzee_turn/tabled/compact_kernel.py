@@ -34,7 +34,7 @@ def count_turns(
 ) -> list[int]:
     matches = np.zeros(rules.dice - rules.fewest_matches + 1, np.int64)
     waiting = np.zeros(len(table.starts), np.int64)
-    supply, pairs = WordSupply.of(table.span), pairs or TurnPairs.with_room(0)
+    supply = WordSupply.of(table.span)
     _play(
         stream,
         trials,
@@ -59,7 +59,7 @@ def _play(
     scratch: Scratch,
     matches: Counts,
     still_waiting: Counts,
-    pairs: TurnPairs,
+    pairs: TurnPairs | None,
 ) -> None:
     """Count the matches, and after each roll the turns that have not yet seen the goal."""
     # The first row has each turn's place in a table, and then the hold that is found there.
@@ -88,10 +88,10 @@ def _play(
                 else:
                     store(turns, at, _throw(hold, supply.rows, words, at, spans, two_steps))
             still_waiting[roll] += lane_sum(total) // GOAL
-            if len(pairs.table):
+            if pairs is not None:
                 add_waits(waiting, roll, pairs.waited)
         tally(turns, left, matches, scratch)
-        if len(pairs.table):
+        if pairs is not None:
             tally_pairs(turns, pairs.waited, rolls + 1, left, pairs.table, pairs.scratch)
 
 

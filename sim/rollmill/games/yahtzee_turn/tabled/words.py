@@ -32,7 +32,7 @@ from rollmill.sampling.lanes import (
 from rollmill.sampling.streams import GENERATORS, Stream
 
 # The digits of one fraction may fall in so many ways, so that at most one in 64 is rejected.
-_MOST_WAYS = 2**26
+_MOST_WAYS, _MOST_DIGITS = 2**26, 3
 _HALF = 16
 _NEXT, _FRESH = range(2)
 
@@ -88,19 +88,13 @@ def _refill(stream: Stream, supply: WordSupply, lookup: tuple[Row, Row] | None) 
     is_second = (supply.cursor[_NEXT] + supply.cursor[_FRESH]) % len(supply.rows) > 0
     rows = supply.rows[is_second * supply.digits :]
     supply.cursor[_FRESH] += supply.digits
-    # The loop is compiled for each number of digits.
-    if supply.digits == 2:
-        least = _fill(stream, supply, 2, rows, lookup)
-    else:
-        least = _fill(stream, supply, 3, rows, lookup)
+    least = _fill(stream, supply, rows, lookup)
     if supply.waste and held_lanes(least <= supply.waste >> _HALF):
         _redraw_rejected(stream, supply, rows)
 
 
 @inline
-def _fill(
-    stream: Stream, supply: WordSupply, digits: int, rows: Rows, lookup: tuple[Row, Row] | None
-) -> Lanes:
+def _fill(stream: Stream, supply: WordSupply, rows: Rows, lookup: tuple[Row, Row] | None) -> Lanes:
     """Fill the rows, and return the least top half that is left of any fraction in each lane."""
     least = filled(rows, 2**_HALF - 1)
     # Two registers at once, because each step of a generator waits for the one before.
@@ -111,8 +105,8 @@ def _fill(
             other_top, right = step(right)
             bottom, left = step(left)
             other_bottom, right = step(right)
-            rest = _peel(supply, digits, (top, bottom), rows, at)
-            other = _peel(supply, digits, (other_top, other_bottom), rows, at + LANES_16)
+            rest = _peel(supply, (top, bottom), rows, at)
+            other = _peel(supply, (other_top, other_bottom), rows, at + LANES_16)
             least = where(rest < least, rest, least)
             least = where(other < least, other, least)
             if lookup is not None:
@@ -125,13 +119,14 @@ def _fill(
 
 
 @inline
-def _peel(
-    supply: WordSupply, digits: int, halves: tuple[Lanes, Lanes], rows: Rows, at: int
-) -> Lanes:
+def _peel(supply: WordSupply, halves: tuple[Lanes, Lanes], rows: Rows, at: int) -> Lanes:
     """Store a word for each digit, and return the top half of what is left of the fractions."""
     top: Lanes = viewed(halves[0], np.uint16)
     bottom = viewed(halves[1], np.uint16)
-    for digit in range(digits):
+    # The fixed bound has the loop unrolled.
+    for digit in range(_MOST_DIGITS):
+        if digit == _MOST_DIGITS - 1 == supply.digits:
+            break
         carried = high_product(bottom, supply.span)
         rest = top * supply.span + carried
         store(rows, digit * BLOCK + at, top - (rest < carried))
