@@ -1,8 +1,7 @@
 """Numba's compiler, less the work that a kernel's helpers do not need.
 
 Numba turns every function into machine code, even one that only other compiled functions call. They
-link in its optimised LLVM module and never run that machine code, so here it is not made. The
-kernels come out the same, about a fifth sooner.
+link in its optimised LLVM module and never run that machine code, so here it is not made.
 """
 
 from typing import Any
@@ -40,10 +39,6 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()
         return 0
-
-    def _optimize_functions(self, module: Any) -> None:
-        # All that Numba does here is to prune reference counts, and kernels have none.
-        module.data_layout = self._codegen._data_layout
 
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
