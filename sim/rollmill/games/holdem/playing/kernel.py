@@ -15,9 +15,9 @@ from rollmill.games.holdem.playing.aliases import CARD_BITS, Aliases, draw_hands
 from rollmill.games.holdem.playing.ranking import rank_player, read_board, split_pots
 from rollmill.games.poker.hands import HANDS
 from rollmill.sampling.blocks import BLOCK, Counts, DigitPlan, Row, Rows, Scratch
-from rollmill.sampling.compiler import kernel, subroutine
+from rollmill.sampling.compiler import inline, kernel, subroutine
 from rollmill.sampling.draws import draw_digits
-from rollmill.sampling.lanes import LANES_8, LANES_16, load, store
+from rollmill.sampling.lanes import LANES_8, LANES_16, Lanes, load, store
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.tally import tally
 
@@ -109,9 +109,21 @@ def _take_hands(drawn: Rows, first: int, cards: Rows, positions: Rows) -> None:
 def _deal_rest(positions: Rows, first: int, cards: Rows) -> None:
     """Turn positions into cards, by putting each earlier card back, the latest first."""
     for later in range(first, len(cards)):
-        _copy(positions[later], cards[later])
-        for earlier in range(later - 1, -1, -1):
-            for at in range(0, BLOCK, LANES_8):
-                card = load(cards, later * BLOCK + at)
-                below = card < load(positions, earlier * BLOCK + at)
-                store(cards, later * BLOCK + at, card + 1 + below)
+        # Four registers at once, because each step waits for the one before.
+        for at in range(0, BLOCK, 4 * LANES_8):
+            dealt = _four(positions, later * BLOCK + at)
+            for earlier in range(later - 1, -1, -1):
+                (a, b, c, d), (w, x, y, z) = dealt, _four(positions, earlier * BLOCK + at)
+                dealt = a + 1 + (a < w), b + 1 + (b < x), c + 1 + (c < y), d + 1 + (d < z)
+            for place, card in enumerate(dealt):
+                store(cards, later * BLOCK + at + place * LANES_8, card)
+
+
+@inline
+def _four(rows: Rows, at: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return (
+        load(rows, at),
+        load(rows, at + LANES_8),
+        load(rows, at + 2 * LANES_8),
+        load(rows, at + 3 * LANES_8),
+    )
