@@ -182,11 +182,12 @@ class CompiledCountedDeck:
         return self.totals[-1] if len(self.totals) else 0
 
     def draw(self) -> Any:
-        drawn, place = below(len(self)), 0
+        drawn, place = below(len(self)), len(self.totals)
         for at in range(len(self.totals)):
             total = item_at(self.totals, at)
-            place += total <= drawn
-            put(self.totals, at, total - int(total > drawn))
+            is_beyond = total > drawn
+            place -= is_beyond
+            put(self.totals, at, total - is_beyond)
         return self.kinds[assume_below(place, len(self.totals))]
 
     def count(self, card: Any) -> Any:
