@@ -28,7 +28,7 @@ from rollmill.games.yahtzee_game.rules import HANDS, ROLLS, UPPER_BOXES, UPPER_T
 from rollmill.games.yahtzee_game.scoring import BOX_ROOM, Scoring, is_joker, yahtzee_bonus
 from rollmill.games.yahtzee_game.start import Start
 from rollmill.sampling.blocks import Row, Rows
-from rollmill.sampling.compiler import inline, kernel, subroutine
+from rollmill.sampling.compiler import inline, subroutine
 from rollmill.sampling.generator import fill
 from rollmill.sampling.internals.memory import gather, prefetch
 from rollmill.sampling.lanes import (
@@ -110,7 +110,7 @@ class Block(NamedTuple):
         )
 
 
-@kernel
+@subroutine
 def play_games(stream: Stream, scoring: Scoring, course: Course, block: Block, count: int) -> None:
     """Play games from start to finish, up to as many as there is room for."""
     last = (count - 1) // BLOCK
@@ -128,7 +128,7 @@ def play_games(stream: Stream, scoring: Scoring, course: Course, block: Block, c
             play_turn(own, scoring, course, block, start, min(count - start, BLOCK), turn)
 
 
-@kernel
+@subroutine
 def play_turn(
     stream: Stream,
     scoring: Scoring,

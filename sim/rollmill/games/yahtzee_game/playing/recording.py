@@ -20,7 +20,7 @@ from rollmill.games.yahtzee_game.playing.kernel import (
 from rollmill.games.yahtzee_game.policy import Policy
 from rollmill.games.yahtzee_game.positions import HOLDS, KEEP_OF, KEEPS
 from rollmill.games.yahtzee_game.rules import LOWEST_SCORE, ROLLS, UPPER_TARGET
-from rollmill.games.yahtzee_game.scoring import POINTS_ROOM, scoring_of
+from rollmill.games.yahtzee_game.scoring import POINTS_ROOM, Scoring, scoring_of
 from rollmill.games.yahtzee_game.start import Start
 from rollmill.sampling.compiler import kernel
 from rollmill.sampling.internals.memory import store_word
@@ -58,7 +58,7 @@ def record_games(stream: Stream, start: Start, policy: Policy) -> Iterator[Recor
         [np.searchsorted(points, range(POINTS_ROOM)) for points in rules.box_points], np.uint8
     )
     while True:
-        play_games(stream, scoring, course, block, BLOCK)
+        _play_block(stream, scoring, course, block)
         columns = _Columns(
             np.empty(room, np.int8),
             np.empty(room, np.int8),
@@ -80,6 +80,11 @@ def record_games(stream: Stream, start: Start, policy: Policy) -> Iterator[Recor
             "upper-bonus": (~earned).view(np.uint8),
             **{f"box:{name}": columns.outcomes[box] for box, name in enumerate(rules.boxes)},
         }
+
+
+@kernel
+def _play_block(stream: Stream, scoring: Scoring, course: Course, block: Block) -> None:
+    play_games(stream, scoring, course, block, BLOCK)
 
 
 @kernel

@@ -21,7 +21,7 @@ from rollmill.games.yahtzee_game.playing.kernel import (
 )
 from rollmill.games.yahtzee_game.policy import FLAWLESS, Policy
 from rollmill.games.yahtzee_game.rules import PERFECT_SCORE, UPPER_TARGET
-from rollmill.games.yahtzee_game.scoring import scoring_of
+from rollmill.games.yahtzee_game.scoring import Scoring, scoring_of
 from rollmill.games.yahtzee_game.start import Start
 from rollmill.sampling.compiler import kernel
 from rollmill.sampling.generator import next_below
@@ -35,7 +35,7 @@ def estimate_perfect(stream: Stream, start: Start, policy: Policy, crowd: int) -
     for turn in range(course.turns):
         for part in np.split(games, range(BLOCK, crowd, BLOCK)):
             block.games[:, : len(part)] = part.T
-            play_turn(stream, scoring, course, block, 0, len(part), turn)
+            _play_turn(stream, scoring, course, block, len(part), turn)
             part[:] = block.games[:, : len(part)].T
         survivors = games[games[:, CARD] & FLAWLESS != 0]
         if not len(survivors):
@@ -47,6 +47,13 @@ def estimate_perfect(stream: Stream, start: Start, policy: Policy, crowd: int) -
     # The score has the last word, not the flag that guided the copying.
     scores = games[:, POINTS] + rules.upper_bonus * (games[:, UPPER] == UPPER_TARGET)
     return estimate * Fraction(int(np.count_nonzero(scores == PERFECT_SCORE)), crowd)
+
+
+@kernel
+def _play_turn(
+    stream: Stream, scoring: Scoring, course: Course, block: Block, count: int, turn: int
+) -> None:
+    play_turn(stream, scoring, course, block, 0, count, turn)
 
 
 @kernel
