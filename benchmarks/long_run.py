@@ -3,7 +3,7 @@
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from statistics import median
+from statistics import geometric_mean, median
 
 import rollmill
 from rollmill.bench.targets import Workload
@@ -35,13 +35,10 @@ def main() -> None:
     rollmill.run(workload.cell.game, trials=1)
     rounds = []
     for _ in range(ROUNDS):
-        bare, one, two, both = (
-            bare_rate(workload, 1),
-            run_rate(workload, 1),
-            run_rate(workload, 2),
-            bare_rate(workload, 2),
-        )
-        rounds.append((one / bare, two / one, both / bare))
+        # A bare kernel comes before and after each run, so that a drift in speed cancels out.
+        before, one, after = bare_rate(workload, 1), run_rate(workload, 1), bare_rate(workload, 1)
+        two, both = run_rate(workload, 2), bare_rate(workload, 2)
+        rounds.append((one / geometric_mean([before, after]), two / one, both / after))
     kept, scaling, allowed = map(median, zip(*rounds, strict=True))
     print(f"A run keeps {kept:.1%} of the bare kernel's rate.")
     print(f"Two workers give {scaling:.2f} times one; two bare kernels give {allowed:.2f}.")

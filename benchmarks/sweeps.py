@@ -4,6 +4,7 @@ Give the `sim` folder of another revision to time it in turn. One cell shows a f
 """
 
 import sys
+from pathlib import Path
 
 from first_run import run_cold
 
@@ -26,11 +27,19 @@ used = sum(sum(each.cpu_times()[:2]) for each in [this, *this.children(recursive
 print(time.perf_counter() - began, used)
 """
 KEEPS = ("none", "4", "5", "6", "4 4", "4 5", "5 6", "4 4 4", "4 5 6", "4 4 4 6")
+FILLED = {"ones": 3, "twos": 6, "threes": 12, "fives": 15, "sixes": 18, "chance": 24}
+FILLED |= {"three-of-a-kind": 26, "four-of-a-kind": 24, "full-house": 25}
+POSITION: dict[str, object] = {"showing": "4 4 4 5 6", "filled": FILLED}
+POSITION["strategy"] = str(Path(__file__).resolve().parents[1] / "strategies" / "yahtzee_game.py")
 SWEEPS: dict[str, tuple[str, list[dict[str, object]]]] = {
     "One cell of craps": ("craps", [{}]),
     "100 cells of risk": (
         "risk",
         [{"attackers": a, "defenders": d} for a in range(1, 11) for d in range(1, 11)],
+    ),
+    "10 moves of yahtzee-game, with a strategy in a file": (
+        "yahtzee-game",
+        [POSITION | {"move": f"keep {keep}"} for keep in KEEPS],
     ),
     "10 moves of yahtzee-turn": (
         "yahtzee-turn",
