@@ -9,8 +9,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-NIGHT_SECONDS = 20
+ROUNDS, NIGHT_SECONDS = 3, 20
 # The command, which ends by printing for how long at least one worker was playing.
 COMMAND = """
 import sys, time
@@ -49,11 +50,12 @@ def run_cold(arguments: list[str], source: str | None = None) -> tuple[float, st
 
 def main() -> None:
     tour = ["-m", "rollmill", "run", "--quiet"]
-    seconds = run_cold(tour)[0]
-    print(f"The tour takes {seconds:.1f} s.", flush=True)
-    for source in sys.argv[1:]:
-        other = run_cold(tour, source)[0]
-        print(f"That is {other / seconds:.2f} times as fast as {source}.", flush=True)
+    sources = sys.argv[1:]
+    rounds = [[run_cold(tour, each)[0] for each in (None, *sources)] for _ in range(ROUNDS)]
+    print(f"The tour takes {median(own for own, *_ in rounds):.1f} s.", flush=True)
+    for at, source in enumerate(sources, 1):
+        ratio = median(seconds[at] / seconds[0] for seconds in rounds)
+        print(f"That is {ratio:.2f} times as fast as {source}.", flush=True)
     night = [
         "-c",
         COMMAND,

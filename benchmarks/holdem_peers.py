@@ -30,7 +30,8 @@ def own(setup: Setup, seed: int) -> tuple[int, float]:
 
 
 def peer(hands: list[str]) -> Contender | None:
-    if "random" in hands:
+    # It takes ranges for two players only.
+    if len(hands) > 2:
         return None
     ranges = [Range.from_string(text) for text in hands]
     known = [each.combos()[0].mask for each in ranges if each.size() == 1]

@@ -4,10 +4,13 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import geometric_mean, median
+from typing import Any
+from unittest import mock
 
 import rollmill
 from rollmill.bench.targets import Workload
 from rollmill.bench.timing import find_benchmarks
+from rollmill.games.yahtzee_turn.bitwise import turns
 from rollmill.sampling.streams import open_stream
 
 ROUNDS, BATCHES = 11, 100
@@ -30,6 +33,20 @@ def run_rate(workload: Workload, workers: int) -> float:
         return trials / (time.perf_counter() - start)
 
 
+def share_in_kernel(workload: Workload) -> float:
+    """Unlike a ratio of two rates, this does not wander with the machine's speed."""
+    kernel, seconds = turns.play_turns, []
+
+    def timed(*arguments: Any) -> None:
+        start = time.perf_counter()
+        kernel(*arguments)
+        seconds.append(time.perf_counter() - start)
+
+    with mock.patch.object(turns, "play_turns", timed):
+        rate = run_rate(workload, 1)
+    return sum(seconds) * rate / (BATCHES * workload.setup.batch_trials)
+
+
 def main() -> None:
     workload = find_benchmarks(["turn-abandon"])["turn-abandon"]
     rollmill.run(workload.cell.game, trials=1)
@@ -41,6 +58,8 @@ def main() -> None:
         rounds.append((one / geometric_mean([before, after]), two / one, both / after))
     kept, scaling, allowed = map(median, zip(*rounds, strict=True))
     print(f"A run keeps {kept:.1%} of the bare kernel's rate.")
+    inside = median(share_in_kernel(workload) for _ in range(3))
+    print(f"It spends {inside:.1%} of its time inside the kernel.")
     print(f"Two workers give {scaling:.2f} times one; two bare kernels give {allowed:.2f}.")
 
 
