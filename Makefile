@@ -36,9 +36,10 @@ check-install: setup
 check-speed: setup
 	$(BIN)/rollmill bench --time 0.2s --workers 1 --threshold 30% --against-commit $(SPEED_BASE)
 
-# The explorer against a walk over all paths, on many more random games than the tests try.
+# The explorer against a walk over all paths, and tables against code, on many more random games.
 check-explorer: setup
-	ROLLMILL_RANDOM_GAMES=400 $(BIN)/pytest tests/games/own/test_exploring.py tests/games/own/test_carried_totals.py -k random_games
+	ROLLMILL_RANDOM_GAMES=400 $(BIN)/pytest tests/games/own/test_exploring.py tests/games/own/test_carried_totals.py \
+		tests/games/own/test_tables.py -k random_games
 
 bench: $(UV)
 	$(UV) sync --quiet --locked --inexact --python $(PYTHON) --group peers

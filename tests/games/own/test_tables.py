@@ -121,7 +121,7 @@ def random_game(seed):
     return f"def play(chance):\n{textwrap.indent(body, '    ')}"
 
 
-def test_random_games_count_alike():
+def test_random_games_count_alike(here):
     calls = []
     for seed in range(PROGRAMS):
         try:

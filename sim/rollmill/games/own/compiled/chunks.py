@@ -27,7 +27,7 @@ from rollmill.games.own.engines import Stop
 _SPARE_WORDS = 16
 
 
-class Chunk(NamedTuple):
+class SeededChunk(NamedTuple):
     # The rows of what its trials start from: two of the generator's state, and the first word.
     starts: list[Operand]
     # Leaves the chunk to the usual kernel unless a condition holds.
@@ -42,7 +42,7 @@ class ChunkLoop:
         self.data, self.table, self.log, self._stop, self.control = self.b.function.entry.parameters
 
     @contextmanager
-    def each_chunk(self) -> Iterator[Chunk]:
+    def each_chunk(self) -> Iterator[SeededChunk]:
         b, control, row = self.b, self.control, self.trials + _SPARE_WORDS
         starts = b.op("slot", detail=(INT, draws.START_WORDS * row))
         with b.loop() as leave_unless:
@@ -53,7 +53,7 @@ class ChunkLoop:
             leave_unless(b.op("sgt", b.load(INT, control, ControlWord.ROOM), 0))
             b.op("call", control, done, starts, detail=seeder(row))
             rows = [b.offset(INT, starts, at * row) for at in range(draws.START_WORDS)]
-            yield Chunk(rows, leave_unless)
+            yield SeededChunk(rows, leave_unless)
             b.store(control, ControlWord.DONE, after)
 
 

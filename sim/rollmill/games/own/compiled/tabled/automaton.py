@@ -39,7 +39,7 @@ _LEAST_VISITS = 3e-8
 _ENTRIES_A_VISIT = 2**14
 
 
-class Automaton(NamedTuple):
+class RuleTable(NamedTuple):
     entries: NDArray[np.uint32]
     start: int
     # By the number of an end's row: each metric's tag and bits, or zeros if it is not counted. A
@@ -50,7 +50,7 @@ class Automaton(NamedTuple):
         return self.entries[entry % FRESH * ROW_STEP :][: entry >> WAYS_SHIFT]
 
 
-def tabulate(trial: ir.Function, metrics: int, stop: Stop) -> Automaton:
+def tabulate(trial: ir.Function, metrics: int, stop: Stop) -> RuleTable:
     """Raise `NotTabledError` unless the trial's draws are small and its likely states few."""
     states = _States(Prober(trial, metrics, stop))
     visits = states.list_likely(stop)
@@ -64,7 +64,7 @@ def tabulate(trial: ir.Function, metrics: int, stop: Stop) -> Automaton:
             waiting += set(rows[state].tolist())
     entries, entry_of = _laid_out(rows, words[:, Head.IS_FRESH])
     outcomes = words[ends, len(Head) : len(Head) + 2 * metrics]
-    return Automaton(entries, int(entry_of[states.start]), outcomes)
+    return RuleTable(entries, int(entry_of[states.start]), outcomes)
 
 
 def _laid_out(

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from rollmill.compiler import ir
 from rollmill.compiler.ir import INT, INT32, Builder, Operand
 from rollmill.compiler.passes import draws
-from rollmill.games.own.compiled.chunks import Chunk, ChunkLoop
+from rollmill.games.own.compiled.chunks import SeededChunk, ChunkLoop
 from rollmill.games.own.compiled.skeleton import SPARE_SLOTS, add_to_counter, count_outcomes
-from rollmill.games.own.compiled.tabled.automaton import FRESH, ROW_STEP, WAYS_SHIFT, Automaton
+from rollmill.games.own.compiled.tabled.automaton import FRESH, ROW_STEP, WAYS_SHIFT, RuleTable
 from rollmill.games.own.compiled.tabled.probing import NotTabledError
 from rollmill.usercode.chance import MOST_THROWS, SHARED_BITS
 
@@ -27,7 +27,7 @@ _FIRST_END, _FIRST_DRAW = 1 << WAYS_SHIFT, 2 << WAYS_SHIFT
 _START, _END_COUNT, _ENDS = range(3)
 
 
-def table_loop(automaton: Automaton, metrics: int) -> tuple[ChunkLoop, NDArray[np.int64]]:
+def table_loop(automaton: RuleTable, metrics: int) -> tuple[ChunkLoop, NDArray[np.int64]]:
     """Return the kernel, and its data."""
     # All are counted at the end of a call, when each may take a slot of the hash table.
     if len(automaton.ends) * metrics > SPARE_SLOTS:
@@ -89,7 +89,7 @@ class _LoopWriter:
             chunk.require(b.op("eq", left.get(), 0))
             self._count_states(chunk, states, is_settled)
 
-    def _count_states(self, chunk: Chunk, states: Operand, is_sound: ir.LocalVariable) -> None:
+    def _count_states(self, chunk: SeededChunk, states: Operand, is_sound: ir.LocalVariable) -> None:
         b = self._b
         with b.counting(0, _CHUNK) as trial:
             _note_doubt(b, is_sound, b.load(INT, chunk.starts[-1], trial))
