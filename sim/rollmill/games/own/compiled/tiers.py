@@ -6,6 +6,7 @@ kernels play the same trials, so the times decide nothing but speed.
 """
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -29,7 +30,7 @@ Upgrade: TypeAlias = Callable[[CompiledEngine, Stop], CompiledEngine]
 _SECONDS_IN_A_TIER = 1.0
 # Lanes in a vector, and vectors in a round. Short rounds are faster as two that can overlap.
 _SHAPES = ((16, 1), (8, 2))
-_TIMED_SECONDS, _TIMINGS = 0.004, 3
+_TIMED_SECONDS, _TIMINGS = 0.01, 3
 # A kernel must take less than this share of the time. If one shape of lanes takes so many times the
 # best so far, no other will win.
 _WORTHWHILE, _HOPELESS = 0.95, 1.5
@@ -126,13 +127,15 @@ def _share_of_time(candidate: CompiledEngine, engine: CompiledEngine, stop: Stop
     """Time two engines in turn. One that counts otherwise than the other is of no use."""
 
     def timed(each: CompiledEngine, trials: int) -> tuple[float, Counts]:
+        if each is candidate:
+            # These bring a table back into the processor's cache, as a long run would have it.
+            each.counts(PROBE_KEY, range(trials, 2 * trials), stop)
         began = time.thread_time()
         counts = each.counts(PROBE_KEY, range(trials), stop)
         return time.thread_time() - began, counts
 
     trials = 2**12
-    while timed(engine, trials)[0] < _TIMED_SECONDS:
-        trials *= 4
+    trials *= math.ceil(_TIMED_SECONDS / max(timed(engine, trials)[0], _TIMED_SECONDS / 256))
     pairs = [(timed(candidate, trials), timed(engine, trials)) for _ in range(_TIMINGS)]
     if any(new[1] != old[1] for new, old in pairs):
         return float("inf")

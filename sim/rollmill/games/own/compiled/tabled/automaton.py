@@ -32,11 +32,16 @@ WAYS_SHIFT, FRESH = 19, 1 << 18
 # Rows start at multiples of this, and an entry's low bits say which.
 ROW_STEP = 4
 _MOST_ENTRIES = FRESH * ROW_STEP
-_MOST_STATES, _MOST_SECONDS = 2**14, 1.0
+_MOST_STATES = 2**14
+# Work is counted in rough nanoseconds, so that the same games get a table however busy the machine.
+_MOST_WORK, _VISIT_WORK, _PROBE_WORK, _DRAW_WORK = 6 * 10**8, 1500, 300, 5
+# For a game whose code between draws is far slower than that.
+_MOST_SECONDS = 3.0
 # A state is listed once a trial comes to it this often. Any other trial is played in the usual way.
 _LEAST_VISITS = 3e-8
-# The entries that a state may have, for each time that a trial comes to it.
-_ENTRIES_A_VISIT = 2**14
+# The entries that a state may have, for each time that a trial comes to it. A long game gets fewer,
+# so that the rows which are used most stay in the processor's cache.
+_ENTRIES_A_VISIT, _ENTRIES_A_TRIAL = 2**14, 2**19
 
 
 class RuleTable(NamedTuple):
@@ -58,9 +63,10 @@ def tabulate(trial: ir.Function, metrics: int, stop: Stop) -> RuleTable:
     ends = np.flatnonzero(words[:, Head.PLACE] <= GAVE_UP).tolist()
     rows = {end: np.array([end]) for end in ends}
     joiner, waiting = _Joiner(rows | states.rows, words), [states.start]
+    allowed = visits * min(_ENTRIES_A_VISIT, _ENTRIES_A_TRIAL / visits.sum())
     for state in waiting:
         if state not in rows:
-            rows[state] = joiner.row(state, min(MOST_THROWS, visits[state] * _ENTRIES_A_VISIT))
+            rows[state] = joiner.row(state, min(MOST_THROWS, allowed[state]))
             waiting += set(rows[state].tolist())
     entries, entry_of = _laid_out(rows, words[:, Head.IS_FRESH])
     outcomes = words[ends, len(Head) : len(Head) + 2 * metrics]
@@ -93,7 +99,7 @@ class _States:
         # By state: some draws that lead to it, and where each way for its own draw leads.
         self._digits = [array("H"), array("H")]
         self.rows: dict[int, Numbers] = {}
-        self._entries = 0
+        self._entries = self._work = 0
 
     def list_likely(self, stop: Stop) -> NDArray[np.float64]:
         """Return about how often a trial comes to each state. That decides only what is listed."""
@@ -109,9 +115,10 @@ class _States:
             for state in going:
                 if state not in self.rows:
                     self._list(state)
+                self._work += _VISIT_WORK + _DRAW_WORK * len(self.rows[state])
                 if stop():
                     raise StoppedError
-                if time.thread_time() > deadline:
+                if self._work > _MOST_WORK or time.thread_time() > deadline:
                     raise NotTabledError
             rows = [self.rows[state] for state in going]
             ways = list(map(len, rows))
@@ -130,6 +137,7 @@ class _States:
                 self._digits.append(digits + array("H", [way]))
         self.rows[state] = np.array(row)
         self._entries += len(row)
+        self._work += len(row) * (_PROBE_WORK + _DRAW_WORK * len(digits))
         if len(self._found) > _MOST_STATES or self._entries > _MOST_ENTRIES:
             raise NotTabledError
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rollmill.compiler import ir
 from rollmill.compiler.ir import INT, INT32, Builder, Operand
 from rollmill.compiler.passes import draws
-from rollmill.games.own.compiled.chunks import SeededChunk, ChunkLoop
+from rollmill.games.own.compiled.chunks import ChunkLoop, SeededChunk
 from rollmill.games.own.compiled.skeleton import SPARE_SLOTS, add_to_counter, count_outcomes
 from rollmill.games.own.compiled.tabled.automaton import FRESH, ROW_STEP, WAYS_SHIFT, RuleTable
 from rollmill.games.own.compiled.tabled.probing import NotTabledError
@@ -89,7 +89,9 @@ class _LoopWriter:
             chunk.require(b.op("eq", left.get(), 0))
             self._count_states(chunk, states, is_settled)
 
-    def _count_states(self, chunk: SeededChunk, states: Operand, is_sound: ir.LocalVariable) -> None:
+    def _count_states(
+        self, chunk: SeededChunk, states: Operand, is_sound: ir.LocalVariable
+    ) -> None:
         b = self._b
         with b.counting(0, _CHUNK) as trial:
             _note_doubt(b, is_sound, b.load(INT, chunk.starts[-1], trial))
