@@ -111,7 +111,7 @@ def compiled(target: Any) -> Contender:
     game = find_game(target)
     setup = game.prepare(game.parameters.read({}), Path())
     # A run's first batch shows how its outcomes are best counted.
-    setup.play(setup.stream(0, "0", 0, 0), 2**13)
+    setup.reach_full_speed()
     return partial(setup.play, setup.stream(0, "0", 0, 0))
 
 

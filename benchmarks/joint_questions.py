@@ -45,6 +45,7 @@ _CASES: dict[str, tuple[Any, dict[str, Any], list[str]]] = {
 def nanoseconds_a_trial(target: Any, settings: dict[str, Any], ask: list[str]) -> list[float]:
     plan = read_plan(target, {"ask": ask, "trials": 1}, settings)
     setup, entry = plan.entry_setups[0], plan.entries[0]
+    setup.reach_full_speed()
     times = []
     for derived in (), entry.derived:
         play_derived(setup, derived, setup.stream(0, entry.cell.id, 0, 0), 4096)

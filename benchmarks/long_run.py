@@ -11,6 +11,7 @@ import rollmill
 from rollmill.bench.targets import Workload
 from rollmill.bench.timing import find_benchmarks
 from rollmill.games.yahtzee_turn.bitwise import turns
+from rollmill.games.yahtzee_turn.bitwise.kernel import play_turns
 from rollmill.sampling.streams import open_stream
 
 ROUNDS, BATCHES = 11, 100
@@ -35,11 +36,11 @@ def run_rate(workload: Workload, workers: int) -> float:
 
 def share_in_kernel(workload: Workload) -> float:
     """Unlike a ratio of two rates, this does not wander with the machine's speed."""
-    kernel, seconds = turns.play_turns, []
+    seconds = []
 
     def timed(*arguments: Any) -> None:
         start = time.perf_counter()
-        kernel(*arguments)
+        play_turns(*arguments)
         seconds.append(time.perf_counter() - start)
 
     with mock.patch.object(turns, "play_turns", timed):
