@@ -72,7 +72,7 @@ fuzz: setup
 alarms: setup
 	$(BIN)/python benchmarks/alarms.py own
 	$(BIN)/python benchmarks/alarms.py own-in-turn
-	$(BIN)/python benchmarks/alarms.py all --reuse 5
+	$(BIN)/python benchmarks/alarms.py all --reuse 5 --time 0.5s
 
 fairness: setup
 	$(BIN)/rollmill run benchmarks/fairness.toml
