@@ -43,6 +43,9 @@ def _at_once(builder: Any, table: Any, index: Any, is_short: bool) -> Any:
     parts = [
         builder.load(builder.gep(registers, [cgutils.int32_t(at)]), align=1) for at in range(4)
     ]
+    for part in parts:
+        # Or LLVM would fear that a store had changed the table, and load it again for each lookup.
+        part.set_metadata("invariant.load", builder.module.add_metadata([]))
     shape = ir.FunctionType(index.type, [index.type] * 3)
     name = "llvm.x86.avx512.vpermi2var.qi.512"
     permute = cgutils.get_or_insert_function(builder.module, shape, name)
