@@ -11,8 +11,9 @@ from helpers import ROOT, prepare, recorded, stream
 from rollmill.games.yahtzee_turn.bitwise import dice as bits
 from rollmill.games.yahtzee_turn.bitwise.supply import ThrowSupply, take_dice
 from rollmill.games.yahtzee_turn.limits import LONGEST_SPAN
+from rollmill.games.yahtzee_turn.rules import throws
 from rollmill.games.yahtzee_turn.tabled import by_hand_kernel, compact_kernel, kernel, words
-from rollmill.games.yahtzee_turn.tabled.by_hand import by_hand
+from rollmill.games.yahtzee_turn.tabled.by_hand import _number_hands, _two_bytes, by_hand
 from rollmill.games.yahtzee_turn.tabled.compact import compact
 from rollmill.sampling.blocks import BLOCK
 from rollmill.sampling.generator import fill
@@ -169,6 +170,7 @@ def test_only_the_rejected_fractions_are_drawn_again():
         {"dice": 6, "rolls": 4},
         {"strategy": "stick", "goal": "full-house"},
         {"strategy": "optimal", "dice": 6, "goal": "large-straight"},
+        {"dice": 6, "sides": 5},
         {"dice": 6, "sides": 4, "showing": 112344, "move": "keep 1 2"},
     ],
     ids=str,
@@ -178,6 +180,17 @@ def test_the_kernel_by_hand_plays_the_turns_of_the_general_one(params):
     assert_plays_as_general(
         setup, by_hand_kernel, by_hand(setup.rules, setup.policy, setup.automaton)
     )
+
+
+@pytest.mark.parametrize("dice", range(1, 7))
+@pytest.mark.parametrize("sides", range(2, 7))
+def test_every_hand_has_a_number_of_its_own(dice, sides):
+    hands = throws(dice, sides)
+    numbering, pages, numbers = _number_hands(hands)
+    lows, highs = np.transpose([_two_bytes(hand) for hand in hands])
+    page = np.searchsorted(pages, lows, side="right") - 1
+    assert list(256 * page + (numbering[0, lows] + numbering[1, highs])) == numbers
+    assert len(set(numbers)) == len(hands)
 
 
 def assert_plays_as_general(setup, other_kernel, tables):

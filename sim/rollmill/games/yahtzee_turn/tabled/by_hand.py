@@ -1,8 +1,11 @@
 """A policy as tables of bytes: for at most six six-sided dice, and 128 different holds.
 
-Some dice are two bytes, whose base-7 digits count the low faces and the high ones. So throwing
-dice adds to them, and one lookup gives what a pair of dice adds. A hand's number is the sum of an
-entry for each byte. Six dice make over 256 hands, so the low byte then also picks one of two pages.
+Some dice are two bytes, whose base-7 digits count the twos to fours and the fives and sixes. So
+throwing dice adds to them, and one lookup gives what a group of three dice adds. A one adds
+nothing, so the same table serves for a group of fewer dice: they are three with ones in front.
+
+A hand's number is the sum of an entry for each byte. Six dice make over 256 hands, so the low byte
+then also picks one of two pages.
 
 Where a decision depends on what was held, holds that decide alike form a class: for `abandon`, one
 for each face. The hand then gives a kind of hand, and each class has an entry for each kind.
@@ -19,13 +22,16 @@ from rollmill.games.openings import Dice
 from rollmill.games.yahtzee_turn.automaton import Automaton
 from rollmill.games.yahtzee_turn.policy import TurnPolicy
 from rollmill.games.yahtzee_turn.rules import TurnRules, throws
+from rollmill.sampling.lanes import LANES_8
 from rollmill.sampling.streams import aligned
 
 Bytes: TypeAlias = NDArray[np.uint8]
 
-# The rows of a table: the two bytes, and a third that depends on the table.
+# The rows of a table: the two bytes, and for a hold the number of dice that are thrown.
 LOW, HIGH = range(2)
-THROWN = PAGE = OFFSET = 2
+THROWN = 2
+# No dice are thrown in such numbers, and its span is 0.
+BLANK = 15
 # An entry is the number of the next hold, or after the last roll the outcome of `matches`. It has
 # this bit where the goal shows.
 GOAL = 128
@@ -34,24 +40,25 @@ _PAGE_SIZE = 256
 # With only one class, the pages hold the entries themselves.
 CLASS_OF, FIRST_CLASS = 2, 3
 _MOST_CLASSES = 12
-# By byte and face from 1: what a die adds. Six of a face wrap round to a sum that no others have.
-_WEIGHTS = ((1, 7, 49, 0, 0, 0), (0, 0, 0, 1, 7, 49))
+# By byte and face from 1: what a die adds. Six fours wrap round to a sum that no others have.
+_WEIGHTS = ((0, 1, 7, 49, 0, 0), (0, 0, 0, 0, 1, 7))
+_GROUP_DICE = 3
 _MOST_DICE, _MOST_SIDES, _MOST_STAGES = 6, 6, 256
 
 
 class ByHand(NamedTuple):
     # Of a whole step's throw.
     span: int
-    # For each step of a roll, which has a word of its own: the span of each pair of its dice.
-    # An odd die is a pair too.
+    # For each step of a roll, which has a word of its own: the span of each group of its dice.
     spans: tuple[tuple[int, ...], ...]
-    # For each pair in turn: what it adds to either byte, by its digit plus an offset; and that
-    # offset, by the number of dice that are thrown, which says whether both, one or neither counts.
-    pairs: Bytes
-    # The low byte's row, the high byte's, and the page by the low byte.
+    # For each group in turn, a register for `look_up`: its span by the roll's number of dice.
+    thrown_spans: Bytes
+    # What a group adds to either byte, by its throw.
+    added: Bytes
+    # The low byte's row and the high byte's.
     numbering: Bytes
-    # A None for each page, so that the kernel is compiled for their number.
-    pages: tuple[None, ...]
+    # The first low byte of each page. The kernel is compiled for their number.
+    pages: tuple[int, ...]
     # By hold: the two bytes of its dice, and how many are thrown.
     holds: Bytes
     # For each stage, the rows named above, and its classes of holds. The last stage ends the turn.
@@ -73,7 +80,7 @@ def by_hand(rules: TurnRules, policy: TurnPolicy, automaton: Automaton) -> ByHan
     holds = aligned((3, _PAGE_SIZE), np.uint8)
     holds[:, : len(kept)] = np.transpose([(*_two_bytes(h), rules.dice - len(h)) for h in kept])
     hands = throws(rules.dice, rules.sides)
-    numbering, numbers = _number_hands(hands)
+    numbering, pages, numbers = _number_hands(hands)
     number_of = dict(zip(rules.hands_after(()), numbers, strict=True))
     goals = {number: GOAL * rules(hand) for number, hand in zip(numbers, hands, strict=True)}
     entries = [
@@ -96,9 +103,9 @@ def by_hand(rules: TurnRules, policy: TurnPolicy, automaton: Automaton) -> ByHan
         return None
     return ByHand(
         automaton.span,
-        *_pairs_of_dice(rules, automaton.dice_in_step),
+        *_groups_of_dice(rules, automaton.dice_in_step),
         numbering,
-        (None,) * (1 + max(numbers) // _PAGE_SIZE),
+        pages,
         holds,
         tables,
         classes,
@@ -135,31 +142,35 @@ def _two_bytes(dice: Dice) -> tuple[int, ...]:
     return tuple(sum(weights[die - 1] for die in dice) % 256 for weights in _WEIGHTS)
 
 
-def _pairs_of_dice(
+def _groups_of_dice(
     rules: TurnRules, dice_in_step: int
-) -> tuple[tuple[tuple[int, ...], ...], Bytes]:
+) -> tuple[tuple[tuple[int, ...], ...], Bytes, Bytes]:
+    sizes = [min(_GROUP_DICE, left) for left in range(dice_in_step, 0, -_GROUP_DICE)]
     # Only six dice take two steps, and then each has three.
-    sizes = [min(2, dice_in_step - first) for first in range(0, dice_in_step, 2)]
     steps = rules.dice // dice_in_step
-    tables, earlier = aligned((steps * len(sizes), 3, 256), np.uint8), 0
-    for table, size in zip(tables, sizes * steps, strict=True):
-        faces = list(product(range(1, rules.sides + 1), repeat=size))
-        added = [_two_bytes(dice[:counted]) for counted in range(size + 1) for dice in faces]
-        table[:OFFSET, : len(added)] = np.transpose(added)
-        table[OFFSET] = np.tile((np.arange(16) - earlier).clip(0, size) * len(faces), 16)
+    thrown_spans, earlier = aligned((steps * len(sizes), LANES_8), np.uint8), 0
+    for register, size in zip(thrown_spans, sizes * steps, strict=True):
+        spans = rules.sides ** (np.arange(BLANK) - earlier).clip(0, size)
+        register[:] = np.resize([*spans, 0], LANES_8)
         earlier += size
-    return (tuple(rules.sides**size for size in sizes),) * steps, tables
+    added = aligned((2, _PAGE_SIZE), np.uint8)
+    groups = list(product(range(1, rules.sides + 1), repeat=_GROUP_DICE))
+    added[:, : len(groups)] = np.transpose(list(map(_two_bytes, groups)))
+    return (tuple(rules.sides**size for size in sizes),) * steps, thrown_spans, added
 
 
-def _number_hands(hands: tuple[Dice, ...]) -> tuple[Bytes, list[int]]:
-    """Sort hands by their bytes. Low bytes with equally many dice go with the same high bytes."""
-    numbering, pairs = aligned((3, 256), np.uint8), list(map(_two_bytes, hands))
+def _number_hands(hands: tuple[Dice, ...]) -> tuple[Bytes, tuple[int, ...], list[int]]:
+    """Sort hands by their low byte, and then by their high.
+
+    High bytes with fewer dice go first, so those that fit beside any low byte are the first few.
+    """
+    numbering, pairs = aligned((2, _PAGE_SIZE), np.uint8), list(map(_two_bytes, hands))
+    highs = [high for high, _ in Counter(high for _, high in pairs).most_common()]
+    numbering[HIGH, highs] = range(len(highs))
     firsts, number = {}, 0
     for low, size in sorted(Counter(low for low, _ in pairs).items()):
         # The hands of one low byte stay on one page.
         firsts[low] = _PAGE_SIZE if number < _PAGE_SIZE < number + size else number
-        numbering[PAGE, low], numbering[LOW, low] = divmod(firsts[low], _PAGE_SIZE)
-        number = firsts[low] + size
-        for place, high in enumerate(sorted(high for own, high in pairs if own == low)):
-            numbering[HIGH, high] = place
-    return numbering, [firsts[low] + int(numbering[HIGH, high]) for low, high in pairs]
+        numbering[LOW, low], number = firsts[low] % _PAGE_SIZE, firsts[low] + size
+    pages = tuple(low for low, first in firsts.items() if first % _PAGE_SIZE == 0)
+    return numbering, pages, [firsts[low] + highs.index(high) for low, high in pairs]

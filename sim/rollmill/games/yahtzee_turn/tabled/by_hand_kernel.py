@@ -10,13 +10,12 @@ import numpy as np
 
 from rollmill.games.yahtzee_turn.rules import TurnRules
 from rollmill.games.yahtzee_turn.tabled.by_hand import (
+    BLANK,
     CLASS_OF,
     FIRST_CLASS,
     GOAL,
     HIGH,
     LOW,
-    OFFSET,
-    PAGE,
     THROWN,
     ByHand,
 )
@@ -111,21 +110,28 @@ def _place_of(turn: int) -> Any:
 def _throw(policy: ByHand, words: tuple[Row, Row], rows: Rows) -> None:
     """Throw the dice that are not held, and store the two bytes of each hand."""
     for at in range(0, BLOCK, LANES_8):
-        hold, row = load(rows[_HOLD], at), 0
+        hold, group = load(rows[_HOLD], at), 0
         low, high = (
             translate_short(policy.holds, LOW, hold),
             translate_short(policy.holds, HIGH, hold),
         )
-        thrown = translate_short(policy.holds, THROWN, hold)
+        thrown = viewed(translate_short(policy.holds, THROWN, hold), np.uint16)
+        of_even, of_odd = viewed(thrown | BLANK << 8, np.uint8), viewed(thrown | BLANK, np.uint8)
         for step, spans in enumerate(policy.spans):
             even, odd = load(words[step], at), load(words[step], at + LANES_16)
-            for span in spans:
-                digits = high_product(even, span) | high_product(odd, span << 8) & 0xFF00
-                offset = look_up(load(policy.pairs, (row + OFFSET) * 256), thrown)
-                place = viewed(digits, np.uint8) + offset
-                low += translate_short(policy.pairs, row + LOW, place)
-                high += translate_short(policy.pairs, row + HIGH, place)
-                even, odd, row = even * span, odd * span, row + OFFSET + 1
+            for place, span in enumerate(spans):
+                by_thrown = load(policy.thrown_spans, group * LANES_8)
+                lower = high_product(even, viewed(look_up(by_thrown, of_even), np.uint16))
+                upper = high_product(odd, viewed(look_up(by_thrown, of_odd), np.uint16))
+                throw = viewed(lower | upper & 0xFF00, np.uint8)
+                # A word's second group has at most 64 throws.
+                if place:
+                    low += translate_short(policy.added, LOW, throw)
+                    high += translate_short(policy.added, HIGH, throw)
+                else:
+                    low += translate(policy.added, LOW, throw)
+                    high += translate(policy.added, HIGH, throw)
+                even, odd, group = even * span, odd * span, group + 1
         store(rows[LOW], at, low)
         store(rows[HIGH], at, high)
 
@@ -139,11 +145,10 @@ def _decide(policy: ByHand, stage: int, rows: Rows) -> Any:
     table, classes, total = policy.tables[stage], policy.classes[stage], filled(rows, 0)
     for at in range(0, BLOCK, LANES_8):
         low, high = load(rows[LOW], at), load(rows[HIGH], at)
-        hand = translate(policy.numbering, LOW, low) + translate(policy.numbering, HIGH, high)
+        hand = translate(policy.numbering, LOW, low) + translate_short(policy.numbering, HIGH, high)
         entry = translate(table, 0, hand)
         if len(policy.pages) > 1:
-            page = translate(policy.numbering, PAGE, low)
-            entry = where(page != 0, translate(table, 1, hand), entry)
+            entry = where(low >= policy.pages[-1], translate(table, 1, hand), entry)
         if classes > 1:
             kind, own_class = entry, translate_short(table, CLASS_OF, load(rows[_HOLD], at))
             for each in range(classes):
