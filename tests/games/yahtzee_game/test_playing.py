@@ -66,11 +66,11 @@ def test_preparing_a_built_in_strategy_leaves_numba_unloaded():
     assert run_python(code) == "False"
 
 
-@pytest.mark.parametrize("trials", [0, 1, 255, 257, 700, 4096, 4097, 9000])
+@pytest.mark.parametrize("trials", [0, 1, 255, 257, 700, 4096, 4097, 9000, 2**17 + 4097])
 def test_records_are_the_trials_that_are_counted(trials):
     setup = prepare()
     source = setup.record(stream())
-    blocks = [next(source) for _ in range(3)]
+    blocks = [next(source) for _ in range(trials // 4096 + 1)]
     counts = by_metric(setup, setup.count(stream(), trials))
     for metric in setup.metrics:
         outcomes = np.concatenate([block[metric.name] for block in blocks])[:trials]

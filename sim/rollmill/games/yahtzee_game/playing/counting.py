@@ -24,7 +24,8 @@ from rollmill.sampling.compiler import kernel
 from rollmill.sampling.streams import Stream
 from rollmill.sampling.tally import tally
 
-_BLOCKS_IN_TURN = 8
+# A whole batch: the more games share a turn, the more often a row of the policy is in the cache.
+_BLOCKS_IN_TURN = 32
 Look: TypeAlias = Callable[[Block, int], None]
 
 
