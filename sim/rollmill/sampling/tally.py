@@ -3,8 +3,8 @@
 import numpy as np
 
 from rollmill.sampling.blocks import BLOCK, Counts, Row, Scratch
-from rollmill.sampling.compiler import subroutine
-from rollmill.sampling.lanes import LANES_8, filled, lane_sum, load, load_like, store
+from rollmill.sampling.compiler import inline, subroutine
+from rollmill.sampling.lanes import LANES_8, filled, lane_sum, load, load_like, store, viewed
 
 _MOST_COMPARED = 64
 
@@ -29,3 +29,17 @@ def tally(outcomes: Row, trials: int, counts: Counts, scratch: Scratch) -> None:
         counts[outcome] += lane_sum(hits)
         rest -= lane_sum(hits)
     counts[0] += rest
+
+
+@inline
+def tally_few(outcomes: Row, counts: Counts) -> None:
+    """Add a whole row of bytes to `counts`, with one pass for each outcome but the first."""
+    counts[0] += BLOCK
+    for outcome in range(1, len(counts)):
+        one = other = filled(outcomes, 0)
+        for at in range(0, BLOCK, 2 * LANES_8):
+            one -= load(outcomes, at) == outcome
+            other -= load(outcomes, at + LANES_8) == outcome
+        hits = lane_sum(viewed(one + other, np.uint8))
+        counts[outcome] += hits
+        counts[0] -= hits

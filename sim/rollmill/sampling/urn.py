@@ -12,8 +12,8 @@ from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch
 from rollmill.sampling.byte_tally import tally_bytes
 from rollmill.sampling.compiler import inline, subroutine
 from rollmill.sampling.internals.bundles import BUNDLE, bundle
-from rollmill.sampling.lanes import LANES_8, Lanes, filled, lane_sum, load, load_like, store, viewed
-from rollmill.sampling.tally import tally
+from rollmill.sampling.lanes import Lanes, load_like, store
+from rollmill.sampling.tally import tally, tally_few
 
 # Up to so many outcomes, comparing with each is faster than looking them up.
 _MOST_COMPARED = 6
@@ -61,12 +61,4 @@ def tally_row(outcomes: Row, trials: int, counts: Counts, scratch: Scratch) -> N
     elif len(counts) > _MOST_COMPARED:
         tally_bytes(outcomes.view(np.uint8), BLOCK, counts)
     else:
-        counts[0] += BLOCK
-        for outcome in range(1, len(counts)):
-            one = other = filled(outcomes, 0)
-            for at in range(0, BLOCK, 2 * LANES_8):
-                one -= load(outcomes, at) == outcome
-                other -= load(outcomes, at + LANES_8) == outcome
-            hits = lane_sum(viewed(one + other, np.uint8))
-            counts[outcome] += hits
-            counts[0] -= hits
+        tally_few(outcomes, counts)

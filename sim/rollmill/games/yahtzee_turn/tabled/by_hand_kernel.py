@@ -21,7 +21,7 @@ from rollmill.games.yahtzee_turn.tabled.by_hand import (
 )
 from rollmill.games.yahtzee_turn.tabled.pairs import TurnPairs, add_waits
 from rollmill.games.yahtzee_turn.tabled.words import WordSupply, take_row
-from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, Scratch, new_rows, new_scratch
+from rollmill.sampling.blocks import BLOCK, Counts, Row, Rows, new_rows
 from rollmill.sampling.compiler import inline, kernel
 from rollmill.sampling.internals.byte_tables import translate, translate_short
 from rollmill.sampling.joint_tally import tally_pairs
@@ -38,7 +38,7 @@ from rollmill.sampling.lanes import (
     where,
 )
 from rollmill.sampling.streams import Stream
-from rollmill.sampling.urn import tally_row
+from rollmill.sampling.tally import tally_few
 
 # A block's rows, after the two bytes of each turn's hand: its hold, and 1 until its goal shows.
 _HOLD, _WAITING = 2, 3
@@ -51,17 +51,7 @@ def count_turns(
     matches = np.zeros(rules.dice - rules.fewest_matches + 2, np.int64)
     waiting = np.zeros(len(policy.stages), np.int64)
     supply = WordSupply.of(policy.span)
-    _play(
-        stream,
-        trials,
-        policy,
-        supply,
-        new_rows(4, np.uint8),
-        new_scratch(),
-        matches,
-        waiting,
-        pairs,
-    )
+    _play(stream, trials, policy, supply, new_rows(4, np.uint8), matches, waiting, pairs)
     return [*matches[:-1].tolist(), *(-np.diff([trials, *waiting, 0])).tolist()]
 
 
@@ -72,7 +62,6 @@ def _play(
     policy: ByHand,
     supply: WordSupply,
     rows: Rows,
-    scratch: Scratch,
     matches: Counts,
     still_waiting: Counts,
     pairs: TurnPairs | None,
@@ -95,7 +84,7 @@ def _play(
                 add_waits(waiting, roll, pairs.waited)
         for unplayed in range(left, BLOCK):
             holds[_place_of(unplayed)] = len(matches) - 1
-        tally_row(holds, BLOCK, matches, scratch)
+        tally_few(holds, matches)
         if pairs is not None:
             width = len(policy.stages) + 1
             tally_pairs(holds, pairs.waited, width, BLOCK, pairs.table, pairs.scratch)
