@@ -13,6 +13,7 @@ from games.yahtzee_game.scorecard import (
     UPPER,
     Scorecard,
     assert_simulation_agrees,
+    by_metric,
     exact_chances,
     exact_mean,
     prepare,
@@ -132,6 +133,40 @@ def test_a_strategy_goes_on_from_positions_that_it_would_never_reach():
     assert exact_mean(forced, "box:chance") == pytest.approx(16)
     for move in "keep 2 3 4", "keep 4 6", "keep none", "score yahtzee":
         assert worths[move] == pytest.approx(exact_mean(own(keep, box, **start, move=move)))
+
+
+LAST_BOX = {"filled": dict.fromkeys([*UPPER, *LOWER[:-1]], 0), "showing": 23446}
+
+
+def test_a_game_that_ends_with_its_first_move_has_an_empty_table():
+    setup = pickle.loads(pickle.dumps(own(**LAST_BOX, move="score chance")))
+    assert exact_mean(setup) == 19
+    assert by_metric(setup, setup.count(stream(), 5))["score"][19 - 5] == 5
+
+
+def test_machine_code_that_errs_is_caught_in_every_cell(monkeypatch):
+    def keep(turn, card):
+        return [die for die in turn.dice if die == 2]
+
+    def keep_all(turn, card):
+        return turn.dice
+
+    cells = [LAST_BOX | {"move": move} for move in ("keep 6", "keep 6", "keep 4 4")]
+    expected = [own(keep, **cell).identity for cell in cells]
+    wrong = asking.StrategyFunctions(keep_all, first_box).compiled
+    monkeypatch.setattr(asking, "_compiled", {})
+    monkeypatch.setattr(asking.StrategyFunctions, "_compile", lambda _: wrong)
+    assert [own(keep, **cell).identity for cell in cells] == expected
+
+
+def test_cells_do_not_ask_python_what_another_has_asked(monkeypatch):
+    own(**LAST_BOX, move="keep 6")
+    asked, ask = [], asking.ask
+    monkeypatch.setattr(asking, "ask", lambda *question: asked.append(question) or ask(*question))
+    own(**LAST_BOX, move="keep 6")
+    assert not asked
+    own(**LAST_BOX, move="keep 3 4 6")
+    assert len(asked) == 1
 
 
 class Collector:

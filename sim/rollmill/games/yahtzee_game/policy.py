@@ -45,27 +45,33 @@ class Policy(NamedTuple):
         return digest.hexdigest()[:32]
 
     def pack(self) -> "PackedPolicy":
+        reached = np.asarray(self.rows.any(axis=(1, 2)))
         # Neighbouring states mostly share their rows, so the differences are mostly zero.
-        steps = np.diff(self.rows, axis=1, prepend=np.uint32(0))
-        return PackedPolicy(_compress(steps), _compress(self.moves), self.first_card)
+        steps = np.diff(self.rows[reached], axis=1, prepend=np.uint32(0))
+        return PackedPolicy(reached, _compress(steps), _compress(self.moves), self.first_card)
 
 
 class PackedPolicy(NamedTuple):
     """A policy compressed, to send to another process."""
 
+    # By card, whether it has any rows. The steps are those of such cards.
+    reached: NDArray[np.bool_]
     steps: list[bytes]
     moves: list[bytes]
     first_card: int
 
     def unpack(self) -> Policy:
         steps = _expand(self.steps).view(np.uint32).reshape(-1, UPPER_TOTALS, ROLLS)
-        return Policy(steps.cumsum(axis=1, dtype=np.uint32), _expand(self.moves), self.first_card)
+        rows = np.zeros((len(self.reached), UPPER_TOTALS, ROLLS), np.uint32)
+        rows[self.reached] = steps.cumsum(axis=1, dtype=np.uint32)
+        return Policy(rows, _expand(self.moves), self.first_card)
 
 
 def _pieces(array: NDArray[Any]) -> list[memoryview]:
     """Cut an array's bytes up, since Ctrl-C has to wait for the piece in hand."""
-    data = array.data.cast("B")
-    return [data[start : start + _PIECE_BYTES] for start in range(0, len(data), _PIECE_BYTES)]
+    data = array.reshape(-1).view(np.uint8).data
+    starts = range(0, max(len(data), 1), _PIECE_BYTES)
+    return [data[start : start + _PIECE_BYTES] for start in starts]
 
 
 def _compress(array: NDArray[Any]) -> list[bytes]:

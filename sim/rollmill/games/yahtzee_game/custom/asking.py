@@ -1,5 +1,6 @@
 """Asking a strategy: in compiled code, and in Python wherever that bails out or finds a fault."""
 
+import hashlib
 import inspect
 import logging
 from collections.abc import Callable
@@ -89,6 +90,7 @@ class Asker:
             (lambda *_: compiled) if isinstance(compiled, Exit) else compiled.filling(arrays)
         )
         self._card, self._left_to_compare, self._bails = -1, _COMPARED, 0
+        self._agreed = set() if isinstance(compiled, Exit) else compiled.agreed
         self._untouched = functions.fingerprint()
 
     def ask(self, card: int, upper: int, roll: int, times: int) -> int:
@@ -100,23 +102,33 @@ class Asker:
         bonus = scoring.yahtzee_bonus if card & scoring.earns_bonus else 0
         numbers = ~card & (1 << scoring.boxes) - 1, upper, bonus, ROLLS - 1 - roll
         self._clear_moves()
-        compiled = self._ask_compiled(*numbers)
+        compiled, unchecked = self._ask_compiled(*numbers), None
         if isinstance(compiled, Exit):
             self._note(compiled)
-        elif compiled < ILLEGAL and not self._left_to_compare:
-            return compiled
+        else:
+            unchecked = self._question_to_compare(numbers)
+            if compiled < ILLEGAL and not unchecked:
+                return compiled
         moves = self._moves()
         self._clear_moves()
         with staying_put():
             found = ask(functions.keep, functions.box, max(2, times), self._in_python, *numbers)
-        if not isinstance(compiled, Exit) and self._left_to_compare:
-            self._left_to_compare -= 1
-            if (compiled, moves) != (found, self._moves()):
-                exit = Exit(
-                    functions.place, "starts a function that played otherwise when compiled"
-                )
-                self._ask_compiled = lambda *_: exit
+        if unchecked and (compiled, moves) == (found, self._moves()):
+            self._agreed.add(unchecked)
+        elif unchecked:
+            exit = Exit(functions.place, "starts a function that played otherwise when compiled")
+            self._ask_compiled = lambda *_: exit
         return found
+
+    def _question_to_compare(self, numbers: tuple[int, ...]) -> bytes | None:
+        """Return a hash of an early question, unless another cell has compared it already."""
+        if not self._left_to_compare:
+            return None
+        self._left_to_compare -= 1
+        form = self.form
+        given = np.array(numbers), form.kept, form.shown, form.legal, form.points
+        question = hashlib.sha256(b"".join(each.tobytes() for each in given)).digest()
+        return None if question in self._agreed else question
 
     def _clear_moves(self) -> None:
         self.form.by_hand[:HAND_COUNT] = -1

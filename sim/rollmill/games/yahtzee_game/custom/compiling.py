@@ -59,6 +59,8 @@ class CompiledStrategy:
         lowered, self._exits = lower(translate(write, place))
         self._code = machine_code(assembly(_entry(lowered)), began)
         self._ask = self._code.function("ask", 2)
+        # Hashes of the questions that it is known to answer as Python does.
+        self.agreed: set[bytes] = set()
 
     def filling(self, arrays: Sequence[NDArray[Any]]) -> Callable[..., int | ir.Exit]:
         """Return `ask` for one form's arrays. It takes the numbers, and may return an exit."""

@@ -95,7 +95,11 @@ class _Table:
 
     def completed(self) -> Policy:
         """Fill in the states that are reached, and all that they lead to."""
-        for card in reported(self._scoring.cards, "Asking the strategy for its moves"):
+        cards = np.array(self._scoring.cards)
+        # A box that is filled in every state so far stays filled.
+        filled = np.bitwise_and.reduce(np.flatnonzero(self.reached.any(axis=1)))
+        later = cards[cards & filled == filled].tolist()
+        for card in reported(later, "Asking the strategy for its moves"):
             if uppers := self.reached[card].nonzero()[0].tolist():
                 self._fill_card(card, uppers)
                 if not self._after_any_keep:
