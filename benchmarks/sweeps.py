@@ -4,7 +4,9 @@ Give the `sim` folder of another revision to time it in turn. One cell shows a f
 """
 
 import sys
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 from first_run import run_cold
 
@@ -26,29 +28,31 @@ this = psutil.Process()
 used = sum(sum(each.cpu_times()[:2]) for each in [this, *this.children(recursive=True)])
 print(time.perf_counter() - began, used)
 """
-KEEPS = ("none", "4", "5", "6", "4 4", "4 5", "5 6", "4 4 4", "4 5 6", "4 4 4 6")
+MOVES = [
+    {"showing": " ".join(hand), "move": f"keep {' '.join(kept) or 'none'}"}
+    for hand in ("12346", "12356", "12456", "13456")
+    for size in range(5)
+    for kept in combinations(hand, size)
+][:100]
 FILLED = {"ones": 3, "twos": 6, "threes": 12, "fives": 15, "sixes": 18, "chance": 24}
 FILLED |= {"three-of-a-kind": 26, "four-of-a-kind": 24, "full-house": 25}
-POSITION: dict[str, object] = {"showing": "4 4 4 5 6", "filled": FILLED}
-POSITION["strategy"] = str(Path(__file__).resolve().parents[1] / "strategies" / "yahtzee_game.py")
-SWEEPS: dict[str, tuple[str, list[dict[str, object]]]] = {
+OWN = {"strategy": str(Path(__file__).resolve().parents[1] / "strategies" / "yahtzee_game.py")}
+SWEEPS: dict[str, tuple[str, list[dict[str, Any]]]] = {
     "One cell of craps": ("craps", [{}]),
     "100 cells of risk": (
         "risk",
         [{"attackers": a, "defenders": d} for a in range(1, 11) for d in range(1, 11)],
     ),
-    "10 moves of yahtzee-game, with a strategy in a file": (
+    "100 moves of yahtzee-turn": ("yahtzee-turn", MOVES),
+    "100 moves of yahtzee-game with four boxes open, by a strategy in a file": (
         "yahtzee-game",
-        [POSITION | {"move": f"keep {keep}"} for keep in KEEPS],
+        [move | OWN | {"filled": FILLED} for move in MOVES],
     ),
-    "10 moves of yahtzee-turn": (
-        "yahtzee-turn",
-        [{"showing": "4 4 4 5 6", "move": f"keep {keep}"} for keep in KEEPS],
-    ),
+    "10 moves of the same with an empty card": ("yahtzee-game", [m | OWN for m in MOVES[:10]]),
 }
 
 
-def seconds(game: str, cells: list[dict[str, object]], source: str | None = None) -> list[float]:
+def seconds(game: str, cells: list[dict[str, Any]], source: str | None = None) -> list[float]:
     printed = run_cold(["-c", COMMAND.format(game=game, cells=cells)], source)[1]
     return list(map(float, printed.split()))
 
