@@ -33,6 +33,15 @@ def test_seed_cell_and_batch_each_change_the_stream():
     assert len(set(states.tolist())) == len(states)
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2**32, 2**64 - 1, 3**90])
+def test_a_stream_starts_with_the_words_that_numpy_derives(seed):
+    source = open_stream(seed, "0000000300000004", 2**32 + 5)
+    opened = np.random.SeedSequence(seed, spawn_key=(3, 4, 1, 5))
+    aside = np.random.SeedSequence(source[:4].tolist())
+    for own, seeds in (source, opened), (side_stream(source), aside):
+        assert own[:BUFFER_START].tolist() == seeds.generate_state(BUFFER_START, np.uint64).tolist()
+
+
 def test_side_streams_repeat_and_share_no_state_with_other_streams():
     sides = [side_stream(stream()), side_stream(stream(1)), side_stream(side_stream(stream()))]
     states = np.concatenate([each[:BUFFER_START] for each in (stream(), stream(1), *sides)])

@@ -16,6 +16,9 @@ GENERATORS = 64
 BUFFER_START = 4 * GENERATORS
 CURSOR = BUFFER_START + 4 * GENERATORS
 _CACHE_LINE = 64
+# SeedSequence hashes its pool's four words in rotation, each with the next two of these numbers.
+_HASH_KEYS = np.cumprod([0x8B51F9DD, *[0x58F38DED] * 2 * BUFFER_START], dtype=np.uint32)
+_MASKS, _FACTORS = _HASH_KEYS[:-1].reshape(-1, 4), _HASH_KEYS[1:].reshape(-1, 4)
 
 
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -39,7 +42,8 @@ def side_stream(stream: Stream) -> Stream:
 
 
 def _seeded(seeds: np.random.SeedSequence) -> Stream:
-    stream = aligned(CURSOR + 1, np.uint64)
-    stream[:BUFFER_START] = seeds.generate_state(BUFFER_START, np.uint64)
+    # This is `seeds.generate_state`, without its slow loop over the words.
+    stream, words = aligned(CURSOR + 1, np.uint64), (seeds.pool ^ _MASKS) * _FACTORS
+    stream[:BUFFER_START] = (words ^ words >> 16).ravel().view(np.uint64)
     stream[CURSOR] = CURSOR
     return stream
