@@ -34,7 +34,7 @@ from rollmill.sampling.lanes import (
 from rollmill.sampling.streams import Stream
 
 # The games that throw together, and so the length of a row of dice.
-WAVE = 256
+WAVE = 1024
 
 _RESULTS = 6**5
 _SPARE_WORDS = 2**32 % _RESULTS

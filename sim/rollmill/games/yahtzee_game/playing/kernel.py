@@ -209,7 +209,6 @@ def _find_moves(moves: Row, places: Row, block: Block, turn: int, roll: int, fir
             arrival = arrivals(choices, words, block.room)
             place = where(by_arrival, entry - BY_ARRIVAL + arrival, place)
         store(places, at, place)
-    for at in range(0, WAVE, LANES_32):
         prefetch(moves, places, at)
     for at in range(0, WAVE, LANES_32):
         store(holds[roll], first + at, gather(moves, places, at))
