@@ -1,5 +1,6 @@
 """Counting whole games."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,6 +28,7 @@ from rollmill.sampling.tally import tally
 # A whole batch: the more games share a turn, the more often a row of the policy is in the cache.
 _BLOCKS_IN_TURN = 32
 Look: TypeAlias = Callable[[Block, int], None]
+_latest = threading.local()
 
 
 class _Tallies(NamedTuple):
@@ -45,7 +47,7 @@ def count_games(
     rules, scoring, course = start.rules, scoring_of(start.rules), Course.of(start, policy)
     shapes = (rules.top_score + 1, scoring.boxes + 1, 2, (scoring.boxes, POINTS_ROOM))
     tallies = _Tallies(*(np.zeros(shape, np.int64) for shape in shapes))
-    block, scratch = Block.of(start, _BLOCKS_IN_TURN), blocks.new_scratch()
+    block, scratch = _block_for(start), blocks.new_scratch()
     most = np.array([points[-1] for points in rules.box_points])
     at_once = _BLOCKS_IN_TURN * BLOCK
     for played in range(0, trials, at_once):
@@ -57,6 +59,14 @@ def count_games(
     totals = (tallies.scores[LOWEST_SCORE:], tallies.yahtzees, tallies.upper_bonus)
     counts: list[int] = np.concatenate([*totals, *boxes]).tolist()
     return counts
+
+
+def _block_for(start: Start) -> Block:
+    """Reuse this thread's last block, since the system is slow to hand out fresh megabytes."""
+    if getattr(_latest, "start", None) != start:
+        _latest.block, _latest.start = Block.of(start, _BLOCKS_IN_TURN), start
+    block: Block = _latest.block
+    return block
 
 
 def outcomes_in(block: Block, games: int, start: Start, metric: int) -> NDArray[Any]:
