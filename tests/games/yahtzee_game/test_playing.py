@@ -41,6 +41,16 @@ def test_a_seed_gives_the_counts_that_it_always_has(strategy):
     assert fingerprint(prepare(strategy=strategy).count(stream(), 10_000)) == PINNED[strategy]
 
 
+def test_counts_do_not_depend_on_what_the_thread_played_before():
+    def in_a_new_thread(setup, trials):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(setup.count, stream(), trials).result()
+
+    empty, low, high = prepare(), prepare(filled={"ones": 1}), prepare(filled={"ones": 4})
+    for setup, trials in (empty, 9000), (low, 9000), (low, 100), (high, 5000), (empty, 100):
+        assert setup.count(stream(), trials) == in_a_new_thread(setup, trials)
+
+
 def test_a_cpu_without_wide_vectors_solves_and_plays_the_same(tmp_path):
     code = """if True:
         from rollmill.games.yahtzee_game import GAME
