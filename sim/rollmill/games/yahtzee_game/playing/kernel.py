@@ -32,6 +32,7 @@ from rollmill.sampling.compiler import inline, subroutine
 from rollmill.sampling.generator import fill
 from rollmill.sampling.internals.memory import gather, prefetch
 from rollmill.sampling.lanes import (
+    LANES_8,
     LANES_16,
     LANES_32,
     bit_count,
@@ -262,6 +263,7 @@ def _write_boxes(scoring: Scoring, block: Block, start: int, count: int, turn: i
         upper = load(uppers, at) + (points & (box < UPPER_BOXES))
         store(uppers, at, where(upper < UPPER_TARGET, upper, UPPER_TARGET))
         store(totals, at, load(totals, at) + points)
-    scorecards, width = block.scorecards.flat, block.scorecards.shape[1]
-    for game in range(count):
-        scorecards[np.uint64(boxes[game] * width + start + game)] = written[game]
+    for number in range(len(block.scorecards)):
+        row = block.scorecards[number, start:]
+        for at in range(0, count, LANES_8):
+            store(row, at, where(load(boxes, at) == number, load(written, at), load(row, at)))
