@@ -6,11 +6,11 @@ kernels play the same trials, so the times decide nothing but speed.
 """
 
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from statistics import median
 from typing import TypeAlias
 
 from rollmill.games.model import Records
@@ -30,7 +30,10 @@ Upgrade: TypeAlias = Callable[[CompiledEngine, Stop], CompiledEngine]
 _SECONDS_IN_A_TIER = 1.0
 # Lanes in a vector, and vectors in a round. Short rounds are faster as two that can overlap.
 _SHAPES = ((16, 1), (8, 2))
-_TIMED_SECONDS, _TIMINGS = 0.01, 3
+# A timing must dwarf the cost of a call, yet be short, as a shared machine's speed soon changes.
+_TIMED_SECONDS = 0.003
+# A slow game, whose fewest trials take far longer than that, is timed less often.
+_FEWEST_TIMINGS, _MOST_TIMINGS, _SECONDS_OF_TIMINGS = 3, 9, 0.2
 # A kernel must take less than this share of the time. If one shape of lanes takes so many times the
 # best so far, no other will win.
 _WORTHWHILE, _HOPELESS = 0.95, 1.5
@@ -135,8 +138,16 @@ def _share_of_time(candidate: CompiledEngine, engine: CompiledEngine, stop: Stop
         return time.thread_time() - began, counts
 
     trials = 2**12
-    trials *= math.ceil(_TIMED_SECONDS / max(timed(engine, trials)[0], _TIMED_SECONDS / 256))
-    pairs = [(timed(candidate, trials), timed(engine, trials)) for _ in range(_TIMINGS)]
-    if any(new[1] != old[1] for new, old in pairs):
-        return float("inf")
-    return min(new[0] for new, _ in pairs) / min(old[0] for _, old in pairs)
+    # The better of two, since a first call may have more to load.
+    while any(timed(engine, trials)[0] < _TIMED_SECONDS for _ in range(2)):
+        trials *= 2
+    shares: list[float] = []
+    deadline = time.thread_time() + _SECONDS_OF_TIMINGS
+    while len(shares) < (_MOST_TIMINGS if time.thread_time() < deadline else _FEWEST_TIMINGS):
+        new_seconds, new_counts = timed(candidate, trials)
+        old_seconds, old_counts = timed(engine, trials)
+        if new_counts != old_counts:
+            return float("inf")
+        # A coarse clock may not have moved.
+        shares.append(new_seconds / (old_seconds or _TIMED_SECONDS))
+    return median(shares)
