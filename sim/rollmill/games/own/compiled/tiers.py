@@ -34,9 +34,11 @@ _SHAPES = ((16, 1), (8, 2))
 _TIMED_SECONDS = 0.003
 # A slow game, whose fewest trials take far longer than that, is timed less often.
 _FEWEST_TIMINGS, _MOST_TIMINGS, _SECONDS_OF_TIMINGS = 3, 9, 0.2
-# A kernel must take less than this share of the time. If one shape of lanes takes so many times the
-# best so far, no other will win.
-_WORTHWHILE, _HOPELESS = 0.95, 1.5
+# A kernel must take less than this share of the time. A near tie goes to it, since its lead
+# vanishes while a neighbour shares the core.
+_WORTHWHILE = 1.1
+# If one shape of lanes takes so many times the best so far, no other will win.
+_HOPELESS = 1.5
 _log = logging.getLogger("rollmill")
 
 
