@@ -76,7 +76,9 @@ def test_preparing_a_built_in_strategy_leaves_numba_unloaded():
     assert run_python(code) == "False"
 
 
-@pytest.mark.parametrize("trials", [0, 1, 255, 257, 700, 4096, 4097, 9000, 2**17 + 4097])
+@pytest.mark.parametrize(
+    "trials", [0, 1, 255, 257, 700, 1024, 1025, 4096, 4097, 9000, 2**17 + 4097]
+)
 def test_records_are_the_trials_that_are_counted(trials):
     setup = prepare()
     source = setup.record(stream())
