@@ -1,18 +1,20 @@
 """A real Dask scheduler and worker processes, on the loopback address only."""
 
 import json
+import logging
 import os
 import shutil
 import signal
 import socket
 import sys
 import threading
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from subprocess import DEVNULL
 
 import pytest
-from distributed import LocalCluster, Worker, get_worker
+from distributed import Client, LocalCluster, Worker, get_worker
 
 import rollmill
 from helpers import COMMAND, cli, counts, prepare, saved_trials, started, wait_until, write
@@ -101,6 +103,31 @@ def test_a_lost_scheduler_ends_the_run_with_one_message_and_its_work_saved(here,
     assert len(errors) == 1, "\n".join(errors)
     assert errors[0].startswith(f"error: lost the scheduler at {address}")
     assert saved_trials("out") >= before
+
+
+def test_dask_logs_nothing_when_the_connection_breaks_in_the_middle_of_a_send(cluster, monkeypatch):
+    """The client meets the break before rollmill hears of it. A user's own client still logs."""
+    address, logged = cluster[0].scheduler_address, BufferingHandler(capacity=1000)
+    monkeypatch.setattr(logging.getLogger("distributed.batched"), "handlers", [logged])
+
+    def tracebacks_from_breaking(client):
+        sender = client.scheduler_comm
+
+        async def send_and_break():
+            sender.send({"op": "heartbeat-client"})
+            sender.comm.abort()
+            await sender.stopped.wait()
+
+        logged.flush()
+        client.sync(send_and_break, callback_timeout=60)
+        return sum("Client->Scheduler" in record.getMessage() for record in logged.buffer)
+
+    with (
+        closing(Cluster(address)) as ours,
+        Client(address, set_as_default=False) as theirs,
+    ):
+        assert tracebacks_from_breaking(ours._client) == 0
+        assert tracebacks_from_breaking(theirs) == 1
 
 
 def test_a_worker_of_another_version_is_refused(here, cluster):

@@ -3,12 +3,12 @@
 import logging
 import pickle
 import threading
-import time
 from collections import Counter
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
+from weakref import WeakSet
 
 from rollmill._errors import ConfigError, RunError
 from rollmill._version import __version__
@@ -25,16 +25,24 @@ _log = logging.getLogger("rollmill")
 
 
 class _Hush(logging.Filter):
-    """Drops the tracebacks that a client logs while it winds down, and none of a user's later."""
+    """Drops what Dask logs on the threads of our clients, and nothing of a user's own Dask.
 
-    until = 0.0
+    A client logs tracebacks as soon as its connection breaks, before we hear of it. Whatever
+    matters reaches us as an exception too.
+    """
 
-    def begin(self) -> None:
-        self.until = time.monotonic() + 2 * _CONNECT_SECONDS
-        logging.getLogger("distributed.client").addFilter(self)
+    def __init__(self) -> None:
+        super().__init__()
+        self._threads = WeakSet[threading.Thread]()
+
+    def cover(self, client: Any) -> None:
+        client.loop.add_callback(lambda: self._threads.add(threading.current_thread()))
+        for name in list(logging.root.manager.loggerDict):
+            if name.startswith("distributed."):
+                logging.getLogger(name).addFilter(self)
 
     def filter(self, record: logging.LogRecord) -> bool:
-        return time.monotonic() > self.until
+        return threading.current_thread() not in self._threads
 
 
 _hush = _Hush()
@@ -48,6 +56,7 @@ class Cluster(Scheduler):
         super().__init__()
         self._address = address
         self._client = _connect(address)
+        _hush.cover(self._client)
         self._futures: set[Any] = set()
         self._closed = threading.Event()
         # How many results each cell has had, and had each time that a task was given up.
@@ -72,7 +81,6 @@ class Cluster(Scheduler):
 
     def close(self) -> None:
         self._closed.set()
-        _hush.begin()
         with suppress(Exception):
             self._client.close(timeout=0.5)
 
@@ -126,7 +134,6 @@ class Cluster(Scheduler):
             self.finished.put((task, RunError(message)))
 
     def _lost(self, error: BaseException) -> RunError:
-        _hush.begin()
         return RunError(
             f"lost the scheduler at {self._address} ({type(error).__name__}); "
             "saved work is intact, so run the same command once it is back"
