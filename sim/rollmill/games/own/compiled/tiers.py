@@ -32,10 +32,11 @@ _SECONDS_IN_A_TIER = 1.0
 _SHAPES = ((16, 1), (8, 2))
 # A timing must dwarf the cost of a call, yet be short, as a shared machine's speed soon changes.
 _TIMED_SECONDS = 0.003
+_FEWEST_TRIALS = 2**12
 # A slow game, whose fewest trials take far longer than that, is timed less often.
 _FEWEST_TIMINGS, _MOST_TIMINGS, _SECONDS_OF_TIMINGS = 3, 9, 0.2
-# A kernel must take less than this share of the time. A near tie goes to it, since its lead
-# vanishes while a neighbour shares the core.
+# A kernel must take less than this share of the time of the cell's own. A near tie goes to it,
+# since its lead vanishes while a neighbour shares the core.
 _WORTHWHILE = 1.1
 # If one shape of lanes takes so many times the best so far, no other will win.
 _HOPELESS = 1.5
@@ -95,19 +96,21 @@ def in_chunks_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
 
     if engine.arguments:
         return engine
-    best, best_share = engine, _WORTHWHILE
+    best = engine
 
-    def share_of(candidate: CompiledEngine) -> float:
-        nonlocal best, best_share
-        if (share := _share_of_time(candidate, engine, stop)) < best_share:
-            best, best_share = candidate, share
+    # Load slows kernels unevenly, so shares of a third one's time would not compare.
+    def challenge_best(candidate: CompiledEngine) -> float:
+        nonlocal best
+        share = _share_of_time(candidate, best, stop)
+        if share < (_WORTHWHILE if best is engine else 1):
+            best = candidate
         return share
 
     with suppress(NotTabledError):
-        share_of(by_table(engine, stop))
+        challenge_best(by_table(engine, stop))
     with suppress(NotInLanesError):
         for shape in _SHAPES if has_wide_vectors() else ():
-            if share_of(in_lanes(engine, *shape, stop)) > _HOPELESS * best_share:
+            if challenge_best(in_lanes(engine, *shape, stop)) > _HOPELESS:
                 break
     return best
 
@@ -132,14 +135,14 @@ def _share_of_time(candidate: CompiledEngine, engine: CompiledEngine, stop: Stop
     """Time two engines in turn. One that counts otherwise than the other is of no use."""
 
     def timed(each: CompiledEngine, trials: int) -> tuple[float, Counts]:
-        if each is candidate:
-            # These bring a table back into the processor's cache, as a long run would have it.
+        if trials > _FEWEST_TRIALS:
+            # These bring a quick game's table back into the cache, as a long run would have it.
             each.counts(PROBE_KEY, range(trials, 2 * trials), stop)
         began = time.thread_time()
         counts = each.counts(PROBE_KEY, range(trials), stop)
         return time.thread_time() - began, counts
 
-    trials = 2**12
+    trials = _FEWEST_TRIALS
     # The better of two, since a first call may have more to load.
     while any(timed(engine, trials)[0] < _TIMED_SECONDS for _ in range(2)):
         trials *= 2
