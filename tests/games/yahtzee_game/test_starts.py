@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import pytest
@@ -159,6 +160,18 @@ def test_a_position_does_not_solve_the_game_again(monkeypatch):
     monkeypatch.setattr(points, "_solve", lambda *_, **__: pytest.fail("it was solved again"))
     setup = prepare(showing=12345, filled=FOUR_OPEN)
     assert exact_mean(setup) == pytest.approx(max(setup.advise().worths.values()))
+
+
+def test_what_a_thread_played_before_leaves_no_trace_in_the_counts():
+    setups = [
+        prepare(strategy="greedy", filled=filled, showing=23446, move=move)
+        for filled in (FOUR_OPEN, FOUR_OPEN | {"ones": 2}, ONLY_FULL_HOUSE)
+        for move in ("keep 4 4", "keep none")
+    ]
+    for setup in setups:
+        with ThreadPoolExecutor(1) as fresh_thread:
+            expected = fresh_thread.submit(setup.play, stream(), 5000).result()
+        assert setup.play(stream(), 5000) == expected
 
 
 def test_a_start_has_one_identity_however_it_is_typed():

@@ -63,8 +63,9 @@ def count_games(
 
 def _block_for(start: Start) -> Block:
     """Reuse this thread's last block, since the system is slow to hand out fresh megabytes."""
-    if getattr(_latest, "start", None) != start:
-        _latest.block, _latest.start = Block.of(start, _BLOCKS_IN_TURN), start
+    card = start.rules, start.filled
+    if getattr(_latest, "card", None) != card:
+        _latest.block, _latest.card = Block.of(start, _BLOCKS_IN_TURN), card
     block: Block = _latest.block
     return block
 
