@@ -2,7 +2,7 @@
 
 import threading
 import time
-from itertools import cycle
+from itertools import chain, count, cycle, repeat
 
 import pandas as pd
 import pytest
@@ -11,6 +11,7 @@ from helpers import ROOT, cli, cli_rows, write
 from rollmill.bench import clock, suite, timing
 from rollmill.bench.baseline import Baseline, judge_ratio, speed_ratio
 from rollmill.bench.timing import Sample, Speed, Spread
+from rollmill.games.own.compiled import sweeps, tiers
 from rollmill.games.poker import Poker
 from rollmill.runs.machine import cpu_name
 from rollmill.usercode.patience import StoppedError
@@ -145,6 +146,29 @@ def test_a_slow_spell_gets_more_samples_before_a_verdict(monkeypatch):
         monkeypatch.setattr(suite, "take_samples", sampler(spells))
         (row,) = suite.run_suite(["poker-5"], 0, 1, baseline, 0.15).rows()
         assert (row["verdict"], row["samples"] > 20) == (verdict, True)
+
+
+@pytest.mark.parametrize(("cost", "verdict"), [(1, "same"), (1.29, "slower")])
+def test_a_kernel_that_a_busy_moment_picked_is_chosen_again_before_a_verdict(
+    monkeypatch, cost, verdict
+):
+    """The first two choices go to the slower kernel. Its samples would outnumber the rest."""
+    picks_table, calls = chain([False, False], repeat(True)), count()
+
+    def choose(engine, stop):
+        return tiers.by_table(engine, stop) if next(picks_table) else engine
+
+    def take_samples(benchmarks, calibration, seconds):
+        (benchmark,) = benchmarks
+        has_table = benchmark.setup._engine.current.loop_name == "table"
+        score = (100 if has_table else 77) / cost
+        benchmark.samples += [Sample(1, score)] * (20 if next(calls) else 1000)
+
+    monkeypatch.setattr(sweeps, "in_chunks_if_faster", choose)
+    monkeypatch.setattr(suite, "take_samples", take_samples)
+    (row,) = suite.run_suite(["craps"], 0, 1, Baseline(cpu_name(), {"craps": USUAL}), 0.15).rows()
+    assert (row["verdict"], row["ratio"]) == (verdict, pytest.approx(1 / cost))
+    assert row["check"] == "agrees"
 
 
 def test_fast_and_wrong_is_a_failure(monkeypatch):

@@ -68,6 +68,9 @@ def run_suite(
                 for benchmark, row in rows.items()
                 if _is_comparable(row) and done < _MORE_ROUNDS.get(row["verdict"], 0)
             ]
+            for benchmark in doubted:
+                if rows[benchmark]["verdict"] == SLOWER:
+                    benchmark.choose_kernel_again()
             if doubted:
                 _sample_again(doubted, calibration, seconds)
     table = Table(_TYPES)

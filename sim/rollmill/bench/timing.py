@@ -92,6 +92,11 @@ class Benchmark:
         self.tally += tally
         return seconds
 
+    def choose_kernel_again(self) -> None:
+        """A busy moment may have picked a slower kernel, whose samples say nothing of the code."""
+        if self.setup.choose_kernel_again():
+            self.samples, self.ratios = [], []
+
     def levels(self) -> list[list[Sample]]:
         """Group samples by how busy the machine was, quietest first. Load slows loops unevenly."""
         rest = sorted(self.samples)

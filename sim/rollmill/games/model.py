@@ -84,6 +84,10 @@ class Setup(ABC):
     def reach_full_speed(self) -> None:  # noqa: B027
         """Make now any faster kernel that only a long run would wait for."""
 
+    def choose_kernel_again(self) -> bool:
+        """Repeat any choice that was made by timing, and tell whether it fell otherwise."""
+        return False
+
     def pace(self, nanoseconds: float) -> None:
         """Size batches and the default trials from a trial's cost, reckoned and never timed."""
         self.batch_trials = max(2**12, 2 ** int(5e7 / nanoseconds).bit_length() // 2)

@@ -52,6 +52,10 @@ class Engine(ABC):
     def reach_full_speed(self, stop: Stop) -> None:  # noqa: B027
         """Make now any faster kernel that a long run would make."""
 
+    def choose_kernel_again(self, stop: Stop) -> bool:
+        """Repeat any choice that was made by timing, and tell whether it fell otherwise."""
+        return False
+
     def trial_rows(self, key: TrialKey, trials: range, stop: Stop) -> Iterator[TrialRows]:
         """Yield the outcomes of these trials, in any order."""
         for start in range(0, len(trials), _ROWS_AT_ONCE):

@@ -115,6 +115,10 @@ class OwnSetup(Setup, Parametric, Replayer, CountsTogether):
         with self._stoppable() as stop:
             self._ready(stop).reach_full_speed(stop)
 
+    def choose_kernel_again(self) -> bool:
+        with self._stoppable() as stop:
+            return self._ready(stop).choose_kernel_again(stop)
+
     def play(self, stream: Stream, trials: int) -> Counts:
         key, first = key_and_first_trial(stream)
         with self._stoppable() as stop:

@@ -58,7 +58,7 @@ class ChunkLoop:
 
 
 def in_chunks(
-    engine: CompiledEngine, loop: ChunkLoop, stop: Stop, data: NDArray[Any] | None = None
+    engine: CompiledEngine, loop: ChunkLoop, name: str, stop: Stop, data: NDArray[Any] | None = None
 ) -> CompiledEngine:
     """Return an engine that counts whole chunks of trials by this loop, and the rest one by one."""
     code = machine_code(assembly(loop.b.function), time.monotonic(), stop)
@@ -78,4 +78,5 @@ def in_chunks(
 
     play_chunks, made = code.function("play", 5), copy.copy(engine)
     made.play, play.code = play, code  # type: ignore[attr-defined]
+    made.loop_name = name
     return made

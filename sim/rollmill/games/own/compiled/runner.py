@@ -47,6 +47,7 @@ class CompiledEngine(Engine):
         # The words of the arguments, if the kernel takes any.
         self.arguments: Sequence[int] = ()
         self.play = self._code.function("play", 5)
+        self.loop_name = "one by one"
         self.python = PlainEngine(program)
         # The size of hash table that the outcomes need, or None if they are best logged.
         self._slot_bits: int | None = max(_SLOT_BITS, len(program.metrics).bit_length() + 2)

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from statistics import median
 from typing import TypeAlias
 
@@ -48,6 +49,7 @@ class TieredEngine(Engine):
         super().__init__(first.program)
         self.current, self.notes, self._upgrades = first, first.notes, list(upgrades)
         self._seconds = 0.0
+        self._last_choice: Callable[[Stop], CompiledEngine] | None = None
         # One thread compiles, while any others play on.
         self._upgrading = threading.Lock()
 
@@ -70,6 +72,13 @@ class TieredEngine(Engine):
             while self._upgrades:
                 self._upgrade(stop)
 
+    def choose_kernel_again(self, stop: Stop) -> bool:
+        with self._upgrading:
+            before = self.current.loop_name
+            if self._last_choice:
+                self._choose(self._last_choice, stop)
+            return self.current.loop_name != before
+
     def _begin(self, stop: Stop) -> float:
         if self._seconds > _SECONDS_IN_A_TIER and self._upgrading.acquire(blocking=False):
             try:
@@ -80,14 +89,18 @@ class TieredEngine(Engine):
         return time.thread_time()
 
     def _upgrade(self, stop: Stop) -> None:
+        self._last_choice = partial(self._upgrades[0], self.current)
+        self._choose(self._last_choice, stop)
+        self._upgrades, self._seconds = self._upgrades[1:], 0.0
+
+    def _choose(self, choice: Callable[[Stop], CompiledEngine], stop: Stop) -> None:
         try:
-            self.current = self._upgrades[0](self.current, stop)
+            self.current = choice(stop)
         except StoppedError:
             raise
         except Exception:
             # The kernel in hand plays on, and reports any mistake of the game's where it is met.
             _log.debug("making a faster kernel failed", exc_info=True)
-        self._upgrades, self._seconds = self._upgrades[1:], 0.0
 
 
 def in_chunks_if_faster(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
@@ -119,7 +132,7 @@ def in_lanes(engine: CompiledEngine, width: int, vectors: int, stop: Stop) -> Co
     from rollmill.games.own.compiled.vector_loop import vector_loop
 
     loop = vector_loop(engine.kernel.trial, len(engine.program.metrics), width, vectors)
-    return in_chunks(engine, loop, stop)
+    return in_chunks(engine, loop, f"{vectors} of {width} lanes", stop)
 
 
 def by_table(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
@@ -128,7 +141,7 @@ def by_table(engine: CompiledEngine, stop: Stop) -> CompiledEngine:
 
     metrics = len(engine.program.metrics)
     loop, data = table_loop(tabulate(engine.kernel.trial, metrics, stop), metrics)
-    return in_chunks(engine, loop, stop, data)
+    return in_chunks(engine, loop, "table", stop, data)
 
 
 def _share_of_time(candidate: CompiledEngine, engine: CompiledEngine, stop: Stop) -> float:
